@@ -1,0 +1,12 @@
+/* heapdex: writes, merges and lazily reads indexed heap profiles. This header includes the rest. */
+#ifndef HEAPDEX_HEAPDEX_H
+#define HEAPDEX_HEAPDEX_H
+
+#include "builder.h"
+#include "core.h"
+#include "inputs.h"
+#include "merge.h"
+#include "profile.h"
+#include "reader.h"
+
+#endif

@@ -1,0 +1,81 @@
+/* Merges and converts profiles. The bytes written depend only on what the inputs hold and on the
+   options that describe the output: not on the inputs' order, the threads or the memory limit. */
+#ifndef HEAPDEX_MERGE_H
+#define HEAPDEX_MERGE_H
+
+#include "inputs.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* The version of the MemProf section in LLVM output. */
+typedef enum hdx_memprof_version {
+    HDX_MEMPROF_AUTO = 0, /* 3, or 4 if the data needs it */
+    HDX_MEMPROF_V0 = 1,
+    HDX_MEMPROF_V1 = 2,
+    HDX_MEMPROF_V2 = 3,
+    HDX_MEMPROF_V3 = 4,
+    HDX_MEMPROF_V4 = 5
+} hdx_memprof_version;
+
+/* What an unreadable input does. One that is skipped contributes nothing but a warning. */
+typedef enum hdx_failure_mode {
+    HDX_FAIL_IF_ANY = 0, /* the merge fails */
+    HDX_FAIL_IF_ALL = 1, /* it is skipped, but the merge fails if all are */
+    HDX_FAIL_NEVER = 2   /* it is skipped, even if that leaves an empty profile */
+} hdx_failure_mode;
+
+typedef struct hdx_merge_options {
+    size_t size;
+
+    /* Default: by the destination's suffix (.hdx; .yaml or .yml; anything else is LLVM). */
+    hdx_format format;
+    uint32_t fields; /* a mask of those that .hdx and YAML keep; default: all */
+
+    /* For LLVM output. */
+    uint32_t for_clang; /* write what this release reads, 16 to 22 */
+    hdx_memprof_version memprof_version;
+    uint32_t container_version; /* 8 to 13; default: 9 */
+    bool full_schema;           /* all counter fields, not only the four that clang reads */
+
+    bool combine; /* fold equal contexts into one */
+    bool prune;   /* drop the contexts that cannot change a hint at `thresholds` */
+    const hdx_thresholds *thresholds;
+
+    hdx_failure_mode failure_mode;
+    uint32_t threads; /* default: one for each core */
+
+    /* On the peak resident size of the process, in bytes. Default: half of the machine's or the
+       cgroup's memory. */
+    uint64_t memory_limit;
+} hdx_merge_options;
+
+/* What a merge did. Set `size` before the call. */
+typedef struct hdx_merge_summary {
+    size_t size;
+    hdx_format format;
+    uint32_t version; /* of .hdx, or of LLVM's MemProf section */
+    uint64_t inputs;  /* those that were merged */
+    uint64_t skipped_inputs;
+    uint64_t runs;
+    uint64_t contexts; /* those that were written */
+    uint64_t cold_contexts;
+    uint64_t pruned_contexts;
+    uint64_t functions;
+    uint64_t allocated_bytes;    /* by the contexts that were read */
+    uint64_t unsymbolized_bytes; /* by those left out, since none of their addresses was known */
+    uint64_t output_size;
+    uint64_t spilled_bytes;
+} hdx_merge_summary;
+
+/* `options` and `summary` may be NULL. The destination may be one of the inputs. */
+HDX_API hdx_status hdx_merge(const hdx_inputs *inputs, const hdx_destination *destination,
+                             const hdx_merge_options *options, hdx_merge_summary *summary,
+                             hdx_error *err);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,114 @@
+/* Integers to and from bytes, and arithmetic that does not wrap. Nothing here checks bounds: input
+   is parsed through base/scanner.h. */
+#pragma once
+
+#include <endian.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+#define HDX_COUNT_OF(array) (sizeof(array) / sizeof *(array))
+#define HDX_MIN(a, b) ((a) < (b) ? (a) : (b))
+#define HDX_MAX(a, b) ((a) > (b) ? (a) : (b))
+
+/* -1, 0 or 1, as comparators return. */
+#define HDX_ORDER(a, b) (((a) > (b)) - ((a) < (b)))
+
+#define HDX_KIB ((size_t)1 << 10)
+#define HDX_MIB ((size_t)1 << 20)
+
+enum {
+    HDX_MAX_VARINT_SIZE = 10
+};
+
+/* Borrowed bytes. */
+typedef struct hdx_bytes {
+    const uint8_t *data;
+    size_t size;
+} hdx_bytes;
+
+static inline int hdx_bytes_compare(hdx_bytes a, hdx_bytes b)
+{
+    const size_t common = HDX_MIN(a.size, b.size);
+    const int order = common ? memcmp(a.data, b.data, common) : 0;
+    return order ? order : HDX_ORDER(a.size, b.size);
+}
+
+#define HDX_DEFINE_LITTLE_ENDIAN(bits)                                                             \
+    static inline uint##bits##_t hdx_load_u##bits(const uint8_t *at)                               \
+    {                                                                                              \
+        uint##bits##_t value;                                                                      \
+        memcpy(&value, at, sizeof value);                                                          \
+        return le##bits##toh(value);                                                               \
+    }                                                                                              \
+    static inline void hdx_store_u##bits(uint8_t *at, uint##bits##_t value)                        \
+    {                                                                                              \
+        value = htole##bits(value);                                                                \
+        memcpy(at, &value, sizeof value);                                                          \
+    }
+
+/* hdx_load_u16() to hdx_store_u64(). */
+HDX_DEFINE_LITTLE_ENDIAN(16)
+HDX_DEFINE_LITTLE_ENDIAN(32)
+HDX_DEFINE_LITTLE_ENDIAN(64)
+
+/* Big-endian, for sort keys: their bytes then compare as the numbers do. */
+static inline uint64_t hdx_load_key64(const uint8_t *at)
+{
+    return __builtin_bswap64(hdx_load_u64(at));
+}
+
+static inline void hdx_store_key64(uint8_t *at, uint64_t value)
+{
+    hdx_store_u64(at, __builtin_bswap64(value));
+}
+
+/* Writes ULEB128 and gives the end. */
+static inline uint8_t *hdx_store_varint(uint8_t *at, uint64_t value)
+{
+    for (; value >= 0x80; value >>= 7)
+        *at++ = (uint8_t)(value | 0x80);
+    *at++ = (uint8_t)value;
+    return at;
+}
+
+/* Reads ULEB128 that this process wrote, and moves `*at` past it. */
+static inline uint64_t hdx_load_varint(const uint8_t **at)
+{
+    const uint8_t *next = *at;
+    uint64_t value = *next++;
+    if (value >= 0x80) {
+        value &= 0x7f;
+        unsigned shift = 7;
+        for (; *next >= 0x80; shift += 7)
+            value |= (uint64_t)(*next++ & 0x7f) << shift;
+        value |= (uint64_t)*next++ << shift;
+    }
+    *at = next;
+    return value;
+}
+
+static inline uint64_t hdx_saturating_add(uint64_t a, uint64_t b)
+{
+    uint64_t sum;
+    return __builtin_add_overflow(a, b, &sum) ? UINT64_MAX : sum;
+}
+
+static inline uint64_t hdx_saturating_multiply(uint64_t a, uint64_t b)
+{
+    uint64_t product;
+    return __builtin_mul_overflow(a, b, &product) ? UINT64_MAX : product;
+}
+
+/* Writes the bytes as hex, cut to fit `size`, and gives `text`. */
+static inline const char *hdx_hex(char *text, size_t size, hdx_bytes bytes)
+{
+    const size_t count = HDX_MIN(bytes.size, (size - 1) / 2);
+    for (size_t i = 0; i < count; i++) {
+        text[2 * i] = "0123456789abcdef"[bytes.data[i] >> 4];
+        text[2 * i + 1] = "0123456789abcdef"[bytes.data[i] & 15];
+    }
+    text[2 * count] = '\0';
+    return text;
+}

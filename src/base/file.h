@@ -1,0 +1,42 @@
+/* Bytes to read at any offset, from a descriptor or from memory. Files are read with pread() and
+   never mapped: mapped pages count as resident, and a file that shrinks would raise SIGBUS. */
+#pragma once
+
+#include "base/env.h"
+
+/* Threads may share one. All zeros is a closed one; copying the struct moves the ownership. */
+typedef struct hdx_file {
+    char *name; /* for messages; owned */
+    uint64_t size;
+    const uint8_t *data; /* borrowed, or NULL for a descriptor */
+    int fd;
+} hdx_file;
+
+/* Opens a regular file. Anything else is an error. */
+hdx_status hdx_file_open(const hdx_env *env, const char *path, hdx_file *file, hdx_error *err);
+
+/* Takes over the descriptor of a regular file, also when it fails. */
+hdx_status hdx_file_adopt(const hdx_env *env, const char *name, int fd, hdx_file *file,
+                          hdx_error *err);
+
+hdx_status hdx_file_wrap(const hdx_env *env, const char *name, const void *data, size_t size,
+                         hdx_file *file, hdx_error *err);
+
+void hdx_file_close(const hdx_env *env, hdx_file *file);
+
+/* Reads exactly `size` bytes. */
+hdx_status hdx_file_read(const hdx_file *file, uint64_t offset, void *into, size_t size,
+                         hdx_error *err);
+
+/* Whole reads and writes on a descriptor, at `offset` or, for a write at HDX_NO_OFFSET, at its own
+   position. They give 0 or an errno value; ENODATA means that the file ended first. */
+int hdx_read_all(int fd, uint64_t offset, void *into, size_t size);
+int hdx_write_all(int fd, uint64_t offset, const void *data, size_t size);
+
+/* The error for a `code` from hdx_read_all(). */
+hdx_status hdx_fail_read(hdx_error *err, int code, const char *name);
+
+const char *hdx_temp_dir(const hdx_env *env);
+
+/* Opens a file in hdx_temp_dir() that has no name, so that it never outlives the process. */
+hdx_status hdx_scratch_open(const hdx_env *env, int *fd, hdx_error *err);

@@ -1,0 +1,46 @@
+/* A set of byte strings that numbers its members from 0 in order of arrival. With a vector beside
+   it, it is a map. All zeros is an empty one.
+
+   Members lie back to back, so a set of structs of one type is also an array of them. Such a struct
+   must have no padding. Adding a member moves the others. */
+#pragma once
+
+#include "base/bytes.h"
+#include "base/vec.h"
+
+#define HDX_NO_ID UINT32_MAX
+
+typedef struct hdx_set {
+    HDX_VEC(uint8_t) bytes;
+    HDX_VEC(size_t) ends;
+    struct hdx_set_slot *slots;
+    size_t slot_count;
+} hdx_set;
+
+/* Leaves an empty set. */
+void hdx_set_free(const hdx_env *env, hdx_set *set);
+
+static inline uint32_t hdx_set_count(const hdx_set *set)
+{
+    return (uint32_t)set->ends.count;
+}
+
+static inline hdx_bytes hdx_set_member(const hdx_set *set, uint32_t id)
+{
+    const size_t start = id ? set->ends.items[id - 1] : 0;
+    return (hdx_bytes){set->bytes.items + start, set->ends.items[id] - start};
+}
+
+#define hdx_set_array(set, type) ((type *)(void *)(set)->bytes.items)
+
+/* Gives the number of `key`, adding a copy if it is new. `id` may be NULL. */
+hdx_status hdx_set_add(const hdx_env *env, hdx_set *set, const void *key, size_t size, uint32_t *id,
+                       hdx_error *err);
+
+/* The number of `key`, or HDX_NO_ID. */
+uint32_t hdx_set_find(const hdx_set *set, const void *key, size_t size);
+
+/* Renumbers the members in the order of `compare`. They may have been changed in place before,
+   as long as they still differ. `new_ids`, if not NULL, receives the new number of each old one. */
+hdx_status hdx_set_sort(const hdx_env *env, hdx_set *set, int (*compare)(hdx_bytes, hdx_bytes),
+                        hdx_u32_vec *new_ids, hdx_error *err);
