@@ -1,0 +1,12 @@
+/* Function names to GUIDs. */
+#pragma once
+
+#include "base/bytes.h"
+
+#include <heapdex/profile.h>
+
+/* The name without the suffixes that LLVM 18 and later ignore. */
+hdx_bytes hdx_canonical_name(hdx_bytes name);
+
+/* The first 8 bytes of the MD5 of exactly these bytes. */
+uint64_t hdx_hash_name(hdx_bytes name);
