@@ -1,0 +1,45 @@
+/* The one sorter. It puts byte strings in the order of memcmp(), a prefix first, and keeps repeats.
+
+   Items gather in batches, one for each thread that adds. A full batch is sorted and becomes a run
+   on a tape, so the spool decides what is in memory. Reading merges the runs. */
+#pragma once
+
+#include "base/vec.h"
+#include "sort/spool.h"
+
+typedef struct hdx_sorter hdx_sorter;
+
+/* A batch is sorted when its items and their entries take this much. */
+#define HDX_BATCH_SIZE (4 * HDX_MIB)
+
+typedef struct hdx_sort_entry {
+    uint64_t word; /* the 8 bytes that are being compared */
+    uint32_t offset;
+    uint32_t size;
+} hdx_sort_entry;
+
+typedef struct hdx_batch {
+    hdx_sorter *sorter;
+    hdx_buffer items;
+    HDX_VEC(hdx_sort_entry) entries;
+} hdx_batch;
+
+typedef struct hdx_sorted_item {
+    hdx_bytes bytes;
+    size_t shared; /* how many bytes begin both this item and the one before */
+} hdx_sorted_item;
+
+hdx_status hdx_sorter_new(const hdx_env *env, hdx_spool *spool, hdx_sorter **out, hdx_error *err);
+void hdx_sorter_free(hdx_sorter *sorter);
+
+hdx_batch hdx_batch_open(hdx_sorter *sorter);
+
+/* Ends an item: all that was put into `items` since the last one. */
+hdx_status hdx_batch_end_item(hdx_batch *batch, hdx_error *err);
+
+/* If `status` is HDX_OK, hands the remaining items to the sorter. Frees the batch, which may be all
+   zeros, in any case, and gives the overall result. */
+hdx_status hdx_batch_close(hdx_batch *batch, hdx_status status, hdx_error *err);
+
+/* Gives an item that is valid until the next call, or HDX_END. Close all batches first. */
+hdx_status hdx_sorter_next(hdx_sorter *sorter, hdx_sorted_item *item, hdx_error *err);

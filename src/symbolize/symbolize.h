@@ -1,0 +1,28 @@
+/* Turns addresses into inline chains. A symbolizer lives only within one call. */
+#pragma once
+
+#include "model/catalog.h"
+#include "symbolize/binaries.h"
+
+/* What an address gets in place of a chain. */
+#define HDX_CHAIN_UNKNOWN HDX_NO_ID          /* the debug info has no function there */
+#define HDX_CHAIN_IN_RUNTIME (HDX_NO_ID - 1) /* it lies in MemProf's own interceptors */
+
+typedef struct hdx_symbolize_options {
+    unsigned threads; /* 0 means 1 */
+
+    /* Where there is no DWARF, the symbol table gives one frame without a line, and a binary
+       without debug info is no error. */
+    bool use_symbol_table;
+
+    /* What the symbolizer may add to the resident size, or 0 for any amount. With less than it
+       needs, it fails with HDX_ERR_LIMIT and stores the need in `*memory_needed`. */
+    uint64_t memory_budget;
+    uint64_t *memory_needed;
+} hdx_symbolize_options;
+
+/* Resolves ELF virtual addresses, ascending and distinct, of `binary`. The chains and the names of
+   their functions go into `catalog`; `chains` receives one number for each address. */
+hdx_status hdx_symbolize(const hdx_binaries *binaries, const hdx_binary *binary,
+                         const hdx_symbolize_options *options, const uint64_t *addresses,
+                         size_t count, hdx_catalog *catalog, uint32_t *chains, hdx_error *err);

@@ -1,0 +1,17 @@
+/* LLVM's YAML form of a profile, read and written as a stream. */
+#pragma once
+
+#include "base/file.h"
+#include "base/sink.h"
+#include "collect/part.h"
+#include "model/reader.h"
+
+/* Whether a file that begins with `head`, its first 64 KiB or all of it, is meant to be one. */
+bool hdx_yaml_sniff(hdx_bytes head);
+
+hdx_status hdx_yaml_load(const hdx_env *env, const hdx_file *file, hdx_part *part, hdx_error *err);
+
+/* Prints a whole profile, or with `only` one function's record. Gives HDX_NOT_FOUND, having printed
+   nothing, if that has none. */
+hdx_status hdx_yaml_write(const hdx_reader *reader, const uint64_t *only, hdx_sink *sink,
+                          hdx_error *err);

@@ -1,0 +1,15 @@
+pkg_check_modules(CRITERION REQUIRED IMPORTED_TARGET criterion)
+
+file(GLOB support CONFIGURE_DEPENDS support/*.c)
+add_library(test-support STATIC ${support})
+target_include_directories(test-support PUBLIC . ../src)
+target_compile_definitions(test-support PUBLIC SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+target_link_libraries(test-support PUBLIC heapdex-static PkgConfig::CRITERION)
+
+# One program for each file in unit/.
+file(GLOB suites CONFIGURE_DEPENDS unit/*.c)
+foreach(file IN LISTS suites)
+  get_filename_component(name ${file} NAME_WE)
+  add_executable(unit-${name} ${file})
+  target_link_libraries(unit-${name} PRIVATE test-support)
+endforeach()

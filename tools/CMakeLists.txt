@@ -1,0 +1,20 @@
+file(GLOB common CONFIGURE_DEPENDS common/*.c)
+add_library(heapdex-console OBJECT ${common})
+target_include_directories(heapdex-console PUBLIC .)
+target_compile_options(heapdex-console PUBLIC ${HEAPDEX_WARNINGS})
+target_link_libraries(heapdex-console PUBLIC heapdex-static)
+
+# Each file in heapdex/commands/ defines NAME_command.
+file(GLOB commands CONFIGURE_DEPENDS heapdex/commands/*.c)
+set(lines "")
+foreach(file IN LISTS commands)
+  get_filename_component(name ${file} NAME_WE)
+  string(APPEND lines "COMMAND(${name})\n")
+endforeach()
+file(CONFIGURE OUTPUT commands.def CONTENT "${lines}")
+
+file(GLOB sources CONFIGURE_DEPENDS heapdex/*.c)
+add_executable(heapdex-program ${sources} ${commands})
+set_target_properties(heapdex-program PROPERTIES OUTPUT_NAME heapdex)
+target_include_directories(heapdex-program PRIVATE heapdex ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(heapdex-program PRIVATE heapdex-console)

@@ -1,0 +1,203 @@
+#include "common/console.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+enum {
+    PROGRESS_INTERVAL_MS = 100,
+    GRACE_SECONDS = 2
+};
+
+static const char *program_name = "heapdex";
+static atomic_int cancelled_by;
+static bool progress_is_shown;
+static int64_t progress_due_ms;
+
+static int64_t now_ms(void)
+{
+    struct timespec now = {0};
+    (void)clock_gettime(CLOCK_MONOTONIC, &now);
+    return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
+static void clear_progress(void)
+{
+    if (progress_is_shown)
+        (void)fputs("\r\033[K", stderr);
+    progress_is_shown = false;
+}
+
+static void show_progress(void *context, const char *step, uint64_t done, uint64_t total)
+{
+    (void)context;
+    if (now_ms() < progress_due_ms)
+        return;
+    progress_due_ms = now_ms() + PROGRESS_INTERVAL_MS;
+    if (total)
+        (void)fprintf(stderr, "\r\033[K%s: %s %.0f%%", program_name, step,
+                      100.0 * (double)done / (double)total);
+    else
+        (void)fprintf(stderr, "\r\033[K%s: %s", program_name, step);
+    progress_is_shown = true;
+}
+
+/* File and function names come from anywhere, and must not steer the terminal. */
+static void print_line(const char *prefix, const char *text)
+{
+    char line[8192];
+    size_t length = 0;
+    for (const char *at = text; *at && length + 8 < sizeof line; at++) {
+        const unsigned char byte = (unsigned char)*at;
+        if (byte < ' ' || byte == 0x7f)
+            length += (size_t)snprintf(line + length, 8, "\\x%02x", byte);
+        else
+            line[length++] = *at;
+    }
+    clear_progress();
+    (void)fprintf(stderr, "%s%.*s\n", prefix, (int)length, line);
+}
+
+void console_say(const char *format, ...)
+{
+    char prefix[64], text[4096];
+    va_list args;
+    va_start(args, format);
+    (void)vsnprintf(text, sizeof text, format, args);
+    va_end(args);
+    (void)snprintf(prefix, sizeof prefix, "%s: ", program_name);
+    print_line(prefix, text);
+}
+
+static void print_problem(const char *kind, const hdx_error *problem)
+{
+    console_say("%s%s", kind, problem->message);
+    if (problem->hint[0])
+        print_line("  ", problem->hint);
+}
+
+static void show_warning(void *context, const hdx_error *warning)
+{
+    (void)context;
+    print_problem("warning: ", warning);
+}
+
+int console_result(hdx_status status, const hdx_error *err)
+{
+    if (status == HDX_OK)
+        return EXIT_DONE;
+    if (status == HDX_END || status == HDX_NOT_FOUND)
+        console_say("%s", hdx_status_text(status));
+    else
+        print_problem("", err);
+    return status == HDX_ERR_USAGE ? EXIT_USAGE : EXIT_FAILED;
+}
+
+static bool is_cancelled(void *context)
+{
+    (void)context;
+    return atomic_load(&cancelled_by) != 0;
+}
+
+const hdx_env *console_env(void)
+{
+    static hdx_env env = {
+        .size = sizeof env, .is_cancelled = is_cancelled, .on_warning = show_warning};
+    env.on_progress = isatty(STDERR_FILENO) ? show_progress : NULL;
+    return &env;
+}
+
+static void die_by_signal(int ignored)
+{
+    (void)ignored;
+    const int number = atomic_load(&cancelled_by);
+    (void)signal(number, SIG_DFL);
+    (void)raise(number);
+}
+
+/* Work that is stuck in a read or a write never polls for cancellation: the alarm ends it. */
+static void cancel(int number)
+{
+    atomic_store(&cancelled_by, number);
+    (void)signal(SIGALRM, die_by_signal);
+    (void)alarm(GRACE_SECONDS);
+}
+
+void console_start(const char *program)
+{
+    program_name = program;
+    progress_due_ms = now_ms() + PROGRESS_INTERVAL_MS;
+    (void)signal(SIGPIPE, SIG_IGN);
+    (void)signal(SIGXFSZ, SIG_IGN);
+    const int cancelling[] = {SIGINT, SIGTERM, SIGHUP};
+    for (size_t i = 0; i < sizeof cancelling / sizeof *cancelling; i++)
+        if (signal(cancelling[i], cancel) == SIG_IGN)
+            (void)signal(cancelling[i], SIG_IGN); /* as nohup asks */
+}
+
+int console_finish(int exit_status)
+{
+    clear_progress();
+    if ((fflush(stdout) != 0 || ferror(stdout)) && exit_status == EXIT_DONE) {
+        console_say("standard output: cannot write: %s", strerror(errno));
+        exit_status = EXIT_FAILED;
+    }
+    if (exit_status != EXIT_DONE && is_cancelled(NULL))
+        die_by_signal(0);
+    return exit_status;
+}
+
+static int write_to_stdout(void *context, const void *data, size_t size)
+{
+    (void)context;
+    clear_progress();
+    if (fwrite(data, 1, size, stdout) == size && fflush(stdout) == 0)
+        return 0;
+    return errno ? errno : EIO;
+}
+
+hdx_destination console_destination(const char *path)
+{
+    if (path && strcmp(path, "-") != 0)
+        return (hdx_destination){.size = sizeof(hdx_destination), .path = path};
+    return (hdx_destination){
+        .size = sizeof(hdx_destination), .path = "standard output", .write = write_to_stdout};
+}
+
+static const char *plural(uint64_t count)
+{
+    return count == 1 ? "" : "s";
+}
+
+static const char *size_text(char text[32], uint64_t bytes)
+{
+    static const char *const units[] = {"B", "kB", "MB", "GB", "TB"};
+    double amount = (double)bytes;
+    size_t unit = 0;
+    for (; amount >= 1000 && unit + 1 < sizeof units / sizeof *units; unit++)
+        amount /= 1000;
+    (void)snprintf(text, 32, "%.*f %s", unit ? 1 : 0, amount, units[unit]);
+    return text;
+}
+
+void console_summarize(const hdx_merge_summary *summary, const char *output)
+{
+    char size[32], skipped[64] = "", pruned[64] = "";
+    if (summary->skipped_inputs)
+        (void)snprintf(skipped, sizeof skipped, " (%" PRIu64 " skipped)", summary->skipped_inputs);
+    if (summary->pruned_contexts)
+        (void)snprintf(pruned, sizeof pruned, " (%" PRIu64 " pruned)", summary->pruned_contexts);
+    const double lost = (double)summary->unsymbolized_bytes;
+    const double all = lost + (double)summary->allocated_bytes;
+    console_say("%s: %" PRIu64 " input%s%s, %" PRIu64 " context%s%s, %" PRIu64
+                " function%s, %s; %.1f%% of allocated bytes could not be symbolized",
+                output, summary->inputs, plural(summary->inputs), skipped, summary->contexts,
+                plural(summary->contexts), pruned, summary->functions, plural(summary->functions),
+                size_text(size, summary->output_size), all > 0 ? 100 * lost / all : 0.0);
+}

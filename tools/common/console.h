@@ -1,0 +1,35 @@
+/* How the programs talk to their user: messages, progress, signals and exit statuses. */
+#pragma once
+
+#include <heapdex/heapdex.h>
+
+enum {
+    EXIT_DONE = 0,
+    EXIT_FAILED = 1, /* bad input or a failed write */
+    EXIT_USAGE = 2
+};
+
+#define CONSOLE_PRINTF(at) __attribute__((format(printf, at, (at) + 1)))
+
+/* Call first. From here on a closed pipe and a file-size limit are write errors, and SIGINT,
+   SIGTERM and SIGHUP cancel the library's work. */
+void console_start(const char *program);
+
+/* Gives main()'s result. It reports a failed write to standard output, and if a signal cancelled
+   the work, ends the process by that signal. */
+int console_finish(int exit_status);
+
+/* Hooks that print warnings, show progress on a terminal and notice cancellation. */
+const hdx_env *console_env(void);
+
+/* The file `path`, or standard output for NULL or "-". */
+hdx_destination console_destination(const char *path);
+
+/* Prints "PROGRAM: ..." on standard error, with control characters made harmless. */
+void console_say(const char *format, ...) CONSOLE_PRINTF(1);
+
+/* Prints `err` if `status` is a failure, and gives the exit status that fits. */
+int console_result(hdx_status status, const hdx_error *err);
+
+/* Prints a merge's summary. */
+void console_summarize(const hdx_merge_summary *summary, const char *output);
