@@ -1,0 +1,147 @@
+#include "table/generator.h"
+
+#include "sort/pour.h"
+
+enum {
+    MAX_DOUBLINGS = 4 /* of the usual number of buckets, to split one that is too full */
+};
+
+typedef struct generator {
+    const hdx_table_items *items;
+    hdx_spool *spool;
+    hdx_sink *out;
+    size_t bucket_count;
+
+    /* Both are NULL while each item's place is its number. */
+    size_t *order; /* the items by bucket */
+    size_t *ends;  /* where each bucket ends in `order` */
+
+    size_t emitted; /* places whose items were given to `emit` */
+    hdx_buffer offsets;
+    hdx_tape earlier_offsets;
+} generator;
+
+/* LLVM's rule, which keeps the load under 3/4. */
+static size_t usual_bucket_count(size_t item_count)
+{
+    size_t count = 1;
+    while (item_count > 2 && count < item_count + item_count / 3 + 1)
+        count *= 2;
+    return count;
+}
+
+static size_t item_at(const generator *table, size_t place)
+{
+    return table->order ? table->order[place] : place;
+}
+
+static size_t end_of(const generator *table, size_t bucket)
+{
+    if (table->ends)
+        return table->ends[bucket];
+    return table->bucket_count == 1 ? table->items->count
+                                    : HDX_MIN(bucket + 1, table->items->count);
+}
+
+/* Leaves the size of each bucket in `ends`, and gives the largest. */
+static size_t count_items(generator *table)
+{
+    size_t largest = 0;
+    for (size_t i = 0; i < table->items->count; i++) {
+        const size_t size = ++table->ends[table->items->hashes[i] & (table->bucket_count - 1)];
+        largest = HDX_MAX(largest, size);
+    }
+    return largest;
+}
+
+static hdx_status choose_bucket_count(generator *table, hdx_error *err)
+{
+    const hdx_env *env = table->out->bytes.env;
+    const size_t limit = table->items->max_bucket_items;
+    for (int doublings = 0;; doublings++, table->bucket_count *= 2) {
+        hdx_free(env, table->ends);
+        table->ends = hdx_new_array(env, size_t, table->bucket_count);
+        if (!table->ends)
+            return hdx_fail_memory(err);
+        const size_t largest = count_items(table);
+        if (limit == 0 || largest <= limit)
+            return HDX_OK;
+        if (doublings == MAX_DOUBLINGS)
+            return hdx_fail(err, HDX_ERR_LIMIT, NULL,
+                            "%zu keys fall into one hash bucket, and the format's limit is %zu",
+                            largest, limit);
+    }
+}
+
+static hdx_status sort_by_bucket(generator *table, hdx_error *err)
+{
+    HDX_TRY(choose_bucket_count(table, err));
+    table->order = hdx_new_array(table->out->bytes.env, size_t, table->items->count);
+    if (!table->order)
+        return hdx_fail_memory(err);
+    for (size_t bucket = 0, start = 0; bucket < table->bucket_count; bucket++) {
+        const size_t size = table->ends[bucket];
+        table->ends[bucket] = start;
+        start += size;
+    }
+    for (size_t i = 0; i < table->items->count; i++)
+        table->order[table->ends[table->items->hashes[i] & (table->bucket_count - 1)]++] = i;
+    return HDX_OK;
+}
+
+static hdx_status write_bucket(generator *table, size_t end, hdx_error *err)
+{
+    const hdx_table_items *items = table->items;
+    const size_t size = end - table->emitted;
+    hdx_put_u64(&table->offsets, size ? hdx_sink_offset(table->out) : 0);
+    if (size)
+        items->put_bucket(&table->out->bytes, size);
+    while (table->emitted < end) {
+        HDX_TRY(items->emit(items->context, item_at(table, table->emitted++), table->out, err));
+        HDX_TRY(hdx_sink_drain(table->out, err));
+    }
+    if (table->spool)
+        return hdx_tape_drain(table->spool, &table->earlier_offsets, &table->offsets, err);
+    return HDX_OK;
+}
+
+static hdx_status write_directory(generator *table, uint64_t *directory, hdx_error *err)
+{
+    hdx_sink *out = table->out;
+    HDX_TRY(hdx_buffer_check(&table->offsets, err));
+    hdx_put_zeros(&out->bytes, -hdx_sink_offset(out) % 8);
+    *directory = hdx_sink_offset(out);
+    hdx_put_u64(&out->bytes, table->bucket_count);
+    hdx_put_u64(&out->bytes, table->items->count);
+    if (table->spool)
+        HDX_TRY(hdx_tape_pour(table->spool, &table->earlier_offsets, out, err));
+    return hdx_sink_write(out, hdx_buffer_bytes(&table->offsets), err);
+}
+
+static hdx_status write_table(generator *table, uint64_t *directory, hdx_error *err)
+{
+    if (table->items->hashes)
+        HDX_TRY(sort_by_bucket(table, err));
+    for (size_t bucket = 0; bucket < table->bucket_count; bucket++)
+        HDX_TRY(write_bucket(table, end_of(table, bucket), err));
+    return write_directory(table, directory, err);
+}
+
+hdx_status hdx_table_write(const hdx_table_items *items, hdx_spool *spool, hdx_sink *out,
+                           uint64_t *directory, hdx_error *err)
+{
+    const hdx_env *env = out->bytes.env;
+    generator table = {.items = items,
+                       .spool = spool,
+                       .out = out,
+                       .bucket_count = usual_bucket_count(items->count),
+                       .offsets.env = env};
+    const hdx_status status = write_table(&table, directory, err);
+    for (size_t place = table.emitted; items->release && place < items->count; place++)
+        items->release(items->context, item_at(&table, place));
+    hdx_free(env, table.order);
+    hdx_free(env, table.ends);
+    hdx_buffer_free(&table.offsets);
+    hdx_tape_free(spool, &table.earlier_offsets);
+    return status;
+}

@@ -1,0 +1,37 @@
+/* Writes an on-disk chained hash table. It decides where items go, and understands neither their
+   payload nor how a bucket or an item is framed.
+
+       payload     the non-empty buckets, ascending and without gaps: a head, then the items
+       padding     zeros up to a multiple of 8
+       directory   u64 buckets, u64 items, then the u64 offset of each bucket, or 0 if it is empty
+
+   The number of buckets is a power of two, and an item lies in bucket `hash & (buckets - 1)`.
+   Offsets are those of the sink, so something must come before the payload. */
+#pragma once
+
+#include "base/sink.h"
+#include "sort/spool.h"
+
+/* Items are numbered from 0, and keep that order within a bucket. */
+typedef struct hdx_table_items {
+    size_t count;
+    const uint64_t *hashes;  /* NULL: an item's hash is its number, which takes no memory */
+    size_t max_bucket_items; /* 0: no limit */
+    void *context;
+
+    /* Writes the head of a bucket. */
+    void (*put_bucket)(hdx_buffer *out, size_t item_count);
+
+    /* Serializes an item, then frees what the item owns, also when it fails. Peak memory therefore
+       falls while the table is written. */
+    hdx_status (*emit)(void *context, size_t item, hdx_sink *out, hdx_error *err);
+
+    /* Frees an item that a failure kept from being emitted. May be NULL. */
+    void (*release)(void *context, size_t item);
+} hdx_table_items;
+
+/* Calls exactly one of `emit` and `release` for each item, whatever happens, and gives the offset
+   of the directory. That waits for its turn in `spool`, or in memory if `spool` is NULL. Fails with
+   HDX_ERR_LIMIT if no sensible number of buckets keeps them all within `max_bucket_items`. */
+hdx_status hdx_table_write(const hdx_table_items *items, hdx_spool *spool, hdx_sink *out,
+                           uint64_t *directory, hdx_error *err);
