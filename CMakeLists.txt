@@ -1,37 +1,59 @@
 cmake_minimum_required(VERSION 3.21)
-project(heapdex VERSION 0.1.0 LANGUAGES C)
 
-if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
-  set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "" FORCE)
-endif()
-option(HEAPDEX_BUILD_TESTS "Build the tests" OFF)
+file(STRINGS include/heapdex/core.h version_line REGEX "^#define HDX_VERSION ")
+string(REGEX MATCH "[0-9.]+" version "${version_line}")
+project(heapdex VERSION ${version} LANGUAGES C
+        DESCRIPTION "Writes, merges and lazily reads indexed heap profiles")
+
+option(HEAPDEX_READER_ONLY "Build only heapdex-reader and the clang plugin" OFF)
+option(HEAPDEX_BUILD_TOOLS "Build the programs and the clang plugin" ON)
+option(HEAPDEX_BUILD_TESTS "Build the tests and the examples" OFF)
+option(HEAPDEX_FUZZ "Instrument for libFuzzer and link the fuzz targets with it (clang)" OFF)
 option(HEAPDEX_WERROR "Treat warnings as errors" OFF)
+set(HEAPDEX_SANITIZE "" CACHE STRING "What to pass to -fsanitize=, such as address,undefined")
 
-set(CMAKE_C_STANDARD 11)
-set(CMAKE_C_EXTENSIONS OFF)
-set(CMAKE_C_VISIBILITY_PRESET hidden)
-set(CMAKE_POSITION_INDEPENDENT_CODE ON)
-set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
-set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
-add_compile_definitions(_GNU_SOURCE _FILE_OFFSET_BITS=64)
-add_compile_options(-ffunction-sections -fdata-sections)
-add_link_options(LINKER:--gc-sections)
+include(GNUInstallDirs)
+include(cmake/Flags.cmake)
+include(cmake/Libraries.cmake)
 
-set(HEAPDEX_WARNINGS -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wstrict-prototypes
-    -Wmissing-prototypes -Wformat=2 -Wundef -Wvla -Wwrite-strings
-    $<$<BOOL:${HEAPDEX_WERROR}>:-Werror>)
+# Adds each folder that matches and has a CMakeLists.txt.
+function(heapdex_add_folders pattern)
+  file(GLOB lists CONFIGURE_DEPENDS ${pattern}/CMakeLists.txt)
+  foreach(list IN LISTS lists)
+    cmake_path(GET list PARENT_PATH folder)
+    add_subdirectory(${folder})
+  endforeach()
+endfunction()
 
-find_package(Threads REQUIRED)
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(DEPS REQUIRED IMPORTED_TARGET libxxhash libzstd libmd libdw libelf yaml-0.1 zlib)
+file(GLOB reader_sources CONFIGURE_DEPENDS
+     src/base/*.c src/model/*.c src/sort/*.c src/table/*.c src/native/*.c src/subset/*.c
+     src/llvm/write*.c src/llvm/layout*.c src/merge/prune*.c)
+heapdex_add_library(heapdex-reader SOURCES ${reader_sources}
+                    DESCRIPTION "Reads .hdx heap profiles")
+heapdex_library_needs(heapdex-reader MODULES libxxhash libzstd libmd)
 
-file(GLOB sources CONFIGURE_DEPENDS src/*/*.c)
-add_library(heapdex-static STATIC ${sources})
-target_include_directories(heapdex-static PUBLIC include PRIVATE src)
-target_compile_options(heapdex-static PRIVATE ${HEAPDEX_WARNINGS})
-target_link_libraries(heapdex-static PUBLIC PkgConfig::DEPS Threads::Threads m)
+if(NOT HEAPDEX_READER_ONLY)
+  file(GLOB sources CONFIGURE_DEPENDS src/*/*.c)
+  file(GLOB record_sources CONFIGURE_DEPENDS src/record/*.c)
+  list(REMOVE_ITEM sources ${reader_sources} ${record_sources})
+  heapdex_add_library(heapdex SOURCES ${sources} OBJECTS $<TARGET_OBJECTS:heapdex-reader-static>
+                      DESCRIPTION "${PROJECT_DESCRIPTION}")
+  heapdex_library_needs(heapdex MODULES libxxhash libzstd libmd libdw libelf yaml-0.1 zlib
+                        LIBRARIES -lm)
+  heapdex_add_folders(src/*)
+endif()
 
-add_subdirectory(tools)
+if(HEAPDEX_BUILD_TOOLS AND HEAPDEX_READER_ONLY)
+  heapdex_add_folders(tools/clang-plugin)
+elseif(HEAPDEX_BUILD_TOOLS)
+  add_subdirectory(tools)
+endif()
+
 if(HEAPDEX_BUILD_TESTS)
   add_subdirectory(tests)
 endif()
+if(HEAPDEX_BUILD_TESTS OR HEAPDEX_FUZZ)
+  add_subdirectory(fuzz)
+endif()
+
+include(cmake/Install.cmake)

@@ -4,12 +4,18 @@ file(GLOB support CONFIGURE_DEPENDS support/*.c)
 add_library(test-support STATIC ${support})
 target_include_directories(test-support PUBLIC . ../src)
 target_compile_definitions(test-support PUBLIC SOURCE_DIR="${PROJECT_SOURCE_DIR}")
-target_link_libraries(test-support PUBLIC heapdex-static PkgConfig::CRITERION)
+target_compile_options(test-support PUBLIC -Wall $<$<BOOL:${HEAPDEX_WERROR}>:-Werror>)
+target_link_libraries(test-support PUBLIC $<TARGET_NAME_IF_EXISTS:heapdex-record-static>
+                      heapdex-static PkgConfig::CRITERION)
 
-# One program for each file in unit/.
+# One program for each file in unit/. If it needs more, unit/NAME.cmake says so.
 file(GLOB suites CONFIGURE_DEPENDS unit/*.c)
 foreach(file IN LISTS suites)
   get_filename_component(name ${file} NAME_WE)
   add_executable(unit-${name} ${file})
   target_link_libraries(unit-${name} PRIVATE test-support)
+endforeach()
+file(GLOB additions CONFIGURE_DEPENDS unit/*.cmake)
+foreach(file IN LISTS additions)
+  include(${file})
 endforeach()

@@ -18,3 +18,8 @@ add_executable(heapdex-program ${sources} ${commands})
 set_target_properties(heapdex-program PROPERTIES OUTPUT_NAME heapdex)
 target_include_directories(heapdex-program PRIVATE heapdex ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(heapdex-program PRIVATE heapdex-console)
+set_target_properties(heapdex-program PROPERTIES EXPORT_NAME program)
+add_executable(heapdex::program ALIAS heapdex-program)
+install(TARGETS heapdex-program EXPORT heapdex)
+
+heapdex_add_folders(*)

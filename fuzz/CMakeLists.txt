@@ -1,0 +1,26 @@
+# Each NAME.c here is the program fuzz-NAME. Without libFuzzer it replays the files that it is given.
+
+file(GLOB support CONFIGURE_DEPENDS support/*.c)
+list(FILTER support EXCLUDE REGEX "/replay\\.c$")
+
+add_library(fuzz-support INTERFACE)
+target_include_directories(fuzz-support INTERFACE . ../src ../tests)
+target_compile_options(fuzz-support INTERFACE -Wall $<$<BOOL:${HEAPDEX_WERROR}>:-Werror>)
+target_link_libraries(fuzz-support INTERFACE heapdex-static)
+target_sources(fuzz-support INTERFACE ${support})
+if(HEAPDEX_FUZZ)
+  target_link_options(fuzz-support INTERFACE -fsanitize=fuzzer)
+else()
+  target_sources(fuzz-support INTERFACE support/replay.c)
+endif()
+
+file(GLOB targets CONFIGURE_DEPENDS *.c)
+foreach(file IN LISTS targets)
+  get_filename_component(name ${file} NAME_WE)
+  add_executable(fuzz-${name} ${file})
+  target_link_libraries(fuzz-${name} PRIVATE fuzz-support)
+endforeach()
+file(GLOB additions CONFIGURE_DEPENDS *.cmake)
+foreach(file IN LISTS additions)
+  include(${file})
+endforeach()
