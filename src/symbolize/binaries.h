@@ -5,6 +5,8 @@
 #include "base/vec.h"
 #include "model/limits.h"
 
+typedef HDX_VEC(char *) hdx_paths;
+
 /* An executable PT_LOAD. */
 typedef struct hdx_code_segment {
     uint64_t address;
@@ -19,9 +21,8 @@ typedef struct hdx_binary {
     size_t build_id_length; /* 0 if it has none */
     bool was_named;         /* given by its own path, not found in a directory */
     HDX_VEC(hdx_code_segment) segments;
+    hdx_paths copies; /* other files with its build id: one may have the debug info */
 } hdx_binary;
-
-typedef HDX_VEC(char *) hdx_paths;
 
 typedef struct hdx_binaries {
     const hdx_env *env;
@@ -40,3 +41,6 @@ void hdx_binaries_close(hdx_binaries *binaries);
 /* The binary with this build id, or NULL. A raw profile keeps only an id's first 32 bytes. */
 const hdx_binary *hdx_binaries_find(const hdx_binaries *binaries, const uint8_t *build_id,
                                     size_t length);
+
+/* Whether an ELF virtual address lies in one of the binary's executable segments. */
+bool hdx_binary_has_code_at(const hdx_binary *binary, uint64_t address);
