@@ -16,7 +16,8 @@ HDX_API hdx_status hdx_inputs_new(const hdx_env *env, hdx_inputs **out, hdx_erro
 HDX_API void hdx_inputs_free(hdx_inputs *inputs);
 
 /* Adds a file, which may be zstd-compressed; every file below a directory; or, for "-", standard
-   input. `weight`, at least 1, multiplies the counts and totals. */
+   input. `weight`, at least 1, multiplies the counts and totals. A path that cannot be read is no
+   error until the list is used. A call that fails, here and below, adds nothing. */
 HDX_API hdx_status hdx_inputs_add_path(hdx_inputs *inputs, const char *path, uint64_t weight,
                                        hdx_error *err);
 
@@ -24,7 +25,7 @@ HDX_API hdx_status hdx_inputs_add_path(hdx_inputs *inputs, const char *path, uin
 HDX_API hdx_status hdx_inputs_add_weighted(hdx_inputs *inputs, const char *text, hdx_error *err);
 
 /* Adds what a list file names: one "[WEIGHT,]PATH" a line. Lines that are blank or begin with #
-   do not count. */
+   do not count. The file is UTF-8 or UTF-16, and "-" is standard input. */
 HDX_API hdx_status hdx_inputs_add_list(hdx_inputs *inputs, const char *path, hdx_error *err);
 
 /* Adds a profile in memory, which is borrowed until the list, and any reader from it, is gone.
@@ -40,6 +41,10 @@ HDX_API hdx_status hdx_inputs_add_debug_dir(hdx_inputs *inputs, const char *path
 
 /* How many profiles the list holds. */
 HDX_API size_t hdx_inputs_count(const hdx_inputs *inputs);
+
+/* The path, or a buffer's name, of profile number `index`, and its weight unless `weight` is NULL.
+   Gives NULL if there is no such profile. */
+HDX_API const char *hdx_inputs_get(const hdx_inputs *inputs, size_t index, uint64_t *weight);
 
 /* Opens the list as one profile. A lone .hdx or LLVM indexed file is read in place; anything else
    is merged into a scratch file first. The reader may outlive the list. */

@@ -18,10 +18,33 @@ struct hdx_inputs {
     HDX_VEC(hdx_input) list;
     hdx_paths binaries;
     hdx_paths debug_dirs;
+    bool reads_standard_input;
 };
+
+/* Appends one input, whatever `path` names. */
+hdx_status hdx_inputs_append(hdx_inputs *inputs, const char *path, uint64_t weight, hdx_bytes data,
+                             hdx_error *err);
+
+/* Appends every file below `path` in the order of their names, or else `path` itself. */
+hdx_status hdx_inputs_append_tree(hdx_inputs *inputs, const char *path, uint64_t weight,
+                                  hdx_error *err);
+
+/* Notes that `path` is going to be read, and fails if it is standard input for the second time. */
+hdx_status hdx_inputs_claim(hdx_inputs *inputs, const char *path, hdx_error *err);
+
+/* Cuts the list back to `count` inputs if `status` is a failure, and gives `status`. */
+hdx_status hdx_inputs_settle(hdx_inputs *inputs, size_t count, hdx_status status);
+
+/* hdx_inputs_add_list() for a file that is open. */
+hdx_status hdx_inputs_read_list(hdx_inputs *inputs, const hdx_file *file, hdx_error *err);
 
 /* Gives an input's plain bytes and its format. What cannot be read in place (a pipe, compressed
    data) is first copied to a scratch file. A file that is no profile is an error, which says what
    it seems to be instead. */
 hdx_status hdx_input_open(const hdx_env *env, const hdx_input *input, hdx_file *file,
                           hdx_format *format, hdx_error *err);
+
+/* Lists of paths that own their texts. */
+hdx_status hdx_input_paths_add(const hdx_env *env, hdx_paths *paths, const char *path,
+                               hdx_error *err);
+void hdx_input_paths_free(const hdx_env *env, hdx_paths *paths);

@@ -6,7 +6,9 @@
 #include "collect/part.h"
 #include "model/reader.h"
 
-/* Whether a file that begins with `head`, its first 64 KiB or all of it, is meant to be one. */
+#define HDX_YAML_HEAD_SIZE (64 * HDX_KIB)
+
+/* Whether a file is meant to be one. `head` is its first HDX_YAML_HEAD_SIZE bytes, or all of it. */
 bool hdx_yaml_sniff(hdx_bytes head);
 
 hdx_status hdx_yaml_load(const hdx_env *env, const hdx_file *file, hdx_part *part, hdx_error *err);

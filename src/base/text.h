@@ -1,0 +1,39 @@
+/* Reads text line by line as editors and shells save it: UTF-8 or UTF-16, with or without a
+   byte-order mark, its lines ended by LF, CRLF or CR. */
+#pragma once
+
+#include "base/scanner.h"
+
+enum {
+    HDX_MAX_UTF8_SIZE = 4 /* of one character */
+};
+
+typedef enum hdx_encoding {
+    HDX_UTF8, /* or any other encoding of single bytes */
+    HDX_UTF16_LITTLE,
+    HDX_UTF16_BIG
+} hdx_encoding;
+
+typedef struct hdx_lines {
+    hdx_scanner in;
+    hdx_encoding encoding;
+    bool follows_return;
+    uint64_t number; /* of the last line, from 1 */
+    bool was_cut;    /* the last line was too long for its room */
+    bool has_nul;    /* the last line shows that this is not text */
+} hdx_lines;
+
+/* Takes over a scanner that stands at its start. Close `in` when done. */
+hdx_lines hdx_lines_of(hdx_scanner in);
+
+/* Puts the next line into `room`, as UTF-8 without the blanks around it. Gives NULL at the end and
+   after a failure of the scanner. */
+char *hdx_next_line(hdx_lines *lines, char *room, size_t room_size);
+
+/* Cuts the blanks off both ends, in place. */
+char *hdx_trim(char *text);
+
+static inline bool hdx_begins_with(const char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}

@@ -1,0 +1,77 @@
+#include "io/kind.h"
+
+#include "io/inputs.h"
+#include "io/plain.h"
+#include "native/native.h"
+#include "yaml/yaml.h"
+#include "llvm/read.h"
+
+_Static_assert(HDX_HEAD_SIZE == HDX_YAML_HEAD_SIZE,
+               "hdx_yaml_sniff() tells a cut head by its size");
+
+static bool has_magic(hdx_bytes head, const char *magic)
+{
+    return head.size >= 8 && memcmp(head.data, magic, 8) == 0;
+}
+
+hdx_format hdx_format_of(hdx_bytes head)
+{
+    if (has_magic(head, "\x81rforpm\xff"))
+        return HDX_FORMAT_RAW;
+    if (head.size >= 8 && memmem(head.data, 8, "HDX", 3))
+        return HDX_FORMAT_HDX;
+    if (has_magic(head, "\xfflprofi\x81"))
+        return HDX_FORMAT_LLVM;
+    return hdx_yaml_sniff(head) ? HDX_FORMAT_YAML : HDX_FORMAT_AUTO;
+}
+
+static hdx_status check_profile(const char *name, hdx_bytes head, hdx_error *err)
+{
+    return hdx_format_of(head) == HDX_FORMAT_AUTO ? hdx_refuse_stranger(name, head, err) : HDX_OK;
+}
+
+static hdx_status check_profile_or_zstd(const char *name, hdx_bytes head, hdx_error *err)
+{
+    return hdx_zstd_sniff(head) ? HDX_OK : check_profile(name, head, err);
+}
+
+/* Gives HDX_FORMAT_AUTO for what passes `check` without being a profile. */
+static hdx_status identify(const hdx_env *env, const hdx_file *file, hdx_head_check check,
+                           hdx_format *format, hdx_error *err)
+{
+    hdx_scanner in = hdx_scan_file(env, file, 0, file->size, HDX_HEAD_SIZE);
+    const hdx_bytes head = hdx_scan_head(&in);
+    *format = hdx_format_of(head);
+    hdx_status status = hdx_scan_check(&in, NULL, err);
+    if (status == HDX_OK && *format == HDX_FORMAT_AUTO)
+        status = check(file->name, head, err);
+    hdx_scan_close(&in);
+    return status;
+}
+
+static hdx_status open_and_identify(const hdx_env *env, const hdx_input *input, hdx_file *file,
+                                    hdx_format *format, hdx_error *err)
+{
+    if (input->data.data)
+        HDX_TRY(hdx_file_wrap(env, input->path, input->data.data, input->data.size, file, err));
+    else
+        HDX_TRY(hdx_plain_open(env, input->path, check_profile_or_zstd, file, err));
+    HDX_TRY(identify(env, file, check_profile_or_zstd, format, err));
+    if (*format != HDX_FORMAT_AUTO)
+        return HDX_OK;
+
+    hdx_file packed = *file;
+    const hdx_status status = hdx_plain_unpack(env, &packed, check_profile, file, err);
+    hdx_file_close(env, &packed);
+    HDX_TRY(status);
+    return identify(env, file, check_profile, format, err);
+}
+
+hdx_status hdx_input_open(const hdx_env *env, const hdx_input *input, hdx_file *file,
+                          hdx_format *format, hdx_error *err)
+{
+    const hdx_status status = open_and_identify(env, input, file, format, err);
+    if (status != HDX_OK)
+        hdx_file_close(env, file);
+    return status;
+}
