@@ -33,10 +33,11 @@ foreach(name IN LISTS libraries)
 endforeach()
 install(DIRECTORY include/heapdex TYPE INCLUDE)
 
+set(plugin_dir ${CMAKE_INSTALL_LIBDIR}/heapdex)
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/heapdex)
 install(EXPORT heapdex NAMESPACE heapdex:: FILE heapdexTargets.cmake DESTINATION ${package_dir})
 configure_package_config_file(cmake/heapdexConfig.cmake.in heapdexConfig.cmake
-                              INSTALL_DESTINATION ${package_dir})
+                              INSTALL_DESTINATION ${package_dir} PATH_VARS plugin_dir)
 write_basic_package_version_file(heapdexConfigVersion.cmake COMPATIBILITY SameMajorVersion)
 install(FILES ${PROJECT_BINARY_DIR}/heapdexConfig.cmake
               ${PROJECT_BINARY_DIR}/heapdexConfigVersion.cmake DESTINATION ${package_dir})

@@ -7,6 +7,8 @@ target_compile_definitions(test-support PUBLIC SOURCE_DIR="${PROJECT_SOURCE_DIR}
 target_compile_options(test-support PUBLIC -Wall $<$<BOOL:${HEAPDEX_WERROR}>:-Werror>)
 target_link_libraries(test-support PUBLIC $<TARGET_NAME_IF_EXISTS:heapdex-record-static>
                       heapdex-static PkgConfig::CRITERION)
+# Criterion finds its tests in a section that nothing refers to.
+target_link_options(test-support PUBLIC LINKER:--no-gc-sections)
 
 # One program for each file in unit/. If it needs more, unit/NAME.cmake says so.
 file(GLOB suites CONFIGURE_DEPENDS unit/*.c)

@@ -9,6 +9,7 @@ import re
 import pytest
 from toolbox import BUILD, run
 
+OTHER_TESTS = re.compile(r".*(Test is disabled|Running \d+ tests? from .*)\n")
 FINDING = re.compile(r"(ERROR|WARNING): \w+Sanitizer|runtime error:|crashed during its setup")
 
 
@@ -18,7 +19,7 @@ def pytest_collect_file(parent, file_path):
 
 class Program(pytest.File):
     def run(self, *arguments):
-        return run(BUILD / "bin" / f"unit-{self.path.stem}", "--ascii", *arguments, status=None)
+        return run(BUILD / "bin" / f"unit-{self.path.stem}", *arguments, status=None)
 
     def collect(self):
         listing = self.run("--list")
@@ -35,10 +36,11 @@ class Program(pytest.File):
 class Case(pytest.Item):
     def runtest(self):
         done = self.parent.run("--verbose", "--jobs=1", "--filter", self.name)
-        if done.returncode != 0 or FINDING.search(done.stderr):
-            pytest.fail(done.stderr, pytrace=False)
-        if not re.search(r"\| Passing: [1-9]", done.stderr):
-            pytest.skip(done.stderr)
+        report = OTHER_TESTS.sub("", done.stderr)
+        if done.returncode != 0 or FINDING.search(report):
+            pytest.fail(report, pytrace=False)
+        if not re.search(r"\| Passing: [1-9]", report):
+            pytest.skip(report)
 
     def reportinfo(self):
         return self.path, 0, self.name
