@@ -57,7 +57,7 @@ typedef struct hdx_error {
 
 /* The caller's hooks. Each is optional, and so is the struct. A handle keeps a copy of it.
    `reallocate` and `is_cancelled` may be called from several threads at once; within one call into
-   the library, `on_progress` and `on_warning` never are. */
+   the library, the `on_` hooks never are. */
 typedef struct hdx_env {
     size_t size;
     void *context; /* the first argument of each hook */
@@ -71,7 +71,11 @@ typedef struct hdx_env {
 
     /* `total` is 0 when it is not known. */
     void (*on_progress)(void *context, const char *step, uint64_t done, uint64_t total);
+
+    /* A warning tells of something that the user should act on, a note of what is to be expected
+       but good to know. */
     void (*on_warning)(void *context, const hdx_error *warning);
+    void (*on_note)(void *context, const hdx_error *note);
 
     /* Where nameless scratch files go. Borrowed for as long as the copy lives.
        Default: $TMPDIR, else /tmp. */

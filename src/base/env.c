@@ -91,18 +91,21 @@ void hdx_progress(const hdx_env *env, const char *step, uint64_t done, uint64_t 
         env->on_progress(env->context, step, done, total);
 }
 
-void hdx_warn(const hdx_env *env, const char *file, const char *hint, const char *format, ...)
+void hdx_tell(const hdx_env *env, void (*hook)(void *, const hdx_error *), const char *file,
+              const char *hint, const char *format, ...)
 {
-    hdx_error warning;
-    char cause[sizeof warning.message];
+    if (!hook)
+        return;
+    hdx_error news;
+    char cause[sizeof news.message];
     va_list args;
     va_start(args, format);
     (void)vsnprintf(cause, sizeof cause, format, args);
     va_end(args);
-    hdx_error_set(&warning, HDX_OK, file, NULL, HDX_NO_OFFSET, "%s", cause);
+    hdx_error_set(&news, HDX_OK, file, NULL, HDX_NO_OFFSET, "%s", cause);
     if (hint)
-        hdx_error_hint(&warning, "%s", hint);
-    hdx_warn_of(env, &warning);
+        hdx_error_hint(&news, "%s", hint);
+    hook(env->context, &news);
 }
 
 void hdx_warn_of(const hdx_env *env, const hdx_error *warning)

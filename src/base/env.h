@@ -34,6 +34,9 @@ hdx_status hdx_check_cancelled(const hdx_env *env, hdx_error *err);
 void hdx_progress(const hdx_env *env, const char *step, uint64_t done, uint64_t total);
 
 /* `file` and `hint` may be NULL. */
-void hdx_warn(const hdx_env *env, const char *file, const char *hint, const char *format, ...)
-    HDX_PRINTF(4, 5);
+#define hdx_warn(env, file, hint, ...) hdx_tell(env, (env)->on_warning, file, hint, __VA_ARGS__)
+#define hdx_note(env, file, hint, ...) hdx_tell(env, (env)->on_note, file, hint, __VA_ARGS__)
+
+void hdx_tell(const hdx_env *env, void (*hook)(void *, const hdx_error *), const char *file,
+              const char *hint, const char *format, ...) HDX_PRINTF(5, 6);
 void hdx_warn_of(const hdx_env *env, const hdx_error *warning);

@@ -3,8 +3,7 @@
    leaves no trace. */
 #pragma once
 
-#include "model/source.h"
-#include "sort/spool.h"
+#include "collect/stage.h"
 
 typedef struct hdx_part hdx_part;
 
@@ -38,3 +37,16 @@ hdx_status hdx_part_add_copy(hdx_part *part, uint64_t owner, const hdx_stack *st
 
 /* Adds all of a source to an empty part, its traits included. */
 hdx_status hdx_part_add_source(hdx_part *part, hdx_source *source, hdx_error *err);
+
+/* For whoever runs the loader. */
+
+uint64_t hdx_part_weight(const hdx_part *part);
+
+/* The fields that some context had, kept or not. */
+uint32_t hdx_part_seen_fields(const hdx_part *part);
+
+/* Does the work that remains after loading. A commit does it too, but this can run in parallel. */
+hdx_status hdx_part_settle(hdx_part *part, hdx_error *err);
+
+/* Moves the contexts to `staged`. */
+hdx_status hdx_part_take_contexts(hdx_part *part, hdx_staged *staged, hdx_error *err);

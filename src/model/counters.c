@@ -17,14 +17,19 @@ uint8_t *hdx_counters_pack(uint8_t *out, const hdx_counters *counters, uint32_t 
     return out;
 }
 
+void hdx_packed_values(hdx_bytes packed, hdx_field last, uint64_t *values)
+{
+    uint32_t mask = (uint32_t)hdx_load_varint(&packed.data) & (HDX_FIELD_BIT(last + 1) - 1);
+    for (hdx_field field; (field = hdx_take_field(&mask));)
+        values[field] = hdx_load_varint(&packed.data);
+}
+
 uint64_t hdx_packed_value(hdx_bytes packed, hdx_field field)
 {
-    uint32_t mask = (uint32_t)hdx_load_varint(&packed.data);
-    if (!(mask & HDX_FIELD_BIT(field)))
-        return 0;
-    while (hdx_take_field(&mask) != field)
-        (void)hdx_load_varint(&packed.data);
-    return hdx_load_varint(&packed.data);
+    uint64_t values[HDX_LAST_FIELD + 1];
+    values[field] = 0;
+    hdx_packed_values(packed, field, values);
+    return values[field];
 }
 
 /* Gives where the histogram would begin. */
@@ -76,10 +81,14 @@ static uint64_t fold_value(hdx_fold_rule rule, uint64_t a, uint64_t b)
 
 void hdx_counters_fold(hdx_counters *counters, const hdx_counters *other)
 {
-    uint32_t mask = counters->fields;
-    for (hdx_field field; (field = hdx_take_field(&mask));)
-        counters->values[field] =
-            fold_value(hdx_fields[field].rule, counters->values[field], other->values[field]);
+    uint32_t mask = other->fields;
+    for (hdx_field field; (field = hdx_take_field(&mask));) {
+        uint64_t *value = &counters->values[field];
+        *value = counters->fields & HDX_FIELD_BIT(field)
+                     ? fold_value(hdx_fields[field].rule, *value, other->values[field])
+                     : other->values[field];
+        counters->fields |= HDX_FIELD_BIT(field);
+    }
 }
 
 hdx_status hdx_histogram_fold(const hdx_env *env, hdx_counters *counters, hdx_u64_vec *storage,

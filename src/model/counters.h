@@ -33,6 +33,9 @@ static inline uint32_t hdx_packed_fields(hdx_bytes packed)
 /* One value, or 0 if it is absent. */
 uint64_t hdx_packed_value(hdx_bytes packed, hdx_field field);
 
+/* Stores the values of the fields up to `last` that are present, and no others. */
+void hdx_packed_values(hdx_bytes packed, hdx_field last, uint64_t *values);
+
 /* Unpacks the values and leaves the histogram out. */
 void hdx_counters_unpack(hdx_bytes packed, hdx_counters *counters);
 
@@ -40,7 +43,8 @@ void hdx_counters_unpack(hdx_bytes packed, hdx_counters *counters);
 hdx_status hdx_counters_unpack_whole(const hdx_env *env, hdx_bytes packed, hdx_counters *counters,
                                      hdx_u64_vec *storage, hdx_error *err);
 
-/* Folds the values of `other`, which has the same fields, into `counters` by the field table. */
+/* Folds the values of `other` into `counters` by the field table. A field that only one of them
+   has keeps its value. */
 void hdx_counters_fold(hdx_counters *counters, const hdx_counters *other);
 
 /* Adds the histogram of `other` to that of `counters`, whose entries are in `storage`. */

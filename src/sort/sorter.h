@@ -5,29 +5,19 @@
 #pragma once
 
 #include "base/vec.h"
-#include "sort/spool.h"
+#include "sort/order.h"
+#include "sort/runs.h"
 
 typedef struct hdx_sorter hdx_sorter;
 
 /* A batch is sorted when its items and their entries take this much. */
 #define HDX_BATCH_SIZE (4 * HDX_MIB)
 
-typedef struct hdx_sort_entry {
-    uint64_t word; /* the 8 bytes that are being compared */
-    uint32_t offset;
-    uint32_t size;
-} hdx_sort_entry;
-
 typedef struct hdx_batch {
     hdx_sorter *sorter;
     hdx_buffer items;
     HDX_VEC(hdx_sort_entry) entries;
 } hdx_batch;
-
-typedef struct hdx_sorted_item {
-    hdx_bytes bytes;
-    size_t shared; /* how many bytes begin both this item and the one before */
-} hdx_sorted_item;
 
 hdx_status hdx_sorter_new(const hdx_env *env, hdx_spool *spool, hdx_sorter **out, hdx_error *err);
 void hdx_sorter_free(hdx_sorter *sorter);

@@ -1,5 +1,6 @@
 #include "sort/spool.h"
 
+#include "base/memory.h"
 #include "sort/spill.h"
 
 #include <stdatomic.h>
@@ -15,6 +16,7 @@ struct hdx_spool {
     hdx_spill *spill;
     atomic_size_t budget;
     atomic_size_t resident;
+    atomic_size_t freed; /* since memory was last handed back to the system */
 };
 
 hdx_status hdx_spool_new(const hdx_env *env, size_t budget, hdx_spool **out, hdx_error *err)
@@ -42,6 +44,11 @@ void hdx_spool_set_budget(hdx_spool *spool, size_t budget)
     atomic_store(&spool->budget, budget);
 }
 
+size_t hdx_spool_budget(const hdx_spool *spool)
+{
+    return atomic_load(&spool->budget);
+}
+
 size_t hdx_spool_resident(const hdx_spool *spool)
 {
     return atomic_load(&spool->resident);
@@ -60,9 +67,15 @@ static size_t cost_of(size_t size)
 
 static void free_block(hdx_spool *spool, hdx_block *block)
 {
-    if (block)
-        atomic_fetch_sub(&spool->resident, cost_of(block->size));
+    if (!block)
+        return;
+    const size_t cost = cost_of(block->size);
     hdx_free(spool->env, block);
+    atomic_fetch_sub(&spool->resident, cost);
+    if (atomic_fetch_add(&spool->freed, cost) > HDX_MAX(hdx_spool_budget(spool) / 4, HDX_MIB)) {
+        atomic_store(&spool->freed, 0);
+        hdx_release_memory();
+    }
 }
 
 static hdx_status append_in_memory(hdx_spool *spool, hdx_tape *tape, hdx_bytes data, hdx_error *err)
@@ -96,8 +109,7 @@ hdx_status hdx_tape_append(hdx_spool *spool, hdx_tape *tape, hdx_bytes block, hd
     if (block.size == 0)
         return HDX_OK;
     HDX_TRY(hdx_check_cancelled(spool->env, err));
-    const bool fits =
-        hdx_spool_resident(spool) + cost_of(block.size) <= atomic_load(&spool->budget);
+    const bool fits = hdx_spool_resident(spool) + cost_of(block.size) <= hdx_spool_budget(spool);
     if (fits && !tape->first_on_disk)
         return append_in_memory(spool, tape, block, err);
     return append_on_disk(spool, tape, block, err);

@@ -24,6 +24,7 @@ void hdx_spool_free(hdx_spool *spool);
 
 /* Holds for the blocks to come. */
 void hdx_spool_set_budget(hdx_spool *spool, size_t budget);
+size_t hdx_spool_budget(const hdx_spool *spool);
 
 /* Bytes now in memory, and bytes ever written to disk. */
 size_t hdx_spool_resident(const hdx_spool *spool);

@@ -88,6 +88,12 @@ static void show_warning(void *context, const hdx_error *warning)
     print_problem("warning: ", warning);
 }
 
+static void show_note(void *context, const hdx_error *note)
+{
+    (void)context;
+    print_problem("note: ", note);
+}
+
 int console_result(hdx_status status, const hdx_error *err)
 {
     if (status == HDX_OK)
@@ -107,8 +113,10 @@ static bool is_cancelled(void *context)
 
 const hdx_env *console_env(void)
 {
-    static hdx_env env = {
-        .size = sizeof env, .is_cancelled = is_cancelled, .on_warning = show_warning};
+    static hdx_env env = {.size = sizeof env,
+                          .is_cancelled = is_cancelled,
+                          .on_warning = show_warning,
+                          .on_note = show_note};
     env.on_progress = isatty(STDERR_FILENO) ? show_progress : NULL;
     return &env;
 }

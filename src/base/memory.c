@@ -1,0 +1,87 @@
+#include "base/memory.h"
+
+#include "base/bytes.h"
+
+#include <ctype.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <malloc.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+/* The start of a small system file, or "". */
+static const char *read_text(const char *path, char *text, size_t size)
+{
+    const int fd = open(path, O_RDONLY | O_CLOEXEC);
+    const ssize_t length = fd >= 0 ? read(fd, text, size - 1) : 0;
+    if (fd >= 0)
+        (void)close(fd);
+    text[length > 0 ? length : 0] = '\0';
+    return text;
+}
+
+static uint64_t bytes_of_pages(uint64_t pages)
+{
+    return hdx_saturating_multiply(pages, (uint64_t)sysconf(_SC_PAGESIZE));
+}
+
+uint64_t hdx_resident_size(void)
+{
+    char text[128];
+    const char *second_number = strchr(read_text("/proc/self/statm", text, sizeof text), ' ');
+    return second_number ? bytes_of_pages(strtoull(second_number, NULL, 10)) : 0;
+}
+
+/* The least limit in `file` of the group whose path is the first `length` bytes of `group`, and of
+   the groups above it. */
+static uint64_t least_limit(const char *root, const char *controller, const char *group, int length,
+                            const char *file)
+{
+    uint64_t least = UINT64_MAX;
+    for (int end = length; end >= 0; end--) {
+        if (end < length && group[end] != '/')
+            continue;
+        char path[PATH_MAX], text[32];
+        (void)snprintf(path, sizeof path, "%s%s%.*s/%s", root, controller, end, group, file);
+        if (isdigit((unsigned char)*read_text(path, text, sizeof text))) {
+            const uint64_t limit = strtoull(text, NULL, 10);
+            least = HDX_MIN(least, limit);
+        }
+    }
+    return least;
+}
+
+uint64_t hdx_cgroup_limit(const char *root, const char *membership)
+{
+    static const struct {
+        const char *marker, *controller, *file;
+    } versions[] = {{"0::", "", "memory.max"}, {":memory:", "/memory", "memory.limit_in_bytes"}};
+    uint64_t least = UINT64_MAX;
+    for (size_t i = 0; i < HDX_COUNT_OF(versions); i++) {
+        const char *group = strstr(membership, versions[i].marker);
+        if (!group)
+            continue;
+        group += strlen(versions[i].marker);
+        const uint64_t limit = least_limit(root, versions[i].controller, group,
+                                           (int)strcspn(group, "\n"), versions[i].file);
+        least = HDX_MIN(least, limit);
+    }
+    return least;
+}
+
+uint64_t hdx_available_memory(void)
+{
+    char membership[4096];
+    read_text("/proc/self/cgroup", membership, sizeof membership);
+    const uint64_t cgroup = hdx_cgroup_limit("/sys/fs/cgroup", membership);
+    const uint64_t machine = bytes_of_pages((uint64_t)sysconf(_SC_PHYS_PAGES));
+    return HDX_MIN(machine, cgroup);
+}
+
+void hdx_release_memory(void)
+{
+#ifdef __GLIBC__
+    (void)malloc_trim(0);
+#endif
+}

@@ -1,0 +1,18 @@
+/* What the system says about memory. */
+#pragma once
+
+#include <stdint.h>
+
+/* The resident size of this process, or 0 if that cannot be told. */
+uint64_t hdx_resident_size(void);
+
+/* The machine's memory, or the limit of this process's cgroup if that is less. */
+uint64_t hdx_available_memory(void);
+
+/* The same for the cgroup files below `root`, and a process whose /proc/self/cgroup is
+   `membership`; UINT64_MAX if nothing limits it. */
+uint64_t hdx_cgroup_limit(const char *root, const char *membership);
+
+/* Has malloc() hand freed pages back. One thread's arena cannot reuse what another's holds, so
+   without this the resident size would be the sum of their peaks. */
+void hdx_release_memory(void);

@@ -1,0 +1,29 @@
+/* A context as the sorter sees it: bytes whose order is the canonical one.
+
+   A key is 0, or 1 and the owner; the site; the callers from the root down; an end mark of 0; and
+   the packed counters. Numbers are big-endian. A chain is written as its number plus one, which
+   here is called its rank, in 2 bytes if the catalog is small enough and else in 4. */
+#pragma once
+
+#include "collect/stage.h"
+#include "sort/sorter.h"
+
+static inline size_t hdx_rank_width(const hdx_catalog *catalog)
+{
+    return hdx_set_count(&catalog->chains) <= UINT16_MAX ? 2 : 4;
+}
+
+/* Turns the contexts of one part into keys. */
+typedef struct hdx_keying {
+    size_t rank_width;
+    const uint32_t *ranks; /* of each staged id; a rank of 0 drops out of the stack */
+    bool *is_site;         /* by rank: set for each chain that is met as a site */
+    bool *is_caller;       /* and as a caller */
+} hdx_keying;
+
+/* Appends the key of `context`. Gives false, and appends nothing, if its stack drops out whole. */
+bool hdx_put_key(hdx_buffer *out, const hdx_keying *keying, const hdx_staged_context *context);
+
+/* Makes a source of sorted keys. Takes the sorter and the catalog over, unless it fails. */
+hdx_status hdx_key_source(hdx_sorter *sorter, hdx_catalog *catalog, hdx_source **out,
+                          hdx_error *err);
