@@ -241,3 +241,13 @@ bool hdx_pruning_covers(const hdx_traits *traits, const hdx_thresholds *threshol
     return !(traits->flags & HDX_TRAIT_PRUNED) ||
            (covers_cold && (covers_hot || !thresholds->use_hot_hints));
 }
+
+hdx_status hdx_pruning_suit_clang(hdx_thresholds *thresholds, uint32_t release, hdx_error *err)
+{
+    if (release == 16)
+        return hdx_fail(err, HDX_ERR_USAGE, NULL,
+                        "cannot prune for clang 16, which tells what is cold by other counters");
+    if (release >= 17 && release <= 19)
+        thresholds->use_hot_hints = true; /* they have no way to turn them off */
+    return HDX_OK;
+}

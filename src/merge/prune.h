@@ -24,3 +24,6 @@ hdx_status hdx_prune(const hdx_env *env, hdx_source *input, hdx_spool *spool,
 
 /* Whether a profile with these traits still has all contexts that count at `thresholds`. */
 bool hdx_pruning_covers(const hdx_traits *traits, const hdx_thresholds *thresholds);
+
+/* Fits thresholds to a release of clang, or to none for 0, or refuses to prune for it. */
+hdx_status hdx_pruning_suit_clang(hdx_thresholds *thresholds, uint32_t release, hdx_error *err);
