@@ -1,0 +1,47 @@
+/* Holds the records between the end of the source and their turn in the table, and emits them. */
+#pragma once
+
+#include "llvm/write_stacks.h"
+
+/* The encoded alloc sites of one group of contexts. The record of each frame of their site has a
+   copy, so records share them, and the last to let go frees them. */
+typedef struct hdx_llvm_batch {
+    hdx_tape rows;
+    uint64_t row_count;
+    uint64_t size; /* in bytes */
+    size_t holders;
+} hdx_llvm_batch;
+
+typedef struct hdx_llvm_call_site {
+    const hdx_call *call; /* in the catalog, where the entries of its callees follow */
+    size_t callee_count;
+    uint64_t ticket;
+} hdx_llvm_call_site;
+
+typedef struct hdx_llvm_record {
+    HDX_VEC(hdx_llvm_batch *) alloc_sites;
+    HDX_VEC(hdx_llvm_call_site) call_sites;
+} hdx_llvm_record;
+
+/* Set the first three members, and zero the rest. */
+typedef struct hdx_llvm_records {
+    const hdx_env *env;
+    const hdx_llvm_layout *layout;
+    const hdx_llvm_stacks *stacks;
+
+    hdx_set guids; /* uint64_t: that of each record */
+    HDX_VEC(hdx_llvm_record) all;
+} hdx_llvm_records;
+
+void hdx_llvm_records_free(hdx_llvm_records *records);
+
+/* Gives the record of `guid`, which is added if need be. It moves when another is added. */
+hdx_status hdx_llvm_record_of(hdx_llvm_records *records, uint64_t guid, hdx_llvm_record **record,
+                              hdx_error *err);
+
+/* `batch` may be NULL. */
+void hdx_llvm_batch_release(const hdx_llvm_records *records, hdx_llvm_batch *batch);
+
+/* Writes the table, and leaves every record empty, also when it fails. */
+hdx_status hdx_llvm_write_records(hdx_llvm_records *records, hdx_sink *out, uint64_t *directory,
+                                  hdx_error *err);
