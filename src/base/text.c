@@ -86,21 +86,23 @@ char *hdx_trim(char *text)
 char *hdx_next_line(hdx_lines *lines, char *room, size_t room_size)
 {
     char *end = room;
-    bool is_ended = false;
-    lines->was_cut = lines->has_nul = false;
-    while (!is_ended && hdx_scan_left(&lines->in)) {
+    lines->length = 0;
+    lines->was_ended = lines->was_cut = lines->has_nul = false;
+    while (!lines->was_ended && hdx_scan_left(&lines->in)) {
         const uint32_t unit = next_unit(lines);
         const bool completes_crlf = unit == '\n' && lines->follows_return;
         lines->follows_return = unit == '\r';
         lines->has_nul |= unit == 0;
-        if (unit == '\r' || unit == '\n')
-            is_ended = !completes_crlf;
+        const bool is_break = unit == '\r' || unit == '\n';
+        lines->length += !is_break;
+        if (is_break)
+            lines->was_ended = !completes_crlf;
         else if ((size_t)(end - room) + HDX_MAX_UTF8_SIZE < room_size)
             end = store_utf8(lines, unit, end);
         else
             lines->was_cut = true;
     }
-    if (!hdx_scan_ok(&lines->in) || (!is_ended && end == room))
+    if (!hdx_scan_ok(&lines->in) || (!lines->was_ended && end == room))
         return NULL;
     lines->number++;
     *end = '\0';

@@ -18,9 +18,13 @@ typedef struct hdx_lines {
     hdx_scanner in;
     hdx_encoding encoding;
     bool follows_return;
-    uint64_t number; /* of the last line, from 1 */
-    bool was_cut;    /* the last line was too long for its room */
-    bool has_nul;    /* the last line shows that this is not text */
+
+    /* About the last line. */
+    uint64_t number; /* from 1 */
+    uint64_t length; /* in the encoding's units, blanks included */
+    bool was_ended;  /* by a line break */
+    bool was_cut;    /* it was too long for its room */
+    bool has_nul;
 } hdx_lines;
 
 /* Takes over a scanner that stands at its start. Close `in` when done. */

@@ -1,0 +1,263 @@
+#include "yaml/yaml.h"
+
+#include "model/field.h"
+#include "yaml/print.h"
+
+#include <inttypes.h>
+
+#define INDENT_2 "  "
+#define INDENT_4 "    "
+#define INDENT_6 "      "
+#define INDENT_8 "        "
+#define INDENT_10 "          "
+
+/* Nearly all of the text is frames, and few of them differ, so their lines are kept. The table is
+   emptied when it is half full. */
+enum {
+    LINE_SLOT_BITS = 14,
+    LINE_SLOTS = 1 << LINE_SLOT_BITS,
+    MAX_PROBES = 32
+};
+
+typedef struct frame_line {
+    hdx_frame frame;
+    uint32_t start, size; /* in `line_text`; a size of 0 marks a free slot */
+} frame_line;
+
+typedef struct printer {
+    const hdx_env *env;
+    hdx_cursor *cursor;
+    hdx_sink *sink;
+    hdx_buffer *out;
+
+    frame_line *lines;
+    size_t line_count;
+    hdx_buffer line_text;
+
+    hdx_field too_wide;     /* a field with a value that LLVM would cut, or 0 */
+    bool has_changed_names; /* some were not UTF-8 */
+} printer;
+
+/* Ends a line with the function's name, if the profile has it. */
+static hdx_status end_line(printer *self, hdx_buffer *out, uint64_t guid, hdx_error *err)
+{
+    const hdx_function *function;
+    const hdx_status status = hdx_cursor_describe(self->cursor, guid, 0, &function, err);
+    if (status == HDX_OK && function->name[0])
+        hdx_yaml_put_comment(out, function->name);
+    hdx_put_u8(out, '\n');
+    return hdx_failed(status) ? status : hdx_buffer_check(out, err);
+}
+
+static size_t slot_of(const hdx_frame *frame)
+{
+    const uint64_t place = (uint64_t)frame->line_offset << 20 ^ frame->column;
+    const uint64_t golden = UINT64_C(0x9e3779b97f4a7c15);
+    return (size_t)((frame->function * golden + place) * golden >> (64 - LINE_SLOT_BITS));
+}
+
+/* The frame's line, or else a slot to put it in. */
+static frame_line *find_line(const printer *self, const hdx_frame *frame)
+{
+    const size_t first = slot_of(frame);
+    for (size_t probe = 0; probe < MAX_PROBES; probe++) {
+        frame_line *line = &self->lines[(first + probe) % LINE_SLOTS];
+        const hdx_frame *kept = &line->frame;
+        if (line->size == 0 ||
+            (kept->function == frame->function && kept->line_offset == frame->line_offset &&
+             kept->column == frame->column && kept->is_inline == frame->is_inline))
+            return line;
+    }
+    self->lines[first].size = 0;
+    return &self->lines[first];
+}
+
+static hdx_status make_line(printer *self, const hdx_frame *frame, frame_line **line,
+                            hdx_error *err)
+{
+    hdx_buffer *text = &self->line_text;
+    if (++self->line_count > LINE_SLOTS / 2) {
+        memset(self->lines, 0, LINE_SLOTS * sizeof *self->lines);
+        self->line_count = text->size = 0;
+        *line = find_line(self, frame);
+    }
+    const size_t start = text->size;
+    hdx_put_format(text,
+                   INDENT_10 "- { Function: 0x%" PRIx64 ", LineOffset: %" PRIu32
+                             ", Column: %" PRIu32 ", IsInlineFrame: %s }",
+                   frame->function, frame->line_offset, frame->column,
+                   frame->is_inline ? "true" : "false");
+    HDX_TRY(end_line(self, text, frame->function, err));
+    **line = (frame_line){*frame, (uint32_t)start, (uint32_t)(text->size - start)};
+    return HDX_OK;
+}
+
+/* `heading` opens a site with the key of its frames. */
+static hdx_status print_frames(printer *self, const char *heading, const hdx_frame *frames,
+                               size_t count, hdx_error *err)
+{
+    hdx_put_text(self->out, heading);
+    hdx_put_text(self->out, count ? "\n" : " []\n");
+    for (size_t i = 0; i < count; i++) {
+        frame_line *line = find_line(self, &frames[i]);
+        if (line->size == 0)
+            HDX_TRY(make_line(self, &frames[i], &line, err));
+        hdx_put_bytes(self->out, self->line_text.data + line->start, line->size);
+        HDX_TRY(hdx_sink_drain(self->sink, err));
+    }
+    return hdx_sink_drain(self->sink, err);
+}
+
+static void print_counters(printer *self, const hdx_counters *counters)
+{
+    uint32_t fields = counters->fields & HDX_FIELDS_ALL & ~HDX_FIELDS_HISTOGRAM;
+    hdx_put_text(self->out, fields ? INDENT_8 "MemInfoBlock:\n" : INDENT_8 "MemInfoBlock: {}\n");
+    for (hdx_field field; (field = hdx_take_field(&fields));) {
+        const uint64_t value = counters->values[field];
+        hdx_yaml_put_number(self->out, INDENT_10, hdx_fields[field].name, value);
+        if (value > UINT32_MAX && hdx_fields[field].width == sizeof(uint32_t))
+            self->too_wide = field;
+    }
+}
+
+static hdx_status print_alloc_sites(printer *self, hdx_error *err)
+{
+    const hdx_alloc_site *site;
+    for (const char *heading = INDENT_4 "AllocSites:\n";; heading = "") {
+        HDX_TRY(hdx_cursor_next_alloc_site(self->cursor, &site, err));
+        hdx_put_text(self->out, heading);
+        HDX_TRY(print_frames(self, INDENT_6 "- Callstack:", site->frames, site->frame_count, err));
+        print_counters(self, &site->counters);
+    }
+}
+
+static void print_callees(printer *self, const hdx_call_site *site)
+{
+    if (site->callee_count == 0)
+        return;
+    hdx_yaml_put_key(self->out, INDENT_8, "CalleeGuids");
+    for (size_t i = 0; i < site->callee_count; i++)
+        hdx_put_format(self->out, "%s 0x%" PRIx64, i ? "," : "[", site->callees[i]);
+    hdx_put_text(self->out, " ]\n");
+}
+
+static hdx_status print_call_sites(printer *self, hdx_error *err)
+{
+    const hdx_call_site *site;
+    for (const char *heading = INDENT_4 "CallSites:\n";; heading = "") {
+        HDX_TRY(hdx_cursor_next_call_site(self->cursor, &site, err));
+        hdx_put_text(self->out, heading);
+        HDX_TRY(print_frames(self, INDENT_6 "- Frames:", site->frames, site->frame_count, err));
+        print_callees(self, site);
+    }
+}
+
+static hdx_status print_record(printer *self, uint64_t guid, bool is_first, hdx_error *err)
+{
+    hdx_put_text(self->out, is_first ? "---\nHeapProfileRecords:\n" : "");
+    hdx_yaml_put_key(self->out, INDENT_2 "- ", "GUID");
+    hdx_put_format(self->out, "0x%" PRIx64, guid);
+    HDX_TRY(end_line(self, self->out, guid, err));
+    HDX_TRY(hdx_ended(print_alloc_sites(self, err)));
+    HDX_TRY(hdx_ended(print_call_sites(self, err)));
+    return hdx_sink_drain(self->sink, err);
+}
+
+static hdx_status print_records(printer *self, hdx_error *err)
+{
+    hdx_status status;
+    bool is_first = true;
+    for (uint64_t guid; (status = hdx_cursor_next(self->cursor, &guid, err)) == HDX_OK;) {
+        HDX_TRY(print_record(self, guid, is_first, err));
+        is_first = false;
+    }
+    hdx_put_text(self->out, is_first ? "---\nHeapProfileRecords: []\n" : "");
+    return hdx_ended(status);
+}
+
+static void print_name(printer *self, const char *name)
+{
+    self->has_changed_names |= !hdx_yaml_put_string(self->out, name);
+    hdx_put_u8(self->out, '\n');
+}
+
+static void print_sample(printer *self, const hdx_data_entry *entry)
+{
+    if (entry->kind == HDX_DATA_SAMPLED_SYMBOL) {
+        hdx_yaml_put_key(self->out, INDENT_4 "- ", "Symbol");
+        print_name(self, entry->symbol);
+    } else {
+        hdx_yaml_put_number(self->out, INDENT_4 "- ", "Hash", entry->hash);
+    }
+    hdx_yaml_put_number(self->out, INDENT_6, "AccessCount", entry->access_count);
+    hdx_put_text(self->out, entry->location_count ? INDENT_6 "Locations:\n" : "");
+    for (size_t i = 0; i < entry->location_count; i++) {
+        hdx_yaml_put_key(self->out, INDENT_8 "- ", "FileName");
+        print_name(self, entry->locations[i].file);
+        hdx_yaml_put_number(self->out, INDENT_10, "Line", entry->locations[i].line);
+    }
+}
+
+static void print_data_entry(printer *self, const hdx_data_entry *entry)
+{
+    if (entry->kind == HDX_DATA_COLD_LITERAL) {
+        hdx_put_format(self->out, INDENT_4 "- %" PRIu64 "\n", entry->hash);
+    } else if (entry->kind == HDX_DATA_COLD_SYMBOL) {
+        hdx_put_text(self->out, INDENT_4 "- ");
+        print_name(self, entry->symbol);
+    } else {
+        print_sample(self, entry);
+    }
+}
+
+static hdx_status print_data(printer *self, hdx_error *err)
+{
+    static const char *const lists[] = {[HDX_DATA_SAMPLED_LITERAL] = "SampledRecords",
+                                        [HDX_DATA_SAMPLED_SYMBOL] = "SampledRecords",
+                                        [HDX_DATA_COLD_LITERAL] = "KnownColdStrHashes",
+                                        [HDX_DATA_COLD_SYMBOL] = "KnownColdSymbols"};
+    const hdx_data_entry *entry;
+    for (const char *list = "";; list = lists[entry->kind]) {
+        HDX_TRY(hdx_cursor_next_data_entry(self->cursor, &entry, err));
+        hdx_put_text(self->out, list[0] ? "" : "DataAccessProfiles:\n");
+        if (strcmp(list, lists[entry->kind]) != 0)
+            hdx_put_format(self->out, INDENT_2 "%s:\n", lists[entry->kind]);
+        print_data_entry(self, entry);
+        HDX_TRY(hdx_sink_drain(self->sink, err));
+    }
+}
+
+static hdx_status print_profile(printer *self, const uint64_t *only, hdx_error *err)
+{
+    if (only) {
+        HDX_TRY(hdx_cursor_find(self->cursor, *only, err));
+        HDX_TRY(print_record(self, *only, true, err));
+    } else {
+        HDX_TRY(print_records(self, err));
+        HDX_TRY(hdx_ended(print_data(self, err)));
+    }
+    hdx_put_text(self->out, "...\n");
+    if (self->too_wide)
+        hdx_warn(
+            self->env, NULL, "for LLVM, write an indexed profile, which keeps the averages true",
+            "a value of %s exceeds 32 bits, and llvm-profdata will cut it if it reads this YAML",
+            hdx_fields[self->too_wide].name);
+    if (self->has_changed_names)
+        hdx_warn(self->env, NULL, NULL,
+                 "some data-access names are not UTF-8; the YAML has them as if they were Latin-1");
+    return hdx_sink_drain(self->sink, err);
+}
+
+hdx_status hdx_yaml_write(const hdx_reader *reader, const uint64_t *only, hdx_sink *sink,
+                          hdx_error *err)
+{
+    const hdx_env *env = &reader->env;
+    printer self = {.env = env, .sink = sink, .out = &sink->bytes, .line_text.env = env};
+    HDX_TRY(hdx_cursor_new(reader, &self.cursor, err));
+    self.lines = hdx_new_array(env, frame_line, LINE_SLOTS);
+    const hdx_status status = self.lines ? print_profile(&self, only, err) : hdx_fail_memory(err);
+    hdx_free(env, self.lines);
+    hdx_buffer_free(&self.line_text);
+    hdx_cursor_free(self.cursor);
+    return status;
+}
