@@ -20,7 +20,8 @@ typedef struct hdx_record {
     size_t call_site_count;
 } hdx_record;
 
-/* `env` and `options` may be NULL. */
+/* `env` and `options` may be NULL. Unless the options name the format, their `fields` hold for
+   LLVM output too. */
 HDX_API hdx_status hdx_builder_new(const hdx_env *env, const hdx_merge_options *options,
                                    hdx_builder **out, hdx_error *err);
 HDX_API void hdx_builder_free(hdx_builder *builder);

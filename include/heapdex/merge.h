@@ -41,7 +41,12 @@ typedef struct hdx_merge_options {
 
     bool combine; /* fold equal contexts into one */
     bool prune;   /* drop the contexts that cannot change a hint at `thresholds` */
-    const hdx_thresholds *thresholds;
+
+    /* PGO counters are carried from one LLVM indexed input to LLVM output. Where they cannot be,
+       the merge fails, unless this leaves them all out. */
+    bool drop_pgo_counters;
+
+    const hdx_thresholds *thresholds; /* for pruning, and for what counts as cold */
 
     hdx_failure_mode failure_mode;
     uint32_t threads; /* default: one for each core */
@@ -60,9 +65,9 @@ typedef struct hdx_merge_summary {
     uint64_t skipped_inputs;
     uint64_t runs;
     uint64_t contexts; /* those that were written */
-    uint64_t cold_contexts;
     uint64_t pruned_contexts;
     uint64_t functions;
+    uint64_t cold_contexts;      /* among those that were read */
     uint64_t allocated_bytes;    /* by the contexts that were read */
     uint64_t unsymbolized_bytes; /* by those left out, since none of their addresses was known */
     uint64_t output_size;

@@ -48,6 +48,18 @@ hdx_status hdx_file_wrap(const hdx_env *env, const char *name, const void *data,
     return file->name ? HDX_OK : hdx_fail_memory(err);
 }
 
+hdx_status hdx_file_share(const hdx_env *env, const hdx_file *file, hdx_file *copy, hdx_error *err)
+{
+    if (file->data)
+        return hdx_file_wrap(env, file->name, file->data, file->size, copy, err);
+    const int fd = fcntl(file->fd, F_DUPFD_CLOEXEC, 0);
+    if (fd < 0)
+        return hdx_fail_system(err, errno, file->name, "open");
+    HDX_TRY(hdx_file_adopt(env, file->name, fd, copy, err));
+    copy->size = file->size;
+    return HDX_OK;
+}
+
 void hdx_file_close(const hdx_env *env, hdx_file *file)
 {
     if (file->name && !file->data)
@@ -114,6 +126,13 @@ const char *hdx_temp_dir(const hdx_env *env)
 {
     const char *dir = env->temp_dir ? env->temp_dir : secure_getenv("TMPDIR");
     return dir && dir[0] ? dir : "/tmp";
+}
+
+bool hdx_is_fault_of_input(const hdx_env *env, const hdx_error *failure)
+{
+    if (failure->status == HDX_ERR_IO)
+        return strcmp(failure->file, hdx_temp_dir(env)) != 0;
+    return failure->status != HDX_ERR_MEMORY && failure->status != HDX_ERR_CANCELLED;
 }
 
 /* For file systems without O_TMPFILE. */

@@ -22,6 +22,9 @@ hdx_status hdx_file_adopt(const hdx_env *env, const char *name, int fd, hdx_file
 hdx_status hdx_file_wrap(const hdx_env *env, const char *name, const void *data, size_t size,
                          hdx_file *file, hdx_error *err);
 
+/* Opens the same bytes once more, for another owner. */
+hdx_status hdx_file_share(const hdx_env *env, const hdx_file *file, hdx_file *copy, hdx_error *err);
+
 void hdx_file_close(const hdx_env *env, hdx_file *file);
 
 /* Reads exactly `size` bytes. */
@@ -37,6 +40,10 @@ int hdx_write_all(int fd, uint64_t offset, const void *data, size_t size);
 hdx_status hdx_fail_read(hdx_error *err, int code, const char *name);
 
 const char *hdx_temp_dir(const hdx_env *env);
+
+/* Whether a failure comes from what was being read, and not from this process: its memory, its
+   scratch files or its caller. */
+bool hdx_is_fault_of_input(const hdx_env *env, const hdx_error *failure);
 
 /* Opens a file in hdx_temp_dir() that has no name, so that it never outlives the process. */
 hdx_status hdx_scratch_open(const hdx_env *env, int *fd, hdx_error *err);

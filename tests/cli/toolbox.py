@@ -1,5 +1,7 @@
 """What the end-to-end tests share: the built programs, LLVM's tools and profiled programs."""
 
+import contextlib
+import fcntl
 import hashlib
 import os
 import shutil
@@ -77,24 +79,36 @@ def run_profiled(binary, raw, *arguments, options="", **run_options):
     return dump.rename(raw)
 
 
+@contextlib.contextmanager
+def cache_folder(name):
+    """A folder in the cache, locked against the tests that run in parallel."""
+    folder = CACHE / name
+    folder.mkdir(parents=True, exist_ok=True)
+    lock = os.open(folder, os.O_RDONLY)
+    try:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield folder
+    finally:
+        os.close(lock)
+
+
 def profiled(source, *flags, llvm=22, runs=1):
     """(binary, raw files) of a program in tests/programs/, which gets the run's number. Cached."""
     path = PROGRAMS / source
     key = hashlib.sha256(repr((path.read_bytes(), PROFILE_FLAGS, flags, llvm)).encode())
-    folder = CACHE / f"{path.stem}-{key.hexdigest()[:12]}"
-    folder.mkdir(parents=True, exist_ok=True)
-    binary = folder / path.stem
-    if not binary.exists():
-        build_profiled([path], binary, *flags, llvm=llvm)
-    raws = [folder / f"run{number}.memprofraw" for number in range(1, runs + 1)]
-    for number, raw in enumerate(raws, start=1):
-        if not raw.exists():
-            run_profiled(binary, raw, number)
+    with cache_folder(f"{path.stem}-{key.hexdigest()[:12]}") as folder:
+        binary = folder / path.stem
+        if not binary.exists():
+            build_profiled([path], binary, *flags, llvm=llvm)
+        raws = [folder / f"run{number}.memprofraw" for number in range(1, runs + 1)]
+        for number, raw in enumerate(raws, start=1):
+            if not raw.exists():
+                run_profiled(binary, raw, number)
     return binary, raws
 
 
 def workload(runs):
     """(binary, raw files) of the benchmark workload. Cached."""
-    folder = CACHE / "workload"
-    run(ROOT / "bench" / "workload" / "make-corpus", folder, runs, timeout=600)
+    with cache_folder("workload") as folder:
+        run(ROOT / "bench" / "workload" / "make-corpus", folder, runs, timeout=600)
     return folder / "bin", [folder / f"run{number}.memprofraw" for number in range(1, runs + 1)]

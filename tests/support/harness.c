@@ -15,13 +15,13 @@ static void *reallocate(void *context, void *block, size_t size)
         free(block);
         return NULL;
     }
-    block = realloc(block, size);
-    if (!block)
+    void *moved = realloc(block, size);
+    if (!moved)
         abort();
-    const size_t live = counted->live_bytes += malloc_usable_size(block);
+    const size_t live = counted->live_bytes += malloc_usable_size(moved);
     if (live > counted->peak_bytes)
         counted->peak_bytes = live;
-    return block;
+    return moved;
 }
 
 static void on_warning(void *context, const hdx_error *warning)

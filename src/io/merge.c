@@ -1,0 +1,31 @@
+#include <heapdex/merge.h>
+
+#include "base/output.h"
+#include "io/job.h"
+
+static hdx_status run(hdx_job *job, const hdx_inputs *inputs, const hdx_destination *destination,
+                      hdx_error *err)
+{
+    /* An output that cannot be created is better told before the work than after it. */
+    hdx_output *output;
+    const bool is_text = job->options.format == HDX_FORMAT_YAML;
+    HDX_TRY(hdx_output_open(job->env, destination, is_text ? HDX_OUTPUT_STREAM : HDX_OUTPUT_WHOLE,
+                            &output, err));
+    hdx_status status = hdx_job_load(job, inputs, NULL, HDX_FORMAT_AUTO, err);
+    if (status == HDX_OK)
+        status = hdx_job_write(job, destination->path, hdx_output_sink(output), err);
+    return hdx_output_close(output, status, err);
+}
+
+hdx_status hdx_merge(const hdx_inputs *inputs, const hdx_destination *destination,
+                     const hdx_merge_options *options, hdx_merge_summary *summary, hdx_error *err)
+{
+    hdx_destination to;
+    hdx_job *job;
+    HDX_TRY(hdx_options_copy(&to, sizeof to, destination, err));
+    HDX_TRY(hdx_job_new(&inputs->env, options, to.path ? to.path : "", &job, err));
+    const hdx_status status = run(job, inputs, &to, err);
+    if (status == HDX_OK)
+        hdx_results_copy(summary, &job->summary, sizeof job->summary);
+    return hdx_job_end(job, status, err);
+}

@@ -1,0 +1,33 @@
+/* Takes the contexts of one run of a program: turns their addresses into places, and adds them to
+   a part. */
+#pragma once
+
+#include "collect/part.h"
+#include "raw/match.h"
+
+typedef struct hdx_run {
+    const hdx_env *env;
+    hdx_part *part;
+    hdx_raw_places *places;
+    hdx_mappings mappings;
+
+    /* The place of each address met so far. Stacks are many and their addresses few, so this
+       look-up is the hottest code of a merge. */
+    struct hdx_known_address *known;
+    size_t known_count;
+    unsigned slot_bits;
+
+    /* The deepest stacks so far. */
+    uint64_t program_start, program_end;
+    uint64_t depth, deepest, deepest_in_program;
+} hdx_run;
+
+/* Takes `mappings` over. After any result, the run is to be closed. */
+hdx_status hdx_run_open(const hdx_env *env, hdx_part *part, hdx_raw_places *places,
+                        hdx_mappings *mappings, hdx_run *run, hdx_error *err);
+
+/* `addresses` is as hdx_read_stack() gives it. */
+hdx_status hdx_run_add(hdx_run *run, hdx_bytes addresses, const hdx_counters *counters,
+                       hdx_error *err);
+
+void hdx_run_close(hdx_run *run);

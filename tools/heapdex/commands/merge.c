@@ -1,0 +1,121 @@
+#include "options.h"
+
+#include <limits.h>
+
+static hdx_status parse_format(const char *text, void *target, hdx_error *err)
+{
+    unsigned index;
+    const hdx_status status = option_choice(text, "hdx|llvm|yaml", &index, err);
+    *(hdx_format *)target = (hdx_format)(HDX_FORMAT_HDX + index);
+    return status;
+}
+
+static hdx_status parse_clang(const char *text, void *target, hdx_error *err)
+{
+    return option_number(text, 16, 22, target, err);
+}
+
+static hdx_status parse_version(const char *text, void *target, hdx_error *err)
+{
+    uint32_t version = 0;
+    const hdx_status status = option_number(text, 0, 4, &version, err);
+    *(hdx_memprof_version *)target = (hdx_memprof_version)(HDX_MEMPROF_V0 + version);
+    return status;
+}
+
+static hdx_status parse_fields(const char *text, void *target, hdx_error *err)
+{
+    unsigned index;
+    const hdx_status status = option_choice(text, "all|clang", &index, err);
+    *(uint32_t *)target = index == 0 ? HDX_FIELDS_ALL : HDX_FIELDS_CLANG;
+    return status;
+}
+
+static hdx_status parse_failure_mode(const char *text, void *target, hdx_error *err)
+{
+    unsigned index;
+    const hdx_status status = option_choice(text, "any|all|warn", &index, err);
+    *(hdx_failure_mode *)target = (hdx_failure_mode)index;
+    return status;
+}
+
+static hdx_status parse_weighted(const char *text, void *target, hdx_error *err)
+{
+    return hdx_inputs_add_weighted(target, text, err);
+}
+
+static hdx_status parse_list(const char *text, void *target, hdx_error *err)
+{
+    return hdx_inputs_add_list(target, text, err);
+}
+
+static int merge(const command *self, int argc, char **argv, hdx_inputs *inputs)
+{
+    const char *output = NULL;
+    hdx_thresholds thresholds = hdx_default_thresholds();
+    hdx_merge_options how = {.size = sizeof how, .thresholds = &thresholds};
+    const option_spec options[] = {
+        {"output", 'o', "OUT", parse_text, (void *)&output, "the file to write, or - (required)"},
+        BINARY_OPTIONS(inputs),
+        {"format", 0, "hdx|llvm|yaml", parse_format, &how.format,
+         "default: .hdx, .yaml or .yml by OUT's suffix, else llvm"},
+        {"for-clang", 0, "N", parse_clang, &how.for_clang, "write what clang N reads, 16 to 22"},
+        {"memprof-version", 0, "N", parse_version, &how.memprof_version,
+         "the version of LLVM's section, 0 to 4"},
+        {"memprof-full-schema", 0, NULL, parse_flag, &how.full_schema,
+         "all counter fields in LLVM output"},
+        {"fields", 0, "all|clang", parse_fields, &how.fields,
+         "what .hdx and YAML keep: all (default), or the four that clang reads"},
+        {"combine", 0, NULL, parse_flag, &how.combine, "fold equal contexts into one"},
+        {"prune", 0, NULL, parse_flag, &how.prune, "drop the contexts that cannot change a hint"},
+        THRESHOLD_OPTIONS(&thresholds),
+        {"weighted-input", 0, "W,FILE", parse_weighted, inputs,
+         "an input whose counts and totals are multiplied by W"},
+        {"input-files", 'f', "LIST", parse_list, inputs, "a file with one [W,]FILE a line"},
+        {"failure-mode", 0, "any|all|warn", parse_failure_mode, &how.failure_mode,
+         "fail if any input is unreadable (default), if all are, or never"},
+        {"drop-pgo-counters", 0, NULL, parse_flag, &how.drop_pgo_counters,
+         "take only the heap profile from LLVM files"},
+        {"memory-limit", 0, "SIZE", parse_size, &how.memory_limit,
+         "such as 256M or 4G; default: half of the memory"},
+        {"threads", 'j', "N", parse_count, &how.threads, "default: one for each core"},
+        {0}};
+    operand_list paths;
+    int exit_status;
+    if (!options_parse(self, options, argc, argv, &paths, &exit_status))
+        return exit_status;
+    if (!output)
+        return options_misuse(self, "merge needs -o OUT");
+
+    hdx_error err;
+    hdx_status status = HDX_OK;
+    for (int i = 0; i < paths.count && status == HDX_OK; i++)
+        status = hdx_inputs_add_path(inputs, paths.items[i], 1, &err);
+    if (status == HDX_OK && hdx_inputs_count(inputs) == 0)
+        return options_misuse(self, "merge needs an INPUT");
+    const hdx_destination destination = console_destination(output);
+    hdx_merge_summary summary = {.size = sizeof summary};
+    if (status == HDX_OK)
+        status = hdx_merge(inputs, &destination, &how, &summary, &err);
+    if (status == HDX_OK)
+        console_summarize(&summary, destination.path);
+    return console_result(status, &err);
+}
+
+static int run(const command *self, int argc, char **argv)
+{
+    hdx_inputs *inputs;
+    hdx_error err;
+    const hdx_status status = hdx_inputs_new(console_env(), &inputs, &err);
+    if (status != HDX_OK)
+        return console_result(status, &err);
+    const int exit_status = merge(self, argc, argv, inputs);
+    hdx_inputs_free(inputs);
+    return exit_status;
+}
+
+const command merge_command = {.name = "merge",
+                               .operands = "INPUT... -o OUT",
+                               .summary = "convert and merge profiles",
+                               .max_operands = INT_MAX,
+                               .run = run};
