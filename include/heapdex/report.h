@@ -1,0 +1,111 @@
+/* Tells people and other tools what is in a profile. Each report takes a list of inputs of any kind
+   as one profile, counts each context once, and warns through the list's hooks. The list's binaries
+   also name the functions of inputs that keep no names. docs/reports.md describes the output. */
+#ifndef HEAPDEX_REPORT_H
+#define HEAPDEX_REPORT_H
+
+#include "inputs.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef enum hdx_report_format {
+    HDX_REPORT_TEXT = 0, /* for people; not for an export */
+    HDX_REPORT_JSON = 1,
+
+    /* Only for an export. */
+    HDX_REPORT_CSV = 2,
+    HDX_REPORT_FOLDED = 3,
+    HDX_REPORT_PPROF = 4,
+    HDX_REPORT_HTML = 5
+} hdx_report_format;
+
+/* What a report ranks, compares or draws. Each is a sum over contexts. */
+typedef enum hdx_measure {
+    HDX_MEASURE_BYTES = 0,
+    HDX_MEASURE_COUNT = 1,
+    HDX_MEASURE_LIFETIME = 2, /* in milliseconds */
+    HDX_MEASURE_ACCESSES = 3,
+    HDX_MEASURE_COLD_BYTES = 4
+} hdx_measure;
+
+/* What a row of a ranking or a comparison stands for. */
+typedef enum hdx_grouping {
+    HDX_GROUP_BY_SITE = 0,     /* the blamed frame */
+    HDX_GROUP_BY_FUNCTION = 1, /* its function */
+    HDX_GROUP_BY_CONTEXT = 2   /* the whole stack */
+} hdx_grouping;
+
+/* A report ignores the members that it has no use for. */
+typedef struct hdx_report_options {
+    size_t size;
+    const hdx_thresholds *thresholds;
+
+    /* POSIX extended regular expressions, sought in each function's shown name and in its file. */
+    const char *focus;    /* count only the stacks that have such a function */
+    const char *ignore;   /* leave out the stacks that have one */
+    const char *wrappers; /* never blame these, as the standard library is never blamed */
+
+    /* For a comparison: how many runs each profile holds. Default: what it says of itself. */
+    uint64_t runs_before, runs_after;
+
+    uint64_t limit; /* on the rows of a list; default: all */
+    hdx_report_format format;
+    hdx_measure measure;
+    hdx_grouping grouping;
+    uint32_t width;  /* the columns that text is to fit; default: any */
+    bool color;      /* text may have ANSI colour codes */
+    bool full_names; /* keep template arguments and parameters */
+    bool innermost;  /* blame the innermost frame, whatever it is */
+} hdx_report_options;
+
+/* The measure of each profile, per run. Set `size` before the call. */
+typedef struct hdx_diff_summary {
+    size_t size;
+    double before, after;
+} hdx_diff_summary;
+
+/* Set `size` before the call. */
+typedef struct hdx_check_summary {
+    size_t size;
+    uint64_t bytes;
+    uint64_t matching_bytes;      /* of the contexts whose every frame still matches */
+    uint64_t matching_site_bytes; /* of those whose innermost inline chain does */
+    uint64_t call_sites;          /* distinct places in functions, those of allocations included */
+    uint64_t matching_call_sites;
+    uint64_t functions;
+    uint64_t matching_functions;
+} hdx_check_summary;
+
+/* Everywhere below, `options` and `summary` may be NULL. */
+
+/* The format, the totals, the traits, and the cold bytes at several thresholds. */
+HDX_API hdx_status hdx_report_info(const hdx_inputs *inputs, const hdx_destination *destination,
+                                   const hdx_report_options *options, hdx_error *err);
+
+/* The largest sites, functions or contexts. */
+HDX_API hdx_status hdx_report_top(const hdx_inputs *inputs, const hdx_destination *destination,
+                                  const hdx_report_options *options, hdx_error *err);
+
+/* What grew, shrank, appeared, vanished or changed class, per run. */
+HDX_API hdx_status hdx_report_diff(const hdx_inputs *before, const hdx_inputs *after,
+                                   const hdx_destination *destination,
+                                   const hdx_report_options *options, hdx_diff_summary *summary,
+                                   hdx_error *err);
+
+/* How much of the profile still matches the binaries of `build`, whose profiles do not count. */
+HDX_API hdx_status hdx_report_check(const hdx_inputs *inputs, const hdx_inputs *build,
+                                    const hdx_destination *destination,
+                                    const hdx_report_options *options, hdx_check_summary *summary,
+                                    hdx_error *err);
+
+/* The whole profile in another tool's format, or as a web page. */
+HDX_API hdx_status hdx_report_export(const hdx_inputs *inputs, const hdx_destination *destination,
+                                     const hdx_report_options *options, hdx_error *err);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,35 @@
+heapdex_library_needs(heapdex MODULES yajl libprotobuf-c LIBRARIES -liberty)
+target_include_directories(heapdex-static SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+
+find_path(HEAPDEX_LIBIBERTY_INCLUDE_DIR libiberty/demangle.h)
+find_program(HEAPDEX_PROTOC_C protoc-c)
+if(NOT HEAPDEX_LIBIBERTY_INCLUDE_DIR OR NOT HEAPDEX_PROTOC_C)
+  message(FATAL_ERROR "heapdex needs libiberty and protoc-c: run scripts/install-packages build")
+endif()
+
+# The code for pprof's messages.
+set(messages ${CMAKE_CURRENT_BINARY_DIR}/pprof.pb-c.c ${CMAKE_CURRENT_BINARY_DIR}/pprof.pb-c.h)
+add_custom_command(OUTPUT ${messages} DEPENDS pprof.proto VERBATIM
+                   COMMAND ${HEAPDEX_PROTOC_C} --proto_path=${CMAKE_CURRENT_SOURCE_DIR} --c_out=.
+                           pprof.proto)
+add_custom_target(heapdex-pprof-messages DEPENDS ${messages})
+add_dependencies(heapdex-static heapdex-pprof-messages)
+target_sources(heapdex-static PRIVATE ${messages})
+
+# The page as two arrays, between which the profile goes. Its style and script move into it.
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS
+             page/page.html page/page.css page/page.js)
+file(READ page/page.html page)
+file(READ page/page.css style)
+file(READ page/page.js script)
+string(REPLACE [[<link rel="stylesheet" href="page.css">]] "<style>\n${style}</style>" page "${page}")
+string(REPLACE [[<script src="page.js">]] "<script>\n${script}" page "${page}")
+string(REGEX MATCH "^(.*)\"PROFILE\"(.*)$" page "${page}")
+string(HEX "${CMAKE_MATCH_1}" head)
+string(HEX "${CMAKE_MATCH_2}" tail)
+string(REGEX REPLACE "(..)" "0x\\1," head "${head}")
+string(REGEX REPLACE "(..)" "0x\\1," tail "${tail}")
+file(CONFIGURE OUTPUT page.inc CONTENT [[
+static const unsigned char page_head[] = {@head@};
+static const unsigned char page_tail[] = {@tail@};
+]])

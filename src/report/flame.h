@@ -1,0 +1,40 @@
+/* The call tree of a flame graph, with a bounded number of boxes. Functions that are shown alike
+   share a box, and a box that would be too narrow is merged into its caller. */
+#pragma once
+
+#include "report/view.h"
+
+enum {
+    HDX_MAX_FLAME_BOXES = 60000,
+    HDX_MAX_FLAME_DEPTH = 400
+};
+
+typedef struct hdx_flame_box {
+    hdx_sums sums;
+    uint32_t parent;   /* an earlier box; the first is the root, and its own parent */
+    uint32_t function; /* a place in the view's names; not for the root */
+    uint32_t depth;
+    uint32_t first_stack; /* of those that are yet to be dealt to its children */
+} hdx_flame_box;
+
+typedef HDX_VEC(hdx_flame_box) hdx_flame_boxes;
+
+/* `(hdx_flame){.view = view}` is an empty one. */
+typedef struct hdx_flame {
+    const hdx_view *view;
+    HDX_VEC(struct hdx_flame_stack) stacks;
+    hdx_u32_vec callers;
+
+    /* Once it is built. */
+    hdx_flame_boxes boxes;
+    uint64_t least;         /* every box has at least so much of the measure */
+    uint64_t merged_stacks; /* those that lost their inner frames */
+    uint64_t merged_amount; /* their part of the measure */
+} hdx_flame;
+
+void hdx_flame_free(hdx_flame *flame);
+
+hdx_status hdx_flame_add(hdx_flame *flame, const hdx_sample *sample, hdx_error *err);
+
+/* Call once, after the view was read to its end. */
+hdx_status hdx_flame_build(hdx_flame *flame, hdx_error *err);

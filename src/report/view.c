@@ -1,0 +1,171 @@
+#include "report/view.h"
+
+#include "io/open.h"
+#include "symbolize/survey.h"
+
+enum {
+    CANCEL_INTERVAL = 1 << 14 /* contexts */
+};
+
+/* Reports read no more than their measures take, which spares most of the decoding. */
+static uint32_t needed_fields(void)
+{
+    uint32_t fields = 0;
+    for (unsigned measure = 0; measure < HDX_MEASURE_KINDS; measure++)
+        fields |= hdx_measures[measure].fields;
+    return fields;
+}
+
+static void begin(hdx_view *view, const hdx_inputs *inputs, const hdx_report_options *options)
+{
+    *view = (hdx_view){.inputs = inputs, .options = options};
+    view->name = inputs->list.count == 1 ? inputs->list.items[0].path : NULL;
+}
+
+static void examine(hdx_view *view)
+{
+    const hdx_catalog *catalog = view->catalog = view->source->catalog;
+    const bool is_empty = !catalog->fields_present && !catalog->fields_absent;
+    for (unsigned measure = 0; measure < HDX_MEASURE_KINDS; measure++)
+        if (is_empty || !(hdx_measures[measure].fields & ~catalog->fields_present))
+            view->measures |= 1U << measure;
+    if (hdx_view_has_trait(view, HDX_TRAIT_NO_ACCESSES))
+        view->measures &= ~(1U << HDX_MEASURE_ACCESSES | 1U << HDX_MEASURE_COLD_BYTES);
+    if (hdx_view_has_trait(view, HDX_TRAIT_PRUNED))
+        hdx_warn(&view->inputs->env, view->name, "for true totals, merge the runs without --prune",
+                 "the profile was pruned, so it lacks the contexts that change no hint");
+}
+
+hdx_status hdx_view_open(hdx_view *view, const hdx_inputs *inputs,
+                         const hdx_report_options *options, hdx_error *err)
+{
+    begin(view, inputs, options);
+    HDX_TRY(hdx_inputs_source(inputs, needed_fields(), &view->source, err));
+    examine(view);
+    return HDX_OK;
+}
+
+hdx_status hdx_view_open_with_reader(hdx_view *view, const hdx_inputs *inputs,
+                                     const hdx_report_options *options, hdx_error *err)
+{
+    begin(view, inputs, options);
+    HDX_TRY(hdx_inputs_open_both(inputs, needed_fields(), &view->reader, &view->source, err));
+    examine(view);
+    return HDX_OK;
+}
+
+void hdx_view_close(hdx_view *view)
+{
+    hdx_blame_free(&view->blame);
+    hdx_names_free(&view->names);
+    hdx_source_close(view->source);
+    hdx_reader_close(view->reader);
+}
+
+hdx_status hdx_view_find_names(hdx_view *view, hdx_error *err)
+{
+    const hdx_inputs *inputs = view->inputs;
+    HDX_TRY(hdx_names_init(&view->names, view->catalog, view->options->full_names, err));
+    if (view->names.unknown_count == 0 || inputs->binaries.count == 0)
+        return HDX_OK;
+    hdx_catalog build = {.env = &inputs->env};
+    hdx_status status = hdx_survey(&inputs->binaries, &inputs->debug_dirs, &build, err);
+    if (status == HDX_OK)
+        status = hdx_names_learn(&view->names, &build, err);
+    hdx_catalog_free(&build);
+    return status;
+}
+
+static hdx_status refuse_measure(const hdx_view *view, hdx_error *err)
+{
+    const hdx_status status = hdx_fail(
+        err, HDX_ERR_INCOMPATIBLE, view->name, "the profile cannot tell %s: %s",
+        hdx_measures[view->options->measure].heading,
+        hdx_view_has_trait(view, HDX_TRAIT_NO_ACCESSES) ? "it was recorded without access counts"
+                                                        : "it was written without those counters");
+    hdx_error_hint(err, "choose another measure with --by");
+    return status;
+}
+
+hdx_status hdx_view_settle(hdx_view *view, hdx_error *err)
+{
+    if (!hdx_has_measure(view->measures, view->options->measure))
+        return refuse_measure(view, err);
+    if (view->names.unknown_count && view->names.unknown_count == view->names.list.count)
+        hdx_warn(&view->inputs->env, view->name, "pass the profiled program with --binary",
+                 "no function has a name, so GUIDs are shown and the innermost frame is blamed");
+    return hdx_blame_init(&view->blame, &view->names, view->options, err);
+}
+
+hdx_status hdx_view_open_named(hdx_view *view, const hdx_inputs *inputs,
+                               const hdx_report_options *options, hdx_error *err)
+{
+    HDX_TRY(hdx_view_open(view, inputs, options, err));
+    HDX_TRY(hdx_view_find_names(view, err));
+    return hdx_view_settle(view, err);
+}
+
+static void add_context(hdx_view *view, const hdx_context *context)
+{
+    hdx_counters counters;
+    hdx_counters_unpack(context->counters, &counters);
+    const hdx_hotness class = hdx_view_has_classes(view)
+                                  ? hdx_classify(&counters, view->options->thresholds)
+                                  : HDX_HOTNESS_UNKNOWN;
+    const hdx_sums sums = {.of = {[HDX_MEASURE_BYTES] = counters.values[HDX_TOTAL_SIZE],
+                                  [HDX_MEASURE_COUNT] = counters.values[HDX_ALLOC_COUNT],
+                                  [HDX_MEASURE_LIFETIME] = counters.values[HDX_TOTAL_LIFETIME],
+                                  [HDX_MEASURE_ACCESSES] = counters.values[HDX_TOTAL_ACCESS_COUNT]},
+                           .contexts = 1,
+                           .classes = 1U << class};
+    hdx_sums_add(&view->sample.sums, &sums);
+    uint32_t rungs = 0;
+    while (rungs < view->sample.cold_rungs &&
+           hdx_classify(&counters, &view->ladder[rungs]) == HDX_COLD)
+        rungs++;
+    view->sample.cold_rungs = rungs;
+}
+
+static hdx_status advance(hdx_view *view, hdx_error *err)
+{
+    const hdx_status status = hdx_source_next(view->source, &view->ahead, err);
+    if (status != HDX_OK)
+        view->ahead = NULL;
+    if (++view->reads % CANCEL_INTERVAL == 0 && status == HDX_OK)
+        return hdx_check_cancelled(&view->inputs->env, err);
+    return hdx_ended(status);
+}
+
+static hdx_status gather_sample(hdx_view *view, hdx_error *err)
+{
+    const hdx_stack *stack = &view->ahead->stack;
+    if (stack->caller_count)
+        memcpy(view->callers, stack->callers, stack->caller_count * sizeof *view->callers);
+    view->sample = (hdx_sample){.stack = {stack->site, stack->caller_count, view->callers},
+                                .cold_rungs = view->rung_count};
+    do {
+        add_context(view, view->ahead);
+        HDX_TRY(advance(view, err));
+    } while (view->ahead && view->ahead->change == HDX_SAME_STACK);
+
+    hdx_sums *sums = &view->sample.sums;
+    if (__builtin_popcount(sums->classes) > 1)
+        sums->classes = 1 << HDX_NOT_COLD;
+    if (sums->classes == 1 << HDX_COLD)
+        sums->of[HDX_MEASURE_COLD_BYTES] = sums->of[HDX_MEASURE_BYTES];
+    return HDX_OK;
+}
+
+hdx_status hdx_view_next(hdx_view *view, const hdx_sample **sample, hdx_error *err)
+{
+    if (view->reads == 0)
+        HDX_TRY(advance(view, err));
+    do {
+        if (!view->ahead)
+            return HDX_END;
+        HDX_TRY(gather_sample(view, err));
+    } while (!hdx_blame_admits(&view->blame, &view->sample.stack));
+    hdx_sums_add(&view->totals, &view->sample.sums);
+    *sample = &view->sample;
+    return HDX_OK;
+}

@@ -1,0 +1,75 @@
+/* A profile as reports see it: a stream of distinct stacks with their sums and classes, and names
+   for their frames. */
+#pragma once
+
+#include "model/source.h"
+#include "report/blame.h"
+#include "report/sums.h"
+
+/* All contexts of one stack. As for clang, it is cold only if each of them is. */
+typedef struct hdx_sample {
+    hdx_stack stack;
+    hdx_sums sums;
+    uint32_t cold_rungs; /* how many of the ladder's thresholds it is cold at */
+} hdx_sample;
+
+/* All zeros is a closed one. */
+typedef struct hdx_view {
+    const hdx_inputs *inputs;
+    const hdx_report_options *options;
+    const char *name;   /* for messages, or NULL for several inputs */
+    hdx_reader *reader; /* only from hdx_view_open_with_reader() */
+    hdx_source *source;
+    const hdx_catalog *catalog;
+    uint32_t measures; /* those that the profile has */
+
+    /* Empty until the view is named. */
+    hdx_names names;
+    hdx_blame blame;
+
+    /* Further thresholds to try, each at least as strict as the one before. */
+    const hdx_thresholds *ladder;
+    uint32_t rung_count;
+
+    hdx_sums totals; /* of the samples so far */
+
+    const hdx_context *ahead; /* the first of the next sample */
+    uint64_t reads;           /* calls of the source so far */
+    hdx_sample sample;
+    uint32_t callers[HDX_MAX_CHAINS];
+} hdx_view;
+
+/* Both arguments are borrowed. After any result, the view is to be closed. */
+hdx_status hdx_view_open(hdx_view *view, const hdx_inputs *inputs,
+                         const hdx_report_options *options, hdx_error *err);
+hdx_status hdx_view_open_with_reader(hdx_view *view, const hdx_inputs *inputs,
+                                     const hdx_report_options *options, hdx_error *err);
+void hdx_view_close(hdx_view *view);
+
+/* Naming takes two steps, between which more names may be learned. The first finds those of the
+   profile and its binaries. The second settles blame and filters, and refuses a profile that lacks
+   the measure. */
+hdx_status hdx_view_find_names(hdx_view *view, hdx_error *err);
+hdx_status hdx_view_settle(hdx_view *view, hdx_error *err);
+
+/* Opens a view and takes both steps. */
+hdx_status hdx_view_open_named(hdx_view *view, const hdx_inputs *inputs,
+                               const hdx_report_options *options, hdx_error *err);
+
+/* Gives the next sample that passes the filters, valid until the next call, or HDX_END. */
+hdx_status hdx_view_next(hdx_view *view, const hdx_sample **sample, hdx_error *err);
+
+static inline bool hdx_view_has_trait(const hdx_view *view, uint32_t trait)
+{
+    return (view->catalog->traits.flags & trait) != 0;
+}
+
+static inline bool hdx_view_has_classes(const hdx_view *view)
+{
+    return hdx_has_measure(view->measures, HDX_MEASURE_COLD_BYTES);
+}
+
+static inline uint64_t hdx_view_runs(const hdx_view *view)
+{
+    return view->catalog->traits.tallies[HDX_TALLY_RUNS];
+}

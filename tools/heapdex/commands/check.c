@@ -1,0 +1,58 @@
+#include "reporting.h"
+
+#include <limits.h>
+
+static int judge_match(const hdx_check_summary *summary, double min_match)
+{
+    const double matching = 100 * (double)summary->matching_bytes, all = (double)summary->bytes;
+    if (matching >= min_match * all)
+        return EXIT_DONE;
+    console_say("%g%% of the bytes still match, below --min-match %g", matching / all, min_match);
+    return EXIT_FAILED;
+}
+
+static int run_check(const command *self, reporting *job, int argc, char **argv)
+{
+    double min_match = 0;
+    const option_spec options[] = {
+        {"against", 0, "BINARY", parse_binary, job->others,
+         "a program or library of the newer build; repeatable"},
+        {"min-match", 0, "PERCENT", parse_percent, &min_match,
+         "fail if fewer of the bytes have a stack that matches"},
+        JSON_OPTION(job),
+        LIMIT_OPTION(job),
+        FULL_NAMES_OPTION(job),
+        {"binary", 0, "PATH", parse_binary, job->inputs,
+         "a program or library that was profiled; repeatable"},
+        SHARED_DEBUG_DIR_OPTION(job),
+        {0},
+    };
+    operand_list operands;
+    int exit_status;
+    if (!options_parse(self, options, argc, argv, &operands, &exit_status))
+        return exit_status;
+    if (min_match > 100)
+        return options_misuse(self, "--min-match cannot be above 100");
+    hdx_check_summary summary = {.size = sizeof summary};
+    hdx_status status = reporting_prepare(job, operands);
+    if (status == HDX_OK)
+        status = hdx_report_check(job->inputs, job->others, &job->destination, &job->options,
+                                  &summary, &job->err);
+    if (status == HDX_ERR_USAGE)
+        return options_misuse(self, "%s", job->err.message);
+    return status == HDX_OK ? judge_match(&summary, min_match) : console_result(status, &job->err);
+}
+
+static int run(const command *self, int argc, char **argv)
+{
+    return reporting_run(self, argc, argv, run_check);
+}
+
+const command check_command = {
+    .name = "check",
+    .operands = "FILE... --against BINARY",
+    .summary = "show how much of a profile still matches a newer build",
+    .min_operands = 1,
+    .max_operands = INT_MAX,
+    .run = run,
+};

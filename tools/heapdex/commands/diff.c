@@ -1,0 +1,76 @@
+#include "reporting.h"
+
+static hdx_status parse_runs(const char *text, void *target, hdx_error *err)
+{
+    uint32_t runs = 0;
+    const hdx_status status = option_number(text, 1, UINT32_MAX, &runs, err);
+    *(uint64_t *)target = runs;
+    return status;
+}
+
+static hdx_status parse_shared_binary(const char *text, void *target, hdx_error *err)
+{
+    const reporting *job = target;
+    const hdx_status status = hdx_inputs_add_binary(job->inputs, text, err);
+    return status == HDX_OK ? hdx_inputs_add_binary(job->others, text, err) : status;
+}
+
+static int judge_growth(const hdx_diff_summary *summary, double max_growth)
+{
+    const double growth = summary->after - summary->before;
+    if (max_growth < 0 || 100 * growth <= max_growth * summary->before)
+        return EXIT_DONE;
+    if (summary->before > 0)
+        console_say("the total per run grew by %g%%, past --max-growth %g",
+                    100 * growth / summary->before, max_growth);
+    else
+        console_say("the total per run grew from nothing, past --max-growth %g", max_growth);
+    return EXIT_FAILED;
+}
+
+static int run_diff(const command *self, reporting *job, int argc, char **argv)
+{
+    double max_growth = -1;
+    const option_spec options[] = {
+        {"max-growth", 0, "PERCENT", parse_percent, &max_growth,
+         "fail if the total per run grew by more"},
+        {"runs-before", 0, "N", parse_runs, &job->options.runs_before,
+         "the runs in BEFORE, which an LLVM or YAML file does not tell"},
+        {"runs-after", 0, "N", parse_runs, &job->options.runs_after, "the runs in AFTER"},
+        JSON_OPTION(job),
+        LIMIT_OPTION(job),
+        GROUP_OPTION(job),
+        STACK_OPTIONS(job),
+        {"binary", 0, "PATH", parse_shared_binary, job,
+         "a profiled program or library of either profile; repeatable"},
+        SHARED_DEBUG_DIR_OPTION(job),
+        {0},
+    };
+    operand_list operands;
+    int exit_status;
+    if (!options_parse(self, options, argc, argv, &operands, &exit_status))
+        return exit_status;
+    hdx_diff_summary summary = {.size = sizeof summary};
+    hdx_status status = reporting_prepare(job, (operand_list){operands.items, 1});
+    if (status == HDX_OK)
+        status = hdx_inputs_add_path(job->others, operands.items[1], 1, &job->err);
+    if (status == HDX_OK)
+        status = hdx_report_diff(job->inputs, job->others, &job->destination, &job->options,
+                                 &summary, &job->err);
+    return status == HDX_OK ? judge_growth(&summary, max_growth)
+                            : console_result(status, &job->err);
+}
+
+static int run(const command *self, int argc, char **argv)
+{
+    return reporting_run(self, argc, argv, run_diff);
+}
+
+const command diff_command = {
+    .name = "diff",
+    .operands = "BEFORE AFTER",
+    .summary = "show what grew, shrank or changed class, per run",
+    .min_operands = 2,
+    .max_operands = 2,
+    .run = run,
+};

@@ -1,0 +1,82 @@
+/* What the commands that report on a profile have in common. */
+#pragma once
+
+#include "options.h"
+
+#include <heapdex/report.h>
+
+typedef struct reporting {
+    hdx_inputs *inputs;
+    hdx_inputs *others; /* the second profile of a comparison, or the build to check against */
+    hdx_report_options options;
+    hdx_thresholds thresholds;
+    hdx_destination destination; /* standard output */
+    uint32_t limit;
+    bool has_limit;
+    bool wants_json;
+    hdx_error err;
+} reporting;
+
+typedef int (*reporting_fn)(const command *self, reporting *job, int argc, char **argv);
+
+/* Calls `run` with a job that has every default, and gives its exit status. */
+int reporting_run(const command *self, int argc, char **argv, reporting_fn run);
+
+/* Call after parsing. Adds the operands to `inputs`, and suits the options to standard output. */
+hdx_status reporting_prepare(reporting *job, operand_list operands);
+
+/* The whole of a command that takes `options` and passes its operands to `report`. */
+int reporting_simply(const command *self, reporting *job, const option_spec *options, int argc,
+                     char **argv,
+                     hdx_status (*report)(const hdx_inputs *, const hdx_destination *,
+                                          const hdx_report_options *, hdx_error *));
+
+hdx_status parse_measure(const char *text, void *target, hdx_error *err);  /* hdx_measure */
+hdx_status parse_grouping(const char *text, void *target, hdx_error *err); /* hdx_grouping */
+hdx_status parse_limit(const char *text, void *target, hdx_error *err);    /* reporting */
+hdx_status parse_percent(const char *text, void *target, hdx_error *err);  /* double, from "5%" */
+hdx_status parse_shared_debug_dir(const char *text, void *target, hdx_error *err); /* reporting */
+
+#define MEASURES "bytes|count|lifetime|accesses|cold"
+#define GROUPINGS "site|function|context"
+
+/* clang-format off */
+#define JSON_OPTION(job)                                                                           \
+    {"json", 0, NULL, parse_flag, &(job)->wants_json, "write JSON instead of text"}
+
+#define LIMIT_OPTION(job)                                                                          \
+    {"limit", 'n', "N", parse_limit, (job),                                                        \
+     "list at most N rows; 0 for all (default 20; all in JSON)"}
+
+#define FULL_NAMES_OPTION(job)                                                                     \
+    {"full-names", 0, NULL, parse_flag, &(job)->options.full_names,                                \
+     "keep template arguments and parameters"}
+
+#define GROUP_OPTION(job)                                                                          \
+    {"group", 0, GROUPINGS, parse_grouping, &(job)->options.grouping,                              \
+     "what a row stands for (default site)"}
+
+#define CLASS_OPTIONS(job)                                                                         \
+    THRESHOLD_OPTIONS(&(job)->thresholds),                                                         \
+    {"hot-hints", 0, NULL, parse_flag, &(job)->thresholds.use_hot_hints,                           \
+     "tell hot from not cold, as -memprof-use-hot-hints does"}
+
+#define STACK_OPTIONS(job)                                                                         \
+    {"by", 0, MEASURES, parse_measure, &(job)->options.measure,                                    \
+     "what to measure (default bytes)"},                                                           \
+    {"focus", 0, "REGEX", parse_text, (void *)&(job)->options.focus,                               \
+     "count only stacks with a function or file that matches"},                                    \
+    {"ignore", 0, "REGEX", parse_text, (void *)&(job)->options.ignore,                             \
+     "leave out stacks with a function or file that matches"},                                     \
+    {"wrappers", 0, "REGEX", parse_text, (void *)&(job)->options.wrappers,                         \
+     "blame the callers of these functions or files instead"},                                     \
+    {"innermost", 0, NULL, parse_flag, &(job)->options.innermost,                                  \
+     "blame the innermost frame, even in the standard library"},                                   \
+    FULL_NAMES_OPTION(job),                                                                        \
+    CLASS_OPTIONS(job)
+
+/* For both of a job's lists. */
+#define SHARED_DEBUG_DIR_OPTION(job)                                                               \
+    {"debug-dir", 0, "DIR", parse_shared_debug_dir, (job),                                         \
+     "where to look for separate debug files; repeatable"}
+/* clang-format on */
