@@ -12,7 +12,8 @@
 enum {
     MAX_MANGLED_LENGTH = 4096,
     MAX_GROWTH = 256,        /* nodes visited, and bytes printed, for each byte of the name */
-    MAX_BACKTRACKS = 8,      /* each may double the time to parse */
+    MAX_CUTS = 256, /* places at which a name that does not parse is tried short */
+    MAX_BACKTRACKS = 4,      /* each may double the time to parse */
     MAX_SAVED_SCOPES = 16384 /* each takes up to 64 bytes of the printer's stack */
 };
 
@@ -29,9 +30,9 @@ static size_t occurrences(const char *text, const char *part)
 /* In a conversion operator (cv), the parser reads the arguments of a template parameter (T_I) once
    on trial and once more. The printer sets stack aside for each pair of a template (I) and a
    reference to a template parameter (RT, OT). */
-static bool is_safe_to_parse(const char *symbol, size_t length)
+static bool is_safe_to_parse(const char *symbol)
 {
-    if (length > MAX_MANGLED_LENGTH)
+    if (strncmp(symbol, "_Z", 2) != 0 || strlen(symbol) > MAX_MANGLED_LENGTH)
         return false;
     size_t backtracks = 0;
     for (const char *at = strstr(symbol, "cv"); at && (at = strchr(at + 1, 'T'));)
@@ -109,7 +110,7 @@ static bool demangle(hdx_buffer *out, const char *symbol, int flags)
 {
     const size_t length = strlen(symbol);
     out->size = 0;
-    if (strncmp(symbol, "_Z", 2) != 0 || !is_safe_to_parse(symbol, length))
+    if (!is_safe_to_parse(symbol))
         return false;
     void *nodes = NULL;
     component *tree = cplus_demangle_v3_components(symbol, flags, &nodes);
@@ -120,6 +121,40 @@ static bool demangle(hdx_buffer *out, const char *symbol, int flags)
     const bool is_done = is_small(tree, &walk) && print_tree(&to, tree, flags);
     free(nodes);
     return is_done;
+}
+
+static bool parses(const char *symbol)
+{
+    void *nodes = NULL;
+    const bool is_parsed = cplus_demangle_v3_components(symbol, DMGL_ANSI, &nodes) != NULL;
+    if (is_parsed)
+        free(nodes);
+    return is_parsed;
+}
+
+/* Compilers add to the grammar faster than libiberty learns it: clang 18 and later describe
+   template parameters and constraints among a function's template arguments. A short name needs no
+   arguments, so this empties the last list of them (I) that leaves a name which parses. Of an
+   entity within a function (Z), that function is named. */
+static bool demangle_beginning(hdx_buffer *out, const char *symbol)
+{
+    if (!is_safe_to_parse(symbol))
+        return false;
+    const size_t nesting = strspn(symbol + 2, "Z");
+    char cut[MAX_MANGLED_LENGTH + sizeof "EE"] = "_Z";
+    memcpy(cut + 2, symbol + 2 + nesting, strlen(symbol + 2 + nesting));
+    char *list = strrchr(cut, 'I');
+    for (unsigned tries = 0; list && tries < MAX_CUTS; tries++) {
+        memcpy(list, "IEE", sizeof "IEE");
+        if (parses(cut)) {
+            const bool is_done = demangle(out, cut, DMGL_ANSI);
+            hdx_put_text(out, nesting ? "::{local}" : "");
+            return is_done;
+        }
+        *list = '\0';
+        list = strrchr(cut, 'I');
+    }
+    return false;
 }
 
 static bool ends_with(const char *start, const char *end, const char *word)
@@ -179,7 +214,7 @@ void hdx_demangle_short(hdx_buffer *out, const char *symbol)
 {
     hdx_buffer name = {.env = out->env};
     out->size = 0;
-    if (demangle(&name, symbol, DMGL_ANSI))
+    if (demangle(&name, symbol, DMGL_ANSI) || demangle_beginning(&name, symbol))
         shorten(out, hdx_buffer_text(&name));
     else
         hdx_put_text(out, symbol);

@@ -132,7 +132,7 @@ hdx_status hdx_flame_build(hdx_flame *flame, hdx_error *err)
                           hdx_new_array(env, uint32_t, hdx_set_count(&flame->view->names.strings))};
     if (!children.of_label)
         return hdx_fail_memory(err);
-    const uint64_t first_guess = amount_of(flame, &flame->view->totals) / HDX_MAX_FLAME_BOXES * 4;
+    const uint64_t first_guess = amount_of(flame, &flame->view->totals) / HDX_MAX_FLAME_BOXES * 2;
     flame->least = 1;
     hdx_status status;
     /* Only sums that saturated can stay too many at the greatest width. */

@@ -5,7 +5,7 @@
 #include "report/view.h"
 
 enum {
-    HDX_MAX_FLAME_BOXES = 60000,
+    HDX_MAX_FLAME_BOXES = 90000,
     HDX_MAX_FLAME_DEPTH = 400
 };
 

@@ -99,11 +99,18 @@ static void put_spaces(hdx_buffer *out, size_t count)
     hdx_put_format(out, "%*s", (int)count, "");
 }
 
+/* Begins at a "::" where it can. */
+static const char *end_of_name(const char *name, size_t width)
+{
+    const char *tail = hdx_text_tail(name, width), *scope = strstr(tail, "::");
+    return scope && strlen(scope) > width / 2 ? scope : tail;
+}
+
 /* Spaces are owed until text follows them, so that no line ends in any. */
 static void put_cell(hdx_report *report, cell each, bool is_right, size_t width, size_t *owed)
 {
     const bool is_cut = hdx_text_width(each.text) > width;
-    const char *text = is_cut ? hdx_text_tail(each.text, width - strlen(HDX_ELLIPSIS)) : each.text;
+    const char *text = is_cut ? end_of_name(each.text, width - strlen(HDX_ELLIPSIS)) : each.text;
     const size_t used = hdx_text_width(text) + (is_cut ? strlen(HDX_ELLIPSIS) : 0);
     const size_t padded = report->options.width ? width : HDX_MIN(width, MAX_PADDED_WIDTH);
     const size_t padding = padded - HDX_MIN(used, padded);

@@ -38,7 +38,7 @@ const total = profile.totals[measure.key];
 
 // Classes: a bit for each hdx_hotness.
 
-const [UNKNOWN, NOT_COLD, COLD, HOT] = [1, 2, 4, 8];
+const [NOT_COLD, COLD, HOT] = [2, 4, 8];
 const CLASS_LABELS = { cold: "cold", mixed: "mixed", notcold: "not cold", hot: "hot" };
 const hasClasses = profile.totals.class !== null;
 
@@ -62,8 +62,7 @@ function newBox(parent, place) {
 // begins in the library keeps its first frame.
 function buildTree(withLibrary) {
   const root = newBox(null, { name: "all", location: null });
-  Object.assign(root, { amount: total, bytes: profile.totals.bytes });
-  Object.assign(root, { cold: profile.totals.cold_bytes, classes: UNKNOWN });
+  Object.assign(root, { amount: total, bytes: profile.totals.bytes, cold: profile.totals.cold_bytes });
   const homes = [root];
   for (const [parent, index, amount, bytes, cold, classes] of profile.boxes) {
     const place = profile.functions[index];
@@ -114,13 +113,19 @@ function labelOf(name, pixels) {
   return parts.join("::");
 }
 
+function tintOf(name) {
+  let hash = 0;
+  for (let at = 0; at < name.length; at++) hash = (hash * 31 + name.charCodeAt(at)) % 1009;
+  return (hash % 8) * 0.05;
+}
+
 function drawBox(box, left, width, graphPixels) {
   const name = box === root ? profile.totals.class ?? "unknown" : classOf(box.classes);
   const drawn = element("div", `box ${name}`, labelOf(box.place.name, width * graphPixels));
   drawn.classList.toggle("ancestor", box.depth < zoomed.depth);
   drawn.classList.toggle("match", box !== root && isMatch(box.place));
   drawn.style.cssText = `left: ${100 * left}%; width: ${100 * width}%; --depth: ${box.depth};
-    --share: ${percent(box.cold, box.bytes)}`;
+    --share: ${percent(box.cold, box.bytes)}; --tint: ${tintOf(box.place.name)}`;
   drawn.id = `box-${elementOfBox.size}`;
   drawn.setAttribute("role", "treeitem");
   drawn.setAttribute("aria-level", box.depth + 1);
