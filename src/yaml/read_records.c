@@ -11,7 +11,8 @@ typedef struct record_reader {
     /* The current record. */
     bool has_guid, has_sites;
     uint64_t guid;
-    hdx_buffer waiting_allocs; /* varints: site, caller count, callers; then the packed counters */
+    hdx_tape waiting_allocs; /* varints: site, caller count, callers; then the packed counters */
+    hdx_buffer pending;      /* their next block */
     HDX_VEC(hdx_call) waiting_calls;
 
     /* The current site. */
@@ -82,7 +83,7 @@ static void read_counters(record_reader *self, hdx_counters *counters)
 static hdx_status keep_alloc_site(record_reader *self, const hdx_stack *stack,
                                   const hdx_counters *counters, hdx_error *err)
 {
-    hdx_buffer *out = &self->waiting_allocs;
+    hdx_buffer *out = &self->pending;
     hdx_put_varint(out, stack->site);
     hdx_put_varint(out, stack->caller_count);
     for (uint32_t i = 0; i < stack->caller_count; i++)
@@ -91,13 +92,13 @@ static hdx_status keep_alloc_site(record_reader *self, const hdx_stack *stack,
     const size_t size = (size_t)(hdx_counters_pack(packed, counters, HDX_FIELDS_ALL) - packed);
     hdx_put_varint(out, size);
     hdx_put_bytes(out, packed, size);
-    return hdx_buffer_check(out, err);
+    return hdx_tape_drain(hdx_part_spool(self->part), &self->waiting_allocs, out, err);
 }
 
-static hdx_status add_waiting_sites(record_reader *self, hdx_error *err)
+static hdx_status add_alloc_block(record_reader *self, hdx_bytes block, hdx_error *err)
 {
-    for (size_t done = 0; done < self->waiting_allocs.size;) {
-        const uint8_t *at = self->waiting_allocs.data + done;
+    for (size_t done = 0; done < block.size;) {
+        const uint8_t *at = block.data + done;
         hdx_stack stack = {.site = (uint32_t)hdx_load_varint(&at), .callers = self->room};
         stack.caller_count = (uint32_t)hdx_load_varint(&at);
         for (uint32_t i = 0; i < stack.caller_count; i++)
@@ -106,14 +107,32 @@ static hdx_status add_waiting_sites(record_reader *self, hdx_error *err)
         hdx_counters counters;
         hdx_counters_unpack((hdx_bytes){at, size}, &counters);
         HDX_TRY(hdx_part_add_copy(self->part, self->guid, &stack, &counters, err));
-        done = (size_t)(at - self->waiting_allocs.data) + size;
+        done = (size_t)(at - block.data) + size;
     }
+    return HDX_OK;
+}
+
+static hdx_status add_waiting_allocs(record_reader *self, hdx_error *err)
+{
+    hdx_tape_reader reader = hdx_tape_consume(hdx_part_spool(self->part), &self->waiting_allocs);
+    hdx_status status = add_alloc_block(self, hdx_buffer_bytes(&self->pending), err);
+    for (hdx_bytes block;
+         status == HDX_OK && (status = hdx_tape_next(&reader, &block, err)) == HDX_OK;)
+        status = add_alloc_block(self, block, err);
+    hdx_tape_reader_close(&reader);
+    self->pending.size = 0;
+    return hdx_ended(status);
+}
+
+static hdx_status add_waiting_sites(record_reader *self, hdx_error *err)
+{
+    HDX_TRY(add_waiting_allocs(self, err));
     for (size_t i = 0; i < self->waiting_calls.count; i++) {
         const hdx_call *call = &self->waiting_calls.items[i];
         HDX_TRY(hdx_catalog_add_call_site(self->catalog, self->guid, call->chain, &call->callee,
                                           call->has_callee, err));
     }
-    self->waiting_allocs.size = self->waiting_calls.count = 0;
+    self->waiting_calls.count = 0;
     return HDX_OK;
 }
 
@@ -232,9 +251,10 @@ void hdx_yaml_read_records(hdx_yaml_in *in, hdx_part *part)
                           .part = part,
                           .catalog = hdx_part_catalog(part),
                           .counters_shape = make_counters_shape(),
-                          .waiting_allocs.env = in->env};
+                          .pending.env = in->env};
     hdx_yaml_read_list(in, "a list of records", read_record, &self);
-    hdx_buffer_free(&self.waiting_allocs);
+    hdx_tape_free(hdx_part_spool(part), &self.waiting_allocs);
+    hdx_buffer_free(&self.pending);
     hdx_vec_free(in->env, &self.waiting_calls);
     hdx_vec_free(in->env, &self.frames);
     hdx_vec_free(in->env, &self.callees);
