@@ -1,0 +1,18 @@
+/* Expands @FILE arguments as LLVM's tools do on Unix. */
+#pragma once
+
+#include <heapdex/core.h>
+
+typedef struct word_list {
+    char **items; /* owned */
+    size_t count, capacity;
+
+    /* What was read for it, so that files that name each other many times over come to an end. */
+    size_t files_read, bytes_read;
+} word_list;
+
+/* Appends `word`, or for "@FILE" the words in that file. If there is no such file, it is a word
+   like any other. */
+hdx_status words_add(word_list *words, const char *word, hdx_error *err);
+
+void words_free(word_list *words);
