@@ -49,20 +49,37 @@ static void insertion_sort(const uint8_t *bytes, range all)
     }
 }
 
-/* Moves the entries for which `test` holds to the front, without a branch that depends on them,
-   and takes them off `rest`. */
-#define SPLIT_OFF(front, rest, entry, test)                                                        \
-    do {                                                                                           \
-        hdx_sort_entry *edge = (rest).entries;                                                     \
-        for (hdx_sort_entry *at = edge, *end = at + (rest).count; at < end; at++) {                \
-            const hdx_sort_entry entry = *at;                                                      \
-            *at = *edge;                                                                           \
-            *edge = entry;                                                                         \
-            edge += (test);                                                                        \
-        }                                                                                          \
-        (front) = (range){(rest).entries, (size_t)(edge - (rest).entries), (rest).depth};          \
-        (rest) = (range){edge, (rest).count - (front).count, (rest).depth};                        \
-    } while (0)
+/* Swaps in whole 16-byte moves. If the halves were stored apart, a load of both that follows at
+   once, as it does in split_off(), would stall. */
+static inline void swap(hdx_sort_entry *a, hdx_sort_entry *b)
+{
+    typedef uint64_t whole __attribute__((vector_size(16), aligned(8), may_alias));
+    const whole first = *(whole *)a, second = *(whole *)b;
+    *(whole *)a = second;
+    *(whole *)b = first;
+}
+
+typedef enum criterion {
+    WORD_BELOW,
+    WORD_IS,
+    SIZE_IS
+} criterion;
+
+/* Takes the entries that meet a criterion off `rest`, without a branch that depends on them. */
+static inline __attribute__((always_inline)) range split_off(range *rest, criterion by,
+                                                             uint64_t value)
+{
+    hdx_sort_entry *const first = rest->entries, *const end = first + rest->count, *edge = first;
+    for (hdx_sort_entry *at = first; at < end; at++) {
+        const bool meets = by == WORD_BELOW ? at->word < value
+                           : by == WORD_IS  ? at->word == value
+                                            : at->size == value;
+        swap(at, edge);
+        edge += meets;
+    }
+    *rest = (range){edge, (size_t)(end - edge), rest->depth};
+    return (range){first, (size_t)(edge - first), rest->depth};
+}
 
 /* The median of three words from places that no order of the input can make a bad choice. */
 static uint64_t choose_pivot(range all, uint64_t *random)
@@ -83,10 +100,8 @@ static range descend(const uint8_t *bytes, range equal)
     size_t shortest = SIZE_MAX;
     for (size_t i = 0; i < equal.count; i++)
         shortest = HDX_MIN(shortest, equal.entries[i].size);
-    for (size_t size = shortest; size < equal.depth + 8; size++) {
-        range done;
-        SPLIT_OFF(done, equal, entry, entry.size == size);
-    }
+    for (size_t size = shortest; size < equal.depth + 8; size++)
+        (void)split_off(&equal, SIZE_IS, size);
     equal.depth += 8;
     load_words(bytes, equal);
     return equal;
@@ -97,9 +112,8 @@ static void sort_range(const uint8_t *bytes, range all, uint64_t *random)
     while (all.count > FEW) {
         const uint64_t pivot = choose_pivot(all, random);
         range others[2];
-        SPLIT_OFF(others[0], all, entry, entry.word < pivot);
-        SPLIT_OFF(others[1], all, entry, entry.word == pivot);
-        others[1] = descend(bytes, others[1]);
+        others[0] = split_off(&all, WORD_BELOW, pivot);
+        others[1] = descend(bytes, split_off(&all, WORD_IS, pivot));
         /* Looping on the largest of the three keeps the recursion to log n levels. */
         for (size_t i = 0; i < 2; i++) {
             const range smaller = others[i].count < all.count ? others[i] : all;
