@@ -1,0 +1,123 @@
+"""Merging raw profiles, beside llvm-profdata-22.
+
+With no arguments it measures the workload; its 32 runs take the peer 15 GB of memory.
+With BINARY RAW... it measures the first and all of the runs of another program.
+"""
+
+import filecmp
+import sys
+from array import array
+from collections.abc import Sequence
+from pathlib import Path
+
+from measure import (HEAPDEX, Command, at_least, at_most, llvm_merge, measure, print_table,
+                     require_same_records, run, scratch, workload)
+
+# Runs: how many times less CPU time and peak memory than the peer.
+WORKLOAD_FLOORS = {1: (15, 6), 8: (35, 30), 32: (50, 40)}
+OTHER_FLOORS = ((4, 3), (20, 15))
+
+
+def merge(binary: Path, inputs: Sequence[Path], output: Path, *flags: str) -> Command:
+    return [HEAPDEX, "merge", *inputs, "--binary", binary, *flags, "-o", output]
+
+
+def require_same_bytes(first: Path, second: Path) -> None:
+    if not filecmp.cmp(first, second, shallow=False):
+        sys.exit(f"{first.name} and {second.name} differ")
+
+
+def without_stray_addresses(raw: Path, copy: Path) -> Path:
+    """Copy a one-dump raw profile, with 0 for each address that lies in no segment."""
+    words = array("Q", raw.read_bytes())
+    segments, stacks = words[3] // 8, words[5] // 8
+    ranges = [(words[segments + 1 + 8 * i], words[segments + 2 + 8 * i])
+              for i in range(words[segments])]
+    strays = {word for word in set(words[stacks:])
+              if not any(start <= word < end for start, end in ranges)}
+    at = stacks + 1
+    for _ in range(words[stacks]):
+        first, at = at + 2, at + 2 + words[at + 1]
+        if not strays.isdisjoint(words[first:at]):
+            words[first:at] = array("Q", (0 if pc in strays else pc for pc in words[first:at]))
+    copy.write_bytes(words.tobytes())
+    return copy
+
+
+def require_agreement(binary: Path, raws: Sequence[Path], theirs: Path, ours: Path,
+                      folder: Path) -> None:
+    """The peer loses the call sites of later inputs, so ours may have more.
+
+    It also invents frames from stray addresses, which long series of runs always have. For those
+    it runs once more, untimed, on copies without them.
+    """
+    if len(raws) > 8:
+        copies = [without_stray_addresses(raw, folder / raw.name) for raw in raws]
+        run(llvm_merge(binary, copies, theirs))
+    require_same_records(theirs, ours, "--allow-extra-callsites")
+
+
+def beside_peer(binary: Path, raws: Sequence[Path], floors: tuple[int, int],
+                folder: Path) -> list[list[object]]:
+    theirs, llvm, hdx = folder / "peer.profdata", folder / "out.profdata", folder / "out.hdx"
+    peer = measure(llvm_merge(binary, raws, theirs), repeats=3 if len(raws) == 1 else 1)
+    costs = {"LLVM": measure(merge(binary, raws, llvm, "--memprof-version=4")),
+             ".hdx": measure(merge(binary, raws, hdx))}
+    run([HEAPDEX, "merge", hdx, "--memprof-version=4", "-o", folder / "again.profdata"])
+    require_same_bytes(llvm, folder / "again.profdata")
+    require_agreement(binary, raws, theirs, llvm, folder)
+    return [[len(raws), name, peer, cost, at_least(peer.cpu / cost.cpu, floors[0]),
+             at_least(peer.peak_mb / cost.peak_mb, floors[1])] for name, cost in costs.items()]
+
+
+def under_a_limit(binary: Path, raws: Sequence[Path], output: Path) -> list[list[object]]:
+    limited = output.with_stem("limited")
+    free = measure(merge(binary, raws, output), repeats=3)
+    few = measure(merge(binary, raws, limited, "--memory-limit=64M"), repeats=3)
+    require_same_bytes(output, limited)
+    many = measure(merge(binary, 10 * list(raws), limited, "--memory-limit=64M"), repeats=1)
+    limited.unlink()
+    return [[f"32 runs to {output.suffix} in 64M", few, at_most(few.peak_mb, 64, " MB"),
+             f"CPU {at_most(few.cpu / free.cpu, 3)} of no limit"],
+            [f"320 inputs to {output.suffix} in 64M", many, at_most(many.peak_mb, 64, " MB"),
+             f"CPU {at_most(many.cpu / few.cpu, 13)} of 32"]]
+
+
+def with_threads(binary: Path, raws: Sequence[Path], folder: Path) -> list[object]:
+    one, two = (measure(merge(binary, raws, folder / f"j{n}.hdx", f"-j{n}")) for n in (1, 2))
+    require_same_bytes(folder / "j1.hdx", folder / "j2.hdx")
+    return ["32 runs to .hdx, -j 2", two, f"wall {two.wall:.2f} s, with -j 1 {one.wall:.2f} s",
+            at_least(one.wall / two.wall, 1.6)]
+
+
+def one_more_run(binary: Path, raws: Sequence[Path], folder: Path) -> list[object]:
+    run(merge(binary, raws[:-1], folder / "old.hdx"))
+    added = measure(merge(binary, [folder / "old.hdx", raws[-1]], folder / "added.hdx"))
+    again = measure(merge(binary, raws, folder / "again.hdx"))
+    require_same_bytes(folder / "added.hdx", folder / "again.hdx")
+    return ["1 run added to the .hdx of 32", added, f"wall {at_least(again.wall / added.wall, 1)}",
+            f"CPU {at_least(again.cpu / added.cpu, 1)}"]
+
+
+def main(arguments: Sequence[str]) -> None:
+    if arguments:
+        binary, *raws = map(Path, arguments)
+        floors = dict(zip((1, len(raws)), OTHER_FLOORS))
+    else:
+        binary, raws = workload(33)
+        floors = dict(WORKLOAD_FLOORS)
+    with scratch() as name:
+        folder = Path(name)
+        print_table(["Runs", "Output", "llvm-profdata", "heapdex", "Less CPU", "Less memory"],
+                    [row for runs in floors
+                     for row in beside_peer(binary, raws[:runs], floors[runs], folder)])
+        if not arguments:
+            print_table(["Merge", "Cost", "Result", ""],
+                        [*under_a_limit(binary, raws[:32], folder / "out.profdata"),
+                         *under_a_limit(binary, raws[:32], folder / "out.hdx"),
+                         with_threads(binary, raws[:32], folder),
+                         one_more_run(binary, raws, folder)])
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])
