@@ -3,6 +3,7 @@
 #include "io/inputs.h"
 #include "io/plain.h"
 #include "native/native.h"
+#include "raw/raw.h"
 #include "yaml/yaml.h"
 #include "llvm/read.h"
 
@@ -16,7 +17,7 @@ static bool has_magic(hdx_bytes head, const char *magic)
 
 hdx_format hdx_format_of(hdx_bytes head)
 {
-    if (has_magic(head, "\x81rforpm\xff"))
+    if (hdx_raw_sniff(head))
         return HDX_FORMAT_RAW;
     if (head.size >= 8 && memmem(head.data, 8, "HDX", 3))
         return HDX_FORMAT_HDX;

@@ -36,10 +36,7 @@ void hdx_yaml_absorb(hdx_yaml_in *in, hdx_status status)
 static int read_more(void *context, unsigned char *into, size_t room, size_t *size)
 {
     hdx_yaml_in *in = context;
-    *size = (size_t)HDX_MIN(room, in->file->size - in->offset);
-    HDX_YAML_DO(in, hdx_check_cancelled(in->env, in->err));
-    HDX_YAML_DO(in, hdx_file_read(in->file, in->offset, into, *size, in->err));
-    in->offset += *size;
+    HDX_YAML_DO(in, hdx_yaml_feed_read(&in->feed, into, room, size, in->err));
     return hdx_yaml_ok(in);
 }
 
@@ -132,7 +129,7 @@ static void start_alias(hdx_yaml_in *in, const char *name)
     }
     anchors->replay = anchors->spans.items[id];
     anchors->replayed += anchors->replay.end - anchors->replay.start;
-    if (anchors->replayed > HDX_YAML_MAX_ANCHORED + in->offset * HDX_YAML_MAX_ALIAS_GROWTH)
+    if (anchors->replayed > HDX_YAML_MAX_ANCHORED + in->feed.offset * HDX_YAML_MAX_ALIAS_GROWTH)
         hdx_yaml_fail(in, HDX_ERR_LIMIT, in->event.place,
                       "aliases pass the limit of %d times the size of the file",
                       HDX_YAML_MAX_ALIAS_GROWTH);
@@ -156,6 +153,7 @@ static const yaml_char_t *parse(hdx_yaml_in *in)
     case YAML_SCALAR_EVENT:
         in->event.text = (hdx_bytes){parsed->data.scalar.value, parsed->data.scalar.length};
         in->event.is_plain = parsed->data.scalar.style == YAML_PLAIN_SCALAR_STYLE;
+        hdx_yaml_absorb(in, hdx_yaml_feed_check(&in->feed, in->event.text, in->err));
         return parsed->data.scalar.anchor;
     case YAML_SEQUENCE_START_EVENT:
         return parsed->data.sequence_start.anchor;
@@ -228,10 +226,12 @@ void hdx_yaml_advance(hdx_yaml_in *in)
         end_node(in);
 }
 
-void hdx_yaml_open(hdx_yaml_in *in, const hdx_env *env, const hdx_file *file, hdx_error *err)
+void hdx_yaml_open(hdx_yaml_in *in, const hdx_env *env, const hdx_file *file, bool may_shorten,
+                   hdx_error *err)
 {
     *in = (hdx_yaml_in){
         .env = env, .file = file, .err = err, .anchors = {.tape.env = env, .text.env = env}};
+    in->feed = (hdx_yaml_feed){file, may_shorten, .piece.env = env, .ready.env = env};
     if (!yaml_parser_initialize(&in->parser)) {
         stop(in, hdx_fail_memory(err));
         return;
@@ -244,6 +244,7 @@ hdx_status hdx_yaml_close(hdx_yaml_in *in)
 {
     yaml_event_delete(&in->parsed);
     yaml_parser_delete(&in->parser);
+    hdx_yaml_feed_close(&in->feed);
     hdx_buffer_free(&in->anchors.tape);
     hdx_buffer_free(&in->anchors.text);
     hdx_set_free(in->env, &in->anchors.names);

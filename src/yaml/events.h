@@ -2,9 +2,7 @@
    first failure, which goes straight to the caller's error, and stands at its end from then on. */
 #pragma once
 
-#include "base/buffer.h"
-#include "base/file.h"
-#include "base/set.h"
+#include "yaml/feed.h"
 
 #include <yaml.h>
 
@@ -53,15 +51,17 @@ typedef struct hdx_yaml_in {
 
     const hdx_env *env;
     const hdx_file *file;
-    uint64_t offset;
+    hdx_yaml_feed feed;
     yaml_parser_t parser;
     yaml_event_t parsed;
     unsigned depth;
     hdx_yaml_anchors anchors;
 } hdx_yaml_in;
 
-/* Stands at the start of the stream. `in` must not move until it is closed. */
-void hdx_yaml_open(hdx_yaml_in *in, const hdx_env *env, const hdx_file *file, hdx_error *err);
+/* Stands at the start of the stream. `in` must not move until it is closed. For `may_shorten`, see
+ * feed.h. */
+void hdx_yaml_open(hdx_yaml_in *in, const hdx_env *env, const hdx_file *file, bool may_shorten,
+                   hdx_error *err);
 
 /* Gives the first failure, or HDX_OK. */
 hdx_status hdx_yaml_close(hdx_yaml_in *in);
