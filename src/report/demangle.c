@@ -12,7 +12,7 @@
 enum {
     MAX_MANGLED_LENGTH = 4096,
     MAX_GROWTH = 256,        /* nodes visited, and bytes printed, for each byte of the name */
-    MAX_CUTS = 256, /* places at which a name that does not parse is tried short */
+    MAX_CUTS = 256,          /* places at which a name that does not parse is tried short */
     MAX_BACKTRACKS = 4,      /* each may double the time to parse */
     MAX_SAVED_SCOPES = 16384 /* each takes up to 64 bytes of the printer's stack */
 };
