@@ -34,9 +34,10 @@ TestSuite(report, .init = set_up, .fini = tear_down);
 /* One allocation that lives long and is never accessed. */
 static void add_stack(const hdx_frame *frames, size_t count, uint64_t bytes)
 {
-    const hdx_counters counters = {
-        .fields = HDX_FIELDS_CLANG,
-        .values = {[HDX_ALLOC_COUNT] = 1, [HDX_TOTAL_SIZE] = bytes, [HDX_TOTAL_LIFETIME] = 1000000}};
+    const hdx_counters counters = {.fields = HDX_FIELDS_CLANG,
+                                   .values = {[HDX_ALLOC_COUNT] = 1,
+                                              [HDX_TOTAL_SIZE] = bytes,
+                                              [HDX_TOTAL_LIFETIME] = 1000000}};
     assert_quietly(hdx_builder_add_context(builder, &(hdx_alloc_site){frames, count, counters},
                                            &test_error) == HDX_OK);
 }

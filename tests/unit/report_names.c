@@ -110,9 +110,9 @@ Test(text, keeps_utf8_and_escapes_the_rest)
     static const char *const cases[][2] = {
         {"\xc3\xa9\xe6\x97\xa5\xf0\x9f\x98\x80", "\xc3\xa9\xe6\x97\xa5\xf0\x9f\x98\x80"},
         {"\t\x7f", "\\x09\\x7f"},
-        {"\xe2\x82", "\\xe2\\x82"},                       /* cut short */
-        {"\xe0\x80\xaf", "\\xe0\\x80\\xaf"},              /* overlong */
-        {"\xf4\x90\x80\x80", "\\xf4\\x90\\x80\\x80"},     /* beyond Unicode */
+        {"\xe2\x82", "\\xe2\\x82"},                     /* cut short */
+        {"\xe0\x80\xaf", "\\xe0\\x80\\xaf"},            /* overlong */
+        {"\xf4\x90\x80\x80", "\\xf4\\x90\\x80\\x80"},   /* beyond Unicode */
         {"123456789\xc3\xa9x", "123456789\xc3\xa9..."}, /* cut between characters */
     };
     for (size_t i = 0; i < HDX_COUNT_OF(cases); i++) {
