@@ -40,7 +40,7 @@ hdx_status hdx_inputs_add_weighted(hdx_inputs *inputs, const char *text, hdx_err
     return hdx_inputs_add_path(inputs, comma + 1, weight, err);
 }
 
-/* File managers and spreadsheets put quotes around a path. */
+/* File managers and CSV writers put quotes around a path. */
 static char *unquote(char *path)
 {
     const size_t length = strlen(path);
@@ -50,21 +50,28 @@ static char *unquote(char *path)
     return path + 1;
 }
 
+/* Whether a line that names no file was meant to have a weight. */
+static bool has_bad_weight(const char *line)
+{
+    const char *separator = strpbrk(line, ",;\t");
+    return separator && !exists(line) &&
+           (line[strspn(line, "0123456789+-. \t")] == ',' || exists(separator + 1));
+}
+
 static hdx_status add_line(hdx_inputs *inputs, char *line, hdx_error *err)
 {
-    char *comma = line + strspn(line, "0123456789+-. \t");
-    if (*comma != ',')
-        return hdx_inputs_add_path(inputs, unquote(line), 1, err);
+    char *comma = strchr(line, ',');
+    const bool is_quoted = comma && line[0] == '"' && comma[-1] == '"';
+    const uint64_t weight = comma ? read_weight(line + is_quoted, comma - is_quoted) : 0;
 
     /* What looks like a weight may be the start of a name, as in "2024,spring.hdx". */
-    const uint64_t weight = read_weight(line, comma);
-    if (exists(line) && (weight == 0 || !exists(comma + 1)))
-        return hdx_inputs_add_path(inputs, line, 1, err);
-    if (weight == 0)
+    if (weight && (!exists(line) || exists(comma + 1)))
+        return hdx_inputs_add_path(inputs, unquote(hdx_trim(comma + 1)), weight, err);
+    if (has_bad_weight(line))
         return hdx_fail(err, HDX_ERR_USAGE, NULL,
-                        "the weight \"%.*s\" is not a whole number of at least 1",
-                        (int)(comma - line), line);
-    return hdx_inputs_add_path(inputs, unquote(hdx_trim(comma + 1)), weight, err);
+                        "\"%.200s\" does not begin with a whole weight of at least 1 and a comma",
+                        line);
+    return hdx_inputs_add_path(inputs, unquote(line), 1, err);
 }
 
 static hdx_status take_line(hdx_inputs *inputs, const hdx_lines *lines, char *line, hdx_error *err)
