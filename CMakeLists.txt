@@ -6,7 +6,7 @@ project(heapdex VERSION ${version} LANGUAGES C
         DESCRIPTION "Writes, merges and lazily reads indexed heap profiles")
 
 option(HEAPDEX_READER_ONLY "Build only heapdex-reader and the clang plugin" OFF)
-option(HEAPDEX_BUILD_TOOLS "Build the programs and the clang plugin" ON)
+option(HEAPDEX_BUILD_TOOLS "Build the programs and the clang plugin" ${PROJECT_IS_TOP_LEVEL})
 option(HEAPDEX_BUILD_TESTS "Build the tests and the examples" OFF)
 option(HEAPDEX_FUZZ "Instrument for libFuzzer and link the fuzz targets with it (clang)" OFF)
 option(HEAPDEX_WERROR "Treat warnings as errors" OFF)
@@ -47,6 +47,7 @@ if(HEAPDEX_BUILD_TOOLS AND HEAPDEX_READER_ONLY)
   heapdex_add_folders(tools/clang-plugin)
 elseif(HEAPDEX_BUILD_TOOLS)
   add_subdirectory(tools)
+  add_subdirectory(man)
 endif()
 
 if(HEAPDEX_BUILD_TESTS)
@@ -57,3 +58,6 @@ if(HEAPDEX_BUILD_TESTS OR HEAPDEX_FUZZ)
 endif()
 
 include(cmake/Install.cmake)
+if(PROJECT_IS_TOP_LEVEL)
+  include(cmake/Package.cmake)
+endif()

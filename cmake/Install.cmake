@@ -33,7 +33,7 @@ foreach(name IN LISTS libraries)
 endforeach()
 install(DIRECTORY include/heapdex TYPE INCLUDE)
 
-set(plugin_dir ${CMAKE_INSTALL_LIBDIR}/heapdex)
+set(plugin_dir lib/heapdex)
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/heapdex)
 install(EXPORT heapdex NAMESPACE heapdex:: FILE heapdexTargets.cmake DESTINATION ${package_dir})
 configure_package_config_file(cmake/heapdexConfig.cmake.in heapdexConfig.cmake

@@ -1,11 +1,18 @@
 # shellcheck shell=bash
 # What the scripts share. Sourcing it moves to the top of the tree.
 
+script=$(realpath "$0")
 cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
 
 # The distribution's Python modules are visible only to its own interpreter.
 export PATH=/usr/bin:$PATH
 cores=$(nproc)
+
+# Prints the comment at the top of the script, and exits.
+usage() {
+  sed -n '2,/^[^#]/s/^# \?//p' "$script" >&2
+  exit 2
+}
 
 # configure DIR [CMAKE-OPTION...]
 configure() {

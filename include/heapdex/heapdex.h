@@ -8,5 +8,7 @@
 #include "merge.h"
 #include "profile.h"
 #include "reader.h"
+#include "report.h"
+#include "show.h"
 
 #endif
