@@ -21,3 +21,17 @@ file(GLOB additions CONFIGURE_DEPENDS unit/*.cmake)
 foreach(file IN LISTS additions)
   include(${file})
 endforeach()
+
+# fault-sweep fails each call of a merge in turn. NAME-faulty is the program NAME with one fault.
+file(STRINGS faults/inject.c wraps REGEX "^WRAP\\(")
+list(TRANSFORM wraps REPLACE "^[^,]*, ([^,]*),.*" "LINKER:--wrap=\\1")
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS faults/inject.c)
+add_library(fault-injection OBJECT faults/inject.c)
+target_link_options(fault-injection INTERFACE ${wraps})
+
+add_executable(fault-sweep faults/sweep.c)
+target_link_libraries(fault-sweep PRIVATE fault-injection heapdex-static)
+target_include_directories(fault-sweep PRIVATE ../src)
+target_link_options(fault-sweep PRIVATE LINKER:--wrap=hdx_spool_new,--wrap=hdx_spool_set_budget)
+add_executable(heapdex-faulty $<TARGET_OBJECTS:heapdex-program>)
+target_link_libraries(heapdex-faulty PRIVATE fault-injection heapdex-console heapdex-static)
