@@ -91,7 +91,7 @@ WRAP(int, open64, const char *path, int flags, ...)
 
 WRAP(ssize_t, read, int fd, void *into, size_t size)
 {
-    return transfer_fails("read", EIO, &size) ? -1 : __real_read(fd, into, size);
+    return fails("probe", EIO) ? -1 : __real_read(fd, into, size);
 }
 
 WRAP(ssize_t, pread64, int fd, void *into, size_t size, off_t at)
