@@ -170,11 +170,11 @@ static bool is_in_record(const entry *site, uint64_t record)
     return site->owner == record;
 }
 
-static bool begins_with(const entry *site, const entry *path)
+static bool begins_with(const entry *stack, const entry *start)
 {
-    for (size_t i = 0; i < path->depth; i++)
-        if (i == site->depth || site->frames[i].function != path->frames[i].function ||
-            site->frames[i].line_offset != path->frames[i].line_offset)
+    for (size_t i = 0; i < start->depth; i++)
+        if (i == stack->depth || stack->frames[i].function != start->frames[i].function ||
+            stack->frames[i].line_offset != start->frames[i].line_offset)
             return false;
     return true;
 }
