@@ -1,0 +1,28 @@
+# The shim is loaded into programs that have no sanitizer runtime, so it has a copy of the recorder
+# that is never instrumented. Hidden inside it, that copy is apart from any that a program links.
+set_directory_properties(PROPERTIES COMPILE_OPTIONS "-ffunction-sections;-fdata-sections"
+                         LINK_OPTIONS LINKER:--gc-sections)
+
+pkg_check_modules(LIBUNWIND REQUIRED IMPORTED_TARGET libunwind)
+file(GLOB sources CONFIGURE_DEPENDS *.c ${PROJECT_SOURCE_DIR}/src/record/*.c)
+foreach(name buffer env error file output replace scanner set sink vec)
+  list(APPEND sources ${PROJECT_SOURCE_DIR}/src/base/${name}.c)
+endforeach()
+
+add_library(heapdex-record-shim MODULE ${sources})
+set_target_properties(heapdex-record-shim PROPERTIES PREFIX ""
+                      LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/heapdex)
+target_include_directories(heapdex-record-shim PRIVATE
+                           .. ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
+target_compile_definitions(heapdex-record-shim PRIVATE HDX_API=)
+# operator new throws through the shim's frames.
+target_compile_options(heapdex-record-shim PRIVATE ${HEAPDEX_WARNINGS} -fexceptions)
+
+# libunwind also defines the functions that throw C++ exceptions. With libgcc_s before it, a program
+# keeps those that it would have had.
+target_link_options(heapdex-record-shim PRIVATE LINKER:-z,now LINKER:-z,nodelete LINKER:-z,defs)
+target_link_libraries(heapdex-record-shim PRIVATE -Wl,--no-as-needed gcc_s PkgConfig::LIBUNWIND
+                      -pthread ${CMAKE_DL_LIBS})
+
+install(TARGETS heapdex-record-shim DESTINATION lib/heapdex)
+add_dependencies(heapdex-program heapdex-record-shim)
