@@ -18,7 +18,8 @@ hdx_status hdx_native_source(const hdx_reader *reader, uint32_t keep, hdx_source
                              hdx_error *err);
 
 /* The same for just what the records of `guids` hold, at a cost that follows those records and not
-   the file. It has no names. GUIDs without a record are ignored. */
+   the file. It has no names. GUIDs without a record are ignored. Ordinary contexts stay ordinary,
+   so the other functions of their sites have records too, which may be incomplete. */
 hdx_status hdx_native_subset(const hdx_reader *reader, uint32_t keep, const uint64_t *guids,
                              size_t count, hdx_source **out, hdx_error *err);
 

@@ -1,0 +1,43 @@
+#include "options.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+static hdx_status verify(hdx_inputs *inputs, const char *path, hdx_error *err)
+{
+    hdx_reader *reader = NULL;
+    hdx_status status = hdx_inputs_add_path(inputs, path, 1, err);
+    if (status == HDX_OK)
+        status = hdx_inputs_open(inputs, NULL, &reader, err);
+    if (status == HDX_OK)
+        status = hdx_reader_verify(reader, err);
+    if (status == HDX_OK) {
+        const uint64_t records = hdx_reader_get_info(reader)->record_count;
+        (void)printf("ok: %" PRIu64 " record%s\n", records, records == 1 ? "" : "s");
+    }
+    hdx_reader_close(reader);
+    return status;
+}
+
+static int run(const command *self, int argc, char **argv)
+{
+    hdx_error err;
+    hdx_inputs *inputs;
+    const hdx_status status = hdx_inputs_new(console_env(), &inputs, &err);
+    if (status != HDX_OK)
+        return console_result(status, &err);
+    const option_spec options[] = {BINARY_OPTIONS(inputs), {0}};
+    operand_list operands;
+    int exit_status;
+    if (options_parse(self, options, argc, argv, &operands, &exit_status))
+        exit_status = console_result(verify(inputs, operands.items[0], &err), &err);
+    hdx_inputs_free(inputs);
+    return exit_status;
+}
+
+const command verify_command = {.name = "verify",
+                                .operands = "FILE",
+                                .summary = "read and check all of a profile",
+                                .min_operands = 1,
+                                .max_operands = 1,
+                                .run = run};
