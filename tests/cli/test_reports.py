@@ -8,6 +8,7 @@ import struct
 import termios
 
 import pytest
+import rawfile
 from reporting import (ANY_LIFETIME, RUN_BYTES, SHOP, SHOP_BYTES, SHOP_COLD, SHOP_COUNT,
                        SHOP_TOTAL, SHOWN_FILE, SHOWN_NAMES, STOCK, by_function, hostile_profile,
                        merged, report)
@@ -37,16 +38,9 @@ def apart(tmp_path_factory):
 
 
 def raw_sums(raws):
-    """Sums over the MIBs of raw files without histograms: (contexts, bytes)."""
-    contexts = size = 0
-    for raw in raws:
-        data = raw.read_bytes()
-        [start] = struct.unpack_from("<Q", data, 32)
-        [count] = struct.unpack_from("<Q", data, start)
-        contexts += count
-        size += sum(mib[0] for mib in struct.iter_unpack("<36xQ108x",
-                                                         data[start + 8:][:152 * count]))
-    return contexts, size
+    """(contexts, bytes), from the bytes of raw files."""
+    mibs = [mib for raw in raws for dump in rawfile.read(raw) for mib in dump.mibs]
+    return len(mibs), sum(mib.values["TotalSize"] for mib in mibs)
 
 
 def line_of(text):
@@ -130,7 +124,7 @@ def test_info_describes_the_file(shop, both, theirs):
     build_id = re.search(r"Build ID: (\w+)", run("readelf", "-n", shop[0]).stdout)[1]
     for path, described in [(both, ("hdx", 1, None, 2)), (theirs, ("llvm", 3, 13, 1))]:
         info = report("info", path)
-        assert (info["format"], info["version"], info["container_version"], info["runs"]) == described
+        assert tuple(map(info.get, ["format", "version", "container_version", "runs"])) == described
         assert sum(section["bytes"] for section in info["sections"]) == path.stat().st_size
         assert info["traits"]["runs_guessed"] == (path == theirs)
         assert ("a guess" in heapdex("info", path).stdout) == (path == theirs)

@@ -81,7 +81,8 @@ APART void wrapped()
     std::free(xmalloc(700));
 }
 
-namespace store {
+namespace store
+{
 
 template <typename Item> struct Shelf {
     __attribute__((always_inline)) void stock(size_t count)
@@ -101,7 +102,7 @@ APART void restock()
 
 int main(int, char **argv)
 {
-    const int run = std::atoi(argv[1]);
+    const int run = argv[1][0] - '0';
     for (volatile int i = 0; i < 3; i = i + 1)
         archive();
     for (volatile int i = 0; i < 1000; i = i + 1)
