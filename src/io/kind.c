@@ -19,7 +19,7 @@ hdx_format hdx_format_of(hdx_bytes head)
 {
     if (hdx_raw_sniff(head))
         return HDX_FORMAT_RAW;
-    if (head.size >= 8 && memmem(head.data, 8, "HDX", 3))
+    if (hdx_native_sniff(head))
         return HDX_FORMAT_HDX;
     if (has_magic(head, "\xfflprofi\x81"))
         return HDX_FORMAT_LLVM;
