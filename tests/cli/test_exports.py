@@ -74,7 +74,9 @@ def test_flamegraph_pl_draws_the_folded_stacks(shop):
     folded = export(shop, "folded")
     assert "main;idle;buffer 14000\n" in folded
     drawn = flame_graph(folded)
-    assert drawn["all"] == SHOP_TOTAL and SHOP_BYTES.items() <= drawn.items()
+    assert drawn["all"] == SHOP_TOTAL
+    for name, size in SHOP_BYTES.items():
+        assert drawn[name.replace("<>", "()")] == size  # as flamegraph.pl writes brackets
     assert flame_graph(export(shop, "folded", "--by", "count"))["all"] == SHOP_COUNT
 
 

@@ -81,8 +81,8 @@ def test_the_workload_has_the_same_totals_in_every_format(tmp_path):
     assert raw_sums(raws) == (totals["contexts"] + left_out["unsymbolized_contexts"],
                               totals["bytes"] + left_out["unsymbolized_bytes"])
     rankings = []
-    for output in (tmp_path / "w.hdx", tmp_path / "w.profdata"):
-        heapdex("merge", *raws, "--binary", binary, "--memprof-full-schema", "-o", output)
+    for output, *flags in ([tmp_path / "w.hdx"], [tmp_path / "w.llvm", "--memprof-full-schema"]):
+        heapdex("merge", *raws, "--binary", binary, *flags, "-o", output)
         top = report("top", output, "--binary", binary)
         assert top["totals"] == totals
         assert sum(row["bytes"] for row in top["rows"]) == totals["bytes"]

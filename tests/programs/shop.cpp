@@ -9,8 +9,8 @@ static char *volatile escaped;
 
 APART void touch(char *block, size_t size)
 {
-    for (size_t i = 0; i < size; i++)
-        static_cast<volatile char *>(block)[i] = 1;
+    for (size_t i = 0; i < 4 * size; i++)
+        static_cast<volatile char *>(block)[i % size] = 1;
 }
 
 APART void finish(char *block, size_t size, bool is_used)
