@@ -156,8 +156,8 @@ static hdx_status refuse_front_end_counters(const char *name, hdx_error *err)
         hdx_fail(err, HDX_ERR_INCOMPATIBLE, name,
                  "holds front-end PGO counters, which clang refuses in a file with a heap profile");
     hdx_error_hint(err,
-                   "merge the other inputs, and compile with both files: "
-                   "clang -fprofile-instr-use=%s -fmemory-profile-use=OUTPUT",
+                   "keep two files: heapdex merge INPUT... --drop-pgo-counters -o heap.profdata && "
+                   "clang -fprofile-instr-use=%s -fmemory-profile-use=heap.profdata ...",
                    name);
     return status;
 }
@@ -171,7 +171,7 @@ static hdx_status refuse_container(const hdx_llvm_options *options, uint32_t ver
                                        ", but this output needs one of %d to %" PRIu32,
                                        version, HDX_LLVM_FIRST_CONTAINER, last);
     hdx_error_hint(err,
-                   "rewrite them with the llvm-profdata of the compiler that will read them: "
+                   "add --drop-pgo-counters, or rewrite them for the compiler that will read them: "
                    "llvm-profdata merge --text %s -o pgo.proftext && "
                    "llvm-profdata-%" PRIu32 " merge pgo.proftext -o pgo.profdata",
                    name, options->for_clang ? options->for_clang : FIRST_CLANG);
