@@ -2,13 +2,32 @@
 
 __extension__ typedef unsigned __int128 wide;
 
+/* The length of a counter's varint is anybody's guess, so up to 4 bytes it takes no branch. */
+static inline uint8_t *pack_value(uint8_t *out, uint64_t value)
+{
+    /* By the position of the highest bit: the marks that say "more follows", and the length. */
+#define SEVEN(x) x, x, x, x, x, x, x
+    static const uint32_t marks[] = {SEVEN(0), SEVEN(0x80), SEVEN(0x8080), SEVEN(0x808080)};
+    static const uint8_t lengths[] = {SEVEN(1), SEVEN(2), SEVEN(3), SEVEN(4)};
+#undef SEVEN
+    const unsigned top = 63 ^ (unsigned)__builtin_clzll(value | 1);
+    if (__builtin_expect(top >= HDX_COUNT_OF(marks), 0))
+        return hdx_store_varint(out, value);
+    uint32_t spread = (uint32_t)value;
+    spread += 3 * (spread & 0x0fffc000);
+    spread += spread & 0x3f803f80;
+    hdx_store_u32(out, spread | marks[top]);
+    return out + lengths[top];
+}
+
 uint8_t *hdx_counters_pack(uint8_t *out, const hdx_counters *counters, uint32_t keep)
 {
     const uint32_t fields = hdx_counters_kept(counters, keep);
     out = hdx_store_varint(out, fields);
-    uint32_t mask = fields;
-    for (hdx_field field; (field = hdx_take_field(&mask));)
-        out = hdx_store_varint(out, counters->values[field]);
+    HDX_FOR_EACH_FIELD (field) {
+        if (__builtin_expect((fields & HDX_FIELD_BIT(field)) != 0, 1))
+            out = pack_value(out, counters->values[field]);
+    }
     if (fields & HDX_FIELDS_HISTOGRAM) {
         out = hdx_store_varint(out, counters->histogram_length);
         for (uint32_t i = 0; i < counters->histogram_length; i++)

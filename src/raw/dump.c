@@ -17,9 +17,10 @@ enum {
 
     HEADER_SIZE = 48,
     LEAST_SEGMENT_SIZE = 56,
-    LEAST_MIB_SIZE = 8 + 132,
-    LEAST_STACK_SIZE = 16,
-    STALE_POINTER_SIZE = 8 /* the last field of a MIB that can have a histogram */
+    OLD_MIB_SIZE = 132,
+    MIB_SIZE = 144, /* with the size of a histogram, and a stale pointer to it */
+    LEAST_MIB_SIZE = 8 + OLD_MIB_SIZE,
+    LEAST_STACK_SIZE = 16
 };
 
 bool hdx_raw_sniff(hdx_bytes head)
@@ -117,22 +118,12 @@ hdx_status hdx_dump_open(const hdx_env *env, const hdx_file *file, uint64_t offs
     return hdx_entries_close(&list, status, err);
 }
 
-hdx_mib_reader hdx_mib_reader_open(const hdx_env *env, uint32_t version, uint32_t keep)
+hdx_mib_reader hdx_mib_reader_open(const hdx_env *env, uint32_t version, bool keeps_histograms)
 {
-    const bool has_histograms = version >= FIRST_WITH_HISTOGRAMS;
     uint32_t fields = HDX_FIELDS_ALL & ~HDX_FIELDS_HISTOGRAM;
-    if (!has_histograms)
+    if (version < FIRST_WITH_HISTOGRAMS)
         fields &= ~HDX_FIELD_BIT(HDX_ACCESS_HISTOGRAM_SIZE);
-    hdx_mib_reader reader = {.env = env,
-                             .version = version,
-                             .keep = keep & (fields | HDX_FIELDS_HISTOGRAM),
-                             .counters.fields = fields};
-    for (hdx_field field; (field = hdx_take_field(&fields));) {
-        reader.offsets[field] = (uint8_t)reader.size;
-        reader.size += hdx_fields[field].width;
-    }
-    reader.size += has_histograms ? STALE_POINTER_SIZE : 0;
-    return reader;
+    return (hdx_mib_reader){env, version, keeps_histograms, .counters.fields = fields};
 }
 
 void hdx_mib_reader_close(hdx_mib_reader *reader)
@@ -146,7 +137,7 @@ static hdx_status read_histogram(hdx_mib_reader *reader, hdx_scanner *in, uint32
     const bool is_short = reader->version >= FIRST_WITH_SHORT_ENTRIES;
     const size_t width = is_short ? 2 : 8, count = hdx_scan_fits(in, length, width);
     hdx_u64_vec *entries = &reader->histogram;
-    if (reader->keep & HDX_FIELDS_HISTOGRAM) {
+    if (reader->keeps_histograms) {
         HDX_TRY(hdx_vec_reserve(reader->env, entries, count, err));
         for (; entries->count < count; entries->count++) {
             const uint64_t entry = is_short ? hdx_scan_u16(in) : hdx_scan_u64(in);
@@ -163,21 +154,20 @@ static hdx_status read_histogram(hdx_mib_reader *reader, hdx_scanner *in, uint32
 
 hdx_status hdx_read_mib(hdx_mib_reader *reader, hdx_scanner *in, hdx_error *err)
 {
-    const uint8_t *mib = hdx_scan_take(in, reader->size);
-    if (!mib)
+    const bool has_histogram = reader->version >= FIRST_WITH_HISTOGRAMS;
+    const uint8_t *at = hdx_scan_take(in, has_histogram ? MIB_SIZE : OLD_MIB_SIZE);
+    if (!at)
         return hdx_scan_report(in, "MIBs", err);
-    hdx_counters *counters = &reader->counters;
-    uint32_t mask = reader->keep;
-    for (hdx_field field; (field = hdx_take_field(&mask));) {
-        const uint8_t *at = mib + reader->offsets[field];
-        counters->values[field] =
-            hdx_fields[field].width == 4 ? hdx_load_u32(at) : hdx_load_u64(at);
+    uint64_t *values = reader->counters.values;
+    HDX_FOR_EACH_FIELD (field) {
+        if (field == HDX_ACCESS_HISTOGRAM_SIZE && !has_histogram)
+            break;
+        values[field] = hdx_fields[field].width == 4 ? hdx_load_u32(at) : hdx_load_u64(at);
+        at += hdx_fields[field].width;
     }
-    counters->fields &= ~HDX_FIELDS_HISTOGRAM;
+    reader->counters.fields &= ~HDX_FIELDS_HISTOGRAM;
     reader->histogram.count = 0;
-    const uint32_t length = reader->version >= FIRST_WITH_HISTOGRAMS
-                                ? hdx_load_u32(mib + reader->offsets[HDX_ACCESS_HISTOGRAM_SIZE])
-                                : 0;
+    const uint32_t length = (uint32_t)values[HDX_ACCESS_HISTOGRAM_SIZE];
     return length ? read_histogram(reader, in, length, err) : HDX_OK;
 }
 

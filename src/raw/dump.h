@@ -46,15 +46,12 @@ hdx_status hdx_entries_close(hdx_entries *entries, hdx_status status, hdx_error 
 typedef struct hdx_mib_reader {
     const hdx_env *env;
     uint32_t version;
-    size_t size; /* without a histogram */
-    uint32_t keep;
-    uint8_t offsets[HDX_LAST_FIELD + 1];
+    bool keeps_histograms; /* if not, their entries are skipped */
     hdx_counters counters; /* the last that were read */
     hdx_u64_vec histogram;
 } hdx_mib_reader;
 
-/* Only the values of the fields in `keep` are decoded. */
-hdx_mib_reader hdx_mib_reader_open(const hdx_env *env, uint32_t version, uint32_t keep);
+hdx_mib_reader hdx_mib_reader_open(const hdx_env *env, uint32_t version, bool keeps_histograms);
 void hdx_mib_reader_close(hdx_mib_reader *reader);
 
 /* These two read what follows an entry's stack id. */

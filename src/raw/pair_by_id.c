@@ -55,7 +55,7 @@ static hdx_status sort_mib(hdx_scanner *in, const hdx_dump *dump, hdx_mib_reader
 static hdx_status sort_dump(const hdx_env *env, const hdx_file *file, const hdx_dump *dump,
                             hdx_batch *batch, hdx_error *err)
 {
-    hdx_mib_reader reader = hdx_mib_reader_open(env, dump->version, HDX_FIELDS_ALL);
+    hdx_mib_reader reader = hdx_mib_reader_open(env, dump->version, true);
     hdx_entries mibs = hdx_dump_mibs(env, file, dump);
     hdx_status status = HDX_OK;
     for (uint64_t i = 0; i < mibs.count && status == HDX_OK; i++)

@@ -43,10 +43,10 @@ static hdx_status step_through(stepping *self, hdx_run *run, hdx_error *err)
 hdx_status hdx_pair_in_step(const hdx_file *file, const hdx_dump *dump, hdx_run *run,
                             hdx_error *err)
 {
-    const uint32_t keep = hdx_part_kept_fields(run->part);
+    const bool keeps_histograms = hdx_part_kept_fields(run->part) & HDX_FIELDS_HISTOGRAM;
     stepping self = {.mibs = hdx_dump_mibs(run->env, file, dump),
                      .stacks = hdx_dump_stacks(run->env, file, dump),
-                     .reader = hdx_mib_reader_open(run->env, dump->version, keep)};
+                     .reader = hdx_mib_reader_open(run->env, dump->version, keeps_histograms)};
     const hdx_status status = step_through(&self, run, err);
     hdx_free(run->env, self.seen);
     hdx_mib_reader_close(&self.reader);

@@ -100,8 +100,8 @@ static hdx_status refuse(const hdx_budget *budget, uint64_t total, const char *f
     /* The resident size varies a little from run to run. */
     const uint64_t needed = (total + total / 16 + MARGIN) / HDX_MIB + 1;
     hdx_error_set(err, HDX_ERR_LIMIT, file, NULL, HDX_NO_OFFSET,
-                  "the memory limit of %.10gM is too small: %s needs at least %" PRIu64 "M",
-                  (double)(budget->limit * 10 / HDX_MIB) / 10, work, needed);
+                  "the memory limit of %gM is too small: %s needs at least %" PRIu64 "M",
+                  (double)budget->limit / HDX_MIB, work, needed);
     hdx_error_hint(err, "pass --memory-limit %" PRIu64 "M or more", needed);
     return HDX_ERR_LIMIT;
 }

@@ -170,8 +170,8 @@ def test_the_peak_stays_under_the_memory_limit(tmp_path, fleet, suffix):
     spill.mkdir()
     assert peak_of("merge", *inputs, "-o", tmp_path / f"free{suffix}") > 64
     for limit in 24, 48:
-        assert peak_of("merge", *inputs, f"--memory-limit={limit}M", "-o", tmp_path / f"out{suffix}",
-                       env={"TMPDIR": spill}) < limit
+        assert peak_of("merge", *inputs, f"--memory-limit={limit}M", "-o",
+                       tmp_path / f"out{suffix}", env={"TMPDIR": spill}) < limit
         assert (tmp_path / f"out{suffix}").read_bytes() == (tmp_path / f"free{suffix}").read_bytes()
     assert not list(spill.iterdir())
 

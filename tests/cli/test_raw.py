@@ -83,8 +83,8 @@ def test_histograms_do_not_disturb_the_records(tmp_path, llvm):
                             "-memprof-use-callbacks=true", llvm=llvm)
     assert any(any(mib.histogram) for mib in rawfile.read(raws[0])[0].mibs)
     assert_equals_llvm(raws, binary, tmp_path, *FULL)
-    assert "histograms" in merge(raws, binary, tmp_path / "out").stderr
-    assert "histograms" not in merge(raws, binary, tmp_path / "out.hdx").stderr
+    assert "access histograms" in merge(raws, binary, tmp_path / "out").stderr
+    assert "access histograms" not in merge(raws, binary, tmp_path / "out.hdx").stderr
 
 
 def test_stacks_may_come_in_any_order_and_have_any_ids(tmp_path, program):

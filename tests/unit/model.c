@@ -22,6 +22,21 @@ Test(guid, is_the_md5_of_the_name_without_the_suffixes_that_llvm_ignores)
     }
 }
 
+Test(counters, pack_to_plain_varints_at_every_length)
+{
+    for (unsigned bits = 0; bits <= 64; bits++) {
+        const uint64_t ones = bits ? UINT64_MAX >> (64 - bits) : 0;
+        const hdx_counters counters = {
+            .fields = 2 | 4 | 8,
+            .values = {0, ones, ones + 1, ones & UINT64_C(0xa5c3a5c3a5c3a5c3)}};
+        uint8_t packed[300], expected[64] = {2 | 4 | 8}, *end = expected + 1;
+        for (size_t field = 1; field <= 3; field++)
+            end = hdx_store_varint(end, counters.values[field]);
+        cr_assert_eq(hdx_counters_pack(packed, &counters, HDX_FIELDS_ALL) - packed, end - expected);
+        cr_assert_arr_eq(packed, expected, (size_t)(end - expected));
+    }
+}
+
 static hdx_hotness class_of(uint64_t count, uint64_t lifetime, uint64_t density,
                             const hdx_thresholds *thresholds)
 {
