@@ -10,7 +10,7 @@ extern "C" {
 
 typedef struct hdx_show_options {
     size_t size;
-    const uint64_t *function; /* a GUID: print its record and nothing else */
+    const uint64_t *function; /* a GUID: print only its record, with the names of all frames */
 } hdx_show_options;
 
 /* Writes as it reads, in memory that does not grow with the profile. Function names become

@@ -10,18 +10,13 @@
 _Static_assert(HDX_HEAD_SIZE == HDX_YAML_HEAD_SIZE,
                "hdx_yaml_sniff() tells a cut head by its size");
 
-static bool has_magic(hdx_bytes head, const char *magic)
-{
-    return head.size >= 8 && memcmp(head.data, magic, 8) == 0;
-}
-
 hdx_format hdx_format_of(hdx_bytes head)
 {
     if (hdx_raw_sniff(head))
         return HDX_FORMAT_RAW;
     if (hdx_native_sniff(head))
         return HDX_FORMAT_HDX;
-    if (has_magic(head, "\xfflprofi\x81"))
+    if (hdx_llvm_sniff(head))
         return HDX_FORMAT_LLVM;
     return hdx_yaml_sniff(head) ? HDX_FORMAT_YAML : HDX_FORMAT_AUTO;
 }

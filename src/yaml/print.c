@@ -4,7 +4,7 @@
 
 enum {
     KEY_WIDTH = 16,
-    MAX_COMMENT_LENGTH = 100,
+    MAX_COMMENT_LENGTH = 400,
     MAX_DIGITS = 20
 };
 

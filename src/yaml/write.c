@@ -29,6 +29,7 @@ typedef struct printer {
     hdx_cursor *cursor;
     hdx_sink *sink;
     hdx_buffer *out;
+    bool names_frames; /* not in a whole profile, whose size that would double */
 
     frame_line *lines;
     size_t line_count;
@@ -38,15 +39,14 @@ typedef struct printer {
     bool has_changed_names; /* some were not UTF-8 */
 } printer;
 
-/* Ends a line with the function's name, if the profile has it. */
-static hdx_status end_line(printer *self, hdx_buffer *out, uint64_t guid, hdx_error *err)
+/* The function's name as a comment, if the profile has it. */
+static hdx_status put_name(printer *self, hdx_buffer *out, uint64_t guid, hdx_error *err)
 {
     const hdx_function *function;
     const hdx_status status = hdx_cursor_describe(self->cursor, guid, 0, &function, err);
     if (status == HDX_OK && function->name[0])
         hdx_yaml_put_comment(out, function->name);
-    hdx_put_u8(out, '\n');
-    return hdx_failed(status) ? status : hdx_buffer_check(out, err);
+    return hdx_failed(status) ? status : HDX_OK;
 }
 
 static size_t slot_of(const hdx_frame *frame)
@@ -87,7 +87,10 @@ static hdx_status make_line(printer *self, const hdx_frame *frame, frame_line **
                              ", Column: %" PRIu32 ", IsInlineFrame: %s }",
                    frame->function, frame->line_offset, frame->column,
                    frame->is_inline ? "true" : "false");
-    HDX_TRY(end_line(self, text, frame->function, err));
+    if (self->names_frames)
+        HDX_TRY(put_name(self, text, frame->function, err));
+    hdx_put_u8(text, '\n');
+    HDX_TRY(hdx_buffer_check(text, err));
     **line = (frame_line){*frame, (uint32_t)start, (uint32_t)(text->size - start)};
     return HDX_OK;
 }
@@ -157,7 +160,8 @@ static hdx_status print_record(printer *self, uint64_t guid, bool is_first, hdx_
     hdx_put_text(self->out, is_first ? "---\nHeapProfileRecords:\n" : "");
     hdx_yaml_put_key(self->out, INDENT_2 "- ", "GUID");
     hdx_put_format(self->out, "0x%" PRIx64, guid);
-    HDX_TRY(end_line(self, self->out, guid, err));
+    HDX_TRY(put_name(self, self->out, guid, err));
+    hdx_put_u8(self->out, '\n');
     HDX_TRY(hdx_ended(print_alloc_sites(self, err)));
     HDX_TRY(hdx_ended(print_call_sites(self, err)));
     return hdx_sink_drain(self->sink, err);
@@ -230,6 +234,7 @@ static hdx_status print_data(printer *self, hdx_error *err)
 static hdx_status print_profile(printer *self, const uint64_t *only, hdx_error *err)
 {
     if (only) {
+        self->names_frames = true;
         HDX_TRY(hdx_cursor_find(self->cursor, *only, err));
         HDX_TRY(print_record(self, *only, true, err));
     } else {
