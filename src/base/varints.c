@@ -18,6 +18,29 @@ static uint64_t squeeze(uint64_t word)
     return (word & UINT64_C(0x000000000fffffff)) | (word & UINT64_C(0x0fffffff00000000)) >> 4;
 }
 
+/* Stores a number below 2^14 without a branch on its length. It overwrites two bytes. */
+static uint8_t *store_in_pair(uint8_t *at, uint64_t value)
+{
+    const unsigned is_long = value >= 0x80;
+    at[0] = (uint8_t)(value | is_long << 7);
+    at[1] = (uint8_t)(value >> 7);
+    return at + 1 + is_long;
+}
+
+void hdx_put_varints(hdx_buffer *out, const uint64_t *values, size_t count)
+{
+    uint8_t *at = hdx_buffer_reserve(out, count * HDX_MAX_VARINT_SIZE);
+    if (!at)
+        return;
+    for (size_t i = 0; i < count; i++) {
+        if (values[i] < 1 << 14)
+            at = store_in_pair(at, values[i]);
+        else
+            at = hdx_store_varint(at, values[i]);
+    }
+    hdx_buffer_end_at(out, at);
+}
+
 /* Takes the varints that end in the next word, without a branch on their lengths. `room` is at
    least 1. Gives how many it took. */
 static size_t take_from_word(hdx_scanner *in, uint64_t *values, size_t room)

@@ -1,7 +1,9 @@
-/* Runs of varints through a scanner, at a fraction of the cost of taking them one by one. */
+/* Writes and scans runs of varints, at a fraction of the cost of taking them one by one. */
 #pragma once
 
 #include "base/scanner.h"
+
+void hdx_put_varints(hdx_buffer *out, const uint64_t *values, size_t count);
 
 void hdx_scan_varints(hdx_scanner *in, uint64_t *values, size_t count);
 

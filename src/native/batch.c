@@ -1,5 +1,7 @@
 #include "native/batch.h"
 
+#include "base/varints.h"
+
 hdx_context_batch hdx_context_batch_new(const hdx_env *env)
 {
     hdx_context_batch batch = {.counters.env = env};
@@ -107,27 +109,23 @@ static const uint8_t *fill_window(hdx_window *window, const uint8_t *at)
     return at;
 }
 
+static void put_waiting_zeros(hdx_encoder *encoder, size_t column)
+{
+    if (encoder->zeros[column])
+        hdx_put_zeros(&encoder->columns[column], encoder->zeros[column]);
+    encoder->zeros[column] = 0;
+}
+
 static void extend_column(hdx_encoder *encoder, size_t column)
 {
     const size_t rows = encoder->window.rows;
-    uint64_t stored[HDX_WINDOW_ROWS], any = 0;
-    hdx_column_encode(column, &encoder->window, stored);
-    for (size_t row = 0; row < rows; row++)
-        any |= stored[row];
-
-    hdx_buffer *out = &encoder->columns[column];
-    if (out->size == 0 && !any) {
+    uint64_t stored[HDX_WINDOW_ROWS];
+    if (hdx_column_encode(column, &encoder->window, stored)) {
+        put_waiting_zeros(encoder, column);
+        hdx_put_varints(&encoder->columns[column], stored, rows);
+    } else {
         encoder->zeros[column] += rows;
-        return;
     }
-    if (out->size == 0)
-        hdx_put_zeros(out, encoder->zeros[column]);
-    uint8_t *at = hdx_buffer_reserve(out, rows * HDX_MAX_VARINT_SIZE);
-    if (!at)
-        return;
-    for (size_t row = 0; row < rows; row++)
-        at = hdx_store_varint(at, stored[row]);
-    hdx_buffer_end_at(out, at);
 }
 
 static void encode_counters(const hdx_context_batch *batch, hdx_encoder *encoder, uint32_t usual)
@@ -143,6 +141,9 @@ static void encode_counters(const hdx_context_batch *batch, hdx_encoder *encoder
         for (size_t column = 0; column < HDX_COUNTER_COLUMNS; column++)
             extend_column(encoder, column);
     }
+    for (size_t column = 0; column < HDX_COUNTER_COLUMNS; column++)
+        if (encoder->columns[column].size)
+            put_waiting_zeros(encoder, column);
 }
 
 /* Moves columns into a block. */

@@ -19,7 +19,7 @@ typedef struct hdx_context_batch {
 typedef struct hdx_encoder {
     hdx_window window;
     hdx_buffer columns[HDX_COUNTER_COLUMNS];
-    size_t zeros[HDX_COUNTER_COLUMNS]; /* that begin a column, while it has nothing else */
+    size_t zeros[HDX_COUNTER_COLUMNS]; /* at its end, unwritten: a column of zeros stays empty */
 } hdx_encoder;
 
 hdx_context_batch hdx_context_batch_new(const hdx_env *env);

@@ -4,7 +4,7 @@
 typedef enum formula {
     PLAIN,   /* no prediction */
     SUM,     /* a + b - k */
-    PRODUCT, /* a * b / k, rounded up */
+    PRODUCT, /* a * b / k, rounded up; k is 1, 100 or 1000 */
     RATIO,   /* a * k / b */
     MIRROR   /* 2 * a / AllocCount - b: as far above the mean as the minimum is below */
 } formula;
@@ -87,82 +87,128 @@ static uint64_t at_least_one(uint64_t number)
     return number + (number == 0);
 }
 
-/* Many processors divide 32-bit numbers several times faster. */
-static uint64_t divide(uint64_t dividend, uint64_t divisor)
+static uint64_t union_of(const uint64_t *numbers)
 {
-    divisor = at_least_one(divisor);
-    return (dividend | divisor) >> 32 ? dividend / divisor : (uint32_t)dividend / (uint32_t)divisor;
+    uint64_t bits = 0;
+    for (size_t i = 0; i < HDX_WINDOW_ROWS; i++)
+        bits |= numbers[i];
+    return bits;
+}
+
+/* Doubles divide numbers this small exactly, and several times faster than integers do. */
+static void divide(uint64_t *restrict numbers, const uint64_t *restrict divisors)
+{
+    const uint64_t divisor_bits = union_of(divisors);
+    if (divisor_bits <= 1)
+        return;
+    if ((divisor_bits | union_of(numbers)) > INT32_MAX) {
+        for (size_t i = 0; i < HDX_WINDOW_ROWS; i++)
+            numbers[i] = divisors[i] > 1 ? numbers[i] / divisors[i] : numbers[i];
+        return;
+    }
+    for (size_t i = 0; i < HDX_WINDOW_ROWS; i++) {
+        const int32_t divisor = (int32_t)divisors[i];
+        const double quotient = (double)(int32_t)numbers[i] / (divisor + (divisor == 0));
+        numbers[i] = (uint32_t)(int32_t)quotient;
+    }
+}
+
+/* Division by a constant is only a multiplication. */
+static void divide_rounding_up(uint64_t *numbers, uint64_t k)
+{
+    if (k == 100)
+        for (size_t i = 0; i < HDX_WINDOW_ROWS; i++)
+            numbers[i] = (numbers[i] + 99) / 100;
+    else if (k == 1000)
+        for (size_t i = 0; i < HDX_WINDOW_ROWS; i++)
+            numbers[i] = (numbers[i] + 999) / 1000;
 }
 
 static void predict(const rule *how, const hdx_window *window, uint64_t *restrict out)
 {
     const uint64_t *a = window->values[how->a], *b = window->values[how->b], k = how->k;
-    const size_t rows = window->rows;
     switch (how->formula) {
     case PLAIN:
     case SUM:
-        for (size_t i = 0; i < rows; i++)
+        for (size_t i = 0; i < HDX_WINDOW_ROWS; i++)
             out[i] = a[i] + b[i] - k;
         break;
     case PRODUCT:
-        for (size_t i = 0; i < rows; i++)
+        for (size_t i = 0; i < HDX_WINDOW_ROWS; i++)
             out[i] = a[i] * at_least_one(b[i]);
-        for (size_t i = 0; k > 1 && i < rows; i++)
-            out[i] = divide(out[i] + k - 1, k);
+        divide_rounding_up(out, k);
         break;
     case RATIO:
-        for (size_t i = 0; i < rows; i++)
-            out[i] = divide(a[i] * k, b[i]);
+        for (size_t i = 0; i < HDX_WINDOW_ROWS; i++)
+            out[i] = a[i] * k;
+        divide(out, b);
         break;
     case MIRROR:
-        for (size_t i = 0; i < rows; i++)
-            out[i] = divide(2 * a[i], window->values[HDX_ALLOC_COUNT][i]) - b[i];
+        for (size_t i = 0; i < HDX_WINDOW_ROWS; i++)
+            out[i] = 2 * a[i];
+        divide(out, window->values[HDX_ALLOC_COUNT]);
+        for (size_t i = 0; i < HDX_WINDOW_ROWS; i++)
+            out[i] -= b[i];
         break;
     }
 }
 
+static void find_common_fields(hdx_window *window)
+{
+    uint64_t common = UINT64_MAX;
+    for (size_t i = 0; i < HDX_WINDOW_ROWS; i++)
+        common &= window->values[HDX_MASK][i];
+    window->common_fields = common;
+}
+
 void hdx_window_derive(hdx_window *window)
 {
+    find_common_fields(window);
     for (size_t i = 0; i < HDX_COUNT_OF(derivations); i++)
         predict(&derivations[i], window, window->values[derivations[i].quantity]);
 }
 
 /* Zeroes the numbers of the rows that lack the field `quantity`. */
-static void clear_absent(unsigned quantity, const hdx_window *window, uint64_t *numbers)
+static void clear_absent(unsigned quantity, const hdx_window *window, uint64_t *restrict numbers)
 {
-    const size_t rows = quantity <= HDX_LAST_FIELD ? window->rows : 0;
-    for (size_t i = 0; i < rows; i++)
-        numbers[i] &= -(window->values[HDX_MASK][i] >> quantity & 1);
+    if (quantity <= HDX_LAST_FIELD && !(window->common_fields & bit(quantity)))
+        for (size_t i = 0; i < HDX_WINDOW_ROWS; i++)
+            numbers[i] &= -(window->values[HDX_MASK][i] >> quantity & 1);
 }
 
-void hdx_column_encode(size_t column, const hdx_window *window, uint64_t *stored)
+bool hdx_column_encode(size_t column, const hdx_window *window, uint64_t *restrict stored)
 {
     const rule *how = &columns[column];
     const uint64_t *values = window->values[how->quantity];
-    const size_t rows = window->rows;
     if (how->formula == PLAIN) {
-        memcpy(stored, values, rows * sizeof *stored);
-        return;
+        for (size_t i = 0; i < HDX_WINDOW_ROWS; i++)
+            stored[i] = values[i];
+    } else {
+        predict(how, window, stored);
+        for (size_t i = 0; i < HDX_WINDOW_ROWS; i++) {
+            const uint64_t difference = values[i] - stored[i];
+            stored[i] = difference << 1 ^ -(difference >> 63);
+        }
+        clear_absent(how->quantity, window, stored);
     }
-    predict(how, window, stored);
-    for (size_t i = 0; i < rows; i++) {
-        const uint64_t difference = values[i] - stored[i];
-        stored[i] = difference << 1 ^ -(difference >> 63);
-    }
-    clear_absent(how->quantity, window, stored);
+    for (size_t i = window->rows; i < HDX_WINDOW_ROWS; i++)
+        stored[i] = 0;
+    return union_of(stored) != 0;
 }
 
-void hdx_column_decode(size_t column, hdx_window *window, const uint64_t *stored)
+void hdx_column_decode(size_t column, hdx_window *window, const uint64_t *restrict stored)
 {
     const rule *how = &columns[column];
     uint64_t *values = window->values[how->quantity];
-    const size_t rows = window->rows;
     if (how->formula == PLAIN) {
-        memcpy(values, stored, rows * sizeof *stored);
+        for (size_t i = 0; i < HDX_WINDOW_ROWS; i++)
+            values[i] = stored[i];
     } else {
         predict(how, window, values);
-        for (size_t i = 0; i < rows; i++)
+        for (size_t i = 0; i < HDX_WINDOW_ROWS; i++)
             values[i] += stored[i] >> 1 ^ -(stored[i] & 1);
     }
+    if (how->quantity == HDX_MASK)
+        find_common_fields(window);
     clear_absent(how->quantity, window, values);
 }

@@ -34,20 +34,22 @@ enum {
     HDX_WINDOW_ROWS = 64
 };
 
-/* The quantities of a few contexts: as many as stay in the processor's first cache. */
+/* The quantities of a few contexts: as many as stay in the processor's first cache. Loops go
+   through the rows to spare as well, since compilers vectorize those of a fixed length. */
 typedef struct hdx_window {
     size_t rows;
+    uint64_t common_fields; /* some that all rows have */
     uint64_t values[HDX_QUANTITIES][HDX_WINDOW_ROWS];
 } hdx_window;
 
 /* A mask of the columns that must be decoded to know the fields in `fields`. */
 uint64_t hdx_columns_for(uint32_t fields);
 
-/* Works out the means and the density from the fields. */
+/* Works out the rest of a window from its fields and masks. */
 void hdx_window_derive(hdx_window *window);
 
-/* Gives the numbers that a column stores for the window's rows. */
-void hdx_column_encode(size_t column, const hdx_window *window, uint64_t *stored);
+/* Gives the numbers that a column stores for the window's rows, and whether any is not 0. */
+bool hdx_column_encode(size_t column, const hdx_window *window, uint64_t *stored);
 
 /* The reverse. The window must hold the quantities of earlier columns that this one needs. */
 void hdx_column_decode(size_t column, hdx_window *window, const uint64_t *stored);

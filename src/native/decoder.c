@@ -196,9 +196,9 @@ static hdx_status fill_window(hdx_decoder *self, hdx_error *err)
     self->next_row = 0;
     hdx_scan_varints(&self->stacks[HDX_DROPPED], self->dropped, rows);
     hdx_scan_varints(&self->stacks[HDX_ADDED], self->added, rows);
+    uint64_t stored[HDX_WINDOW_ROWS] = {0};
     for (uint64_t columns = self->wanted_columns; columns; columns &= columns - 1) {
         const size_t column = (size_t)__builtin_ctzll(columns);
-        uint64_t stored[HDX_WINDOW_ROWS];
         if (is_read(self, column))
             hdx_scan_varints(&self->counters[column], stored, rows);
         hdx_column_decode(column, &self->window, is_read(self, column) ? stored : zeros);

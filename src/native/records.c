@@ -173,7 +173,7 @@ static hdx_status emit_record(void *context, size_t item, hdx_sink *out, hdx_err
     return HDX_OK;
 }
 
-/* The seed depends on every GUID, so that no choice of them can crowd one bucket. */
+/* The seed depends on every GUID, so that no pattern in them crowds one bucket. */
 static uint64_t hash_functions(table_writer *self)
 {
     const uint64_t *guids = hdx_set_array(&self->records->guids, uint64_t);

@@ -1,0 +1,21 @@
+/* .hdx files in memory, for the tests of that format. */
+#pragma once
+
+#include "native/write.h"
+#include "support/random_profile.h"
+
+hdx_reader *open_hdx(const hdx_buffer *file, const hdx_reader_options *options);
+
+/* Streams a reader through the writer into `sink`, whose environment serves the writer. */
+hdx_status write_hdx(const hdx_reader *reader, const hdx_native_shape *shape, unsigned threads,
+                     hdx_sink *sink);
+
+/* Replaces a file by one of another shape. */
+void reshape_hdx(hdx_buffer *file, hdx_native_shape shape);
+
+void assert_holds(const hdx_reader *reader, const profile_digest *expected);
+void assert_same_bytes(const hdx_buffer *actual, const hdx_buffer *expected);
+
+/* A profile of `functions` records with the GUIDs `step`, 2 * `step`..., each with `contexts`
+   contexts of different stacks. */
+hdx_buffer regular_hdx(size_t functions, uint64_t step, size_t contexts);
