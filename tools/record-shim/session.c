@@ -19,7 +19,8 @@ enum {
     HIGH_DESCRIPTORS = 16
 };
 
-static SHIM_THREAD_LOCAL bool is_recording;
+/* What the shim's own work allocates is not the program's. */
+static SHIM_THREAD_LOCAL bool is_at_work;
 
 /* POSIX lets functions and data share pointers, though ISO C has no cast for that. */
 typedef union symbol {
@@ -30,9 +31,12 @@ typedef union symbol {
 /* A failed look-up must not become the program's next dlerror(). */
 static any_function find(void *handle, const char *name)
 {
+    const bool was_at_work = is_at_work;
+    is_at_work = true;
     const symbol found = {.data = dlsym(handle, name)};
-    if (!found.data)
-        (void)dlerror();
+    while (!found.data && dlerror())
+        continue;
+    is_at_work = was_at_work;
     return found.function;
 }
 
@@ -84,11 +88,11 @@ static void complain(const char *what, const hdx_error *err)
 
 void shim_report(const void *block, size_t size, const void *caller)
 {
-    if (!block || is_recording || !HDX_RECORDER_IS_RUNNING())
+    if (!block || is_at_work || !HDX_RECORDER_IS_RUNNING())
         return;
-    is_recording = true;
+    is_at_work = true;
     hdx_recorder_report_alloc((uintptr_t)block, size, 0, caller);
-    is_recording = false;
+    is_at_work = false;
 }
 
 static void start_session(void)
@@ -114,9 +118,10 @@ __attribute__((constructor)) void shim_start(void)
         atomic_exchange(&was_tried, true))
         return;
     const int saved_errno = errno;
-    is_recording = true;
+    const bool was_at_work = is_at_work;
+    is_at_work = true;
     start_session();
-    is_recording = false;
+    is_at_work = was_at_work;
     errno = saved_errno;
 }
 
@@ -148,7 +153,7 @@ SHIM_EXPORT int pipe2(int fds[2], int flags)
 {
     if (syscall(SYS_pipe2, fds, flags) != 0)
         return -1;
-    if (is_recording) {
+    if (is_at_work) {
         move_high(&fds[0]);
         move_high(&fds[1]);
     }
