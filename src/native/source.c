@@ -14,7 +14,7 @@
 
 typedef struct archive_source {
     hdx_source base;
-    hdx_catalog catalog;
+    hdx_catalog catalog; /* empty in a slice */
     hdx_pager pager;
     hdx_decoder decoder;
     bool may_be_too_deep;
@@ -53,24 +53,29 @@ static hdx_status check_end(archive_source *self, hdx_error *err)
     return HDX_END;
 }
 
-static hdx_status next(hdx_source *base, const hdx_context **out, hdx_error *err)
+static hdx_status next_of_slice(hdx_source *base, const hdx_context **out, hdx_error *err)
 {
     archive_source *self = (archive_source *)base;
-    hdx_decoder *decoder = &self->decoder;
-    const hdx_status status = hdx_decoder_next(decoder, err);
+    HDX_TRY(hdx_decoder_next(&self->decoder, err));
+    const hdx_context *context = *out = &self->decoder.context;
+    if (self->may_be_too_deep && context->change != HDX_SAME_STACK)
+        HDX_TRY(hdx_check_depth(&self->pager, base->catalog, &context->stack, err));
+    return hdx_decoder_pack(&self->decoder, err);
+}
+
+static hdx_status next_of_whole(hdx_source *base, const hdx_context **out, hdx_error *err)
+{
+    archive_source *self = (archive_source *)base;
+    const hdx_status status = next_of_slice(base, out, err);
     if (status != HDX_OK)
         return status == HDX_END ? check_end(self, err) : status;
-
-    const hdx_context *context = *out = &decoder->context;
-    if (context->change == HDX_NEW_GROUP) {
-        end_group(self, decoder->position - 1);
-        self->group_weight = owners_weight(&self->catalog, context);
+    if ((*out)->change == HDX_NEW_GROUP) {
+        end_group(self, self->decoder.position - 1);
+        self->group_weight = owners_weight(&self->catalog, *out);
     }
-    if (self->may_be_too_deep && context->change != HDX_SAME_STACK)
-        HDX_TRY(hdx_check_depth(&self->pager, &self->catalog, &context->stack, err));
-    self->fields_present |= decoder->mask;
-    self->fields_absent |= HDX_FIELDS_ALL & ~decoder->mask;
-    return hdx_decoder_pack(decoder, err);
+    self->fields_present |= self->decoder.mask;
+    self->fields_absent |= HDX_FIELDS_ALL & ~self->decoder.mask;
+    return HDX_OK;
 }
 
 static void close_source(hdx_source *base)
@@ -91,6 +96,26 @@ static void warn_of_unknown_sections(const hdx_archive *archive)
                      "skipped a section of unknown kind %" PRIu32, archive->sections[i].about.kind);
 }
 
+static archive_source *new_source(const hdx_archive *archive, uint32_t keep, size_t budget)
+{
+    archive_source *self = hdx_new(&archive->reader.env, archive_source);
+    if (self) {
+        self->catalog.env = &archive->reader.env;
+        hdx_pager_init(&self->pager, archive, budget);
+        hdx_decoder_init(&self->decoder, &self->pager, keep);
+    }
+    return self;
+}
+
+static hdx_status hand_out(archive_source *self, hdx_status status, hdx_source **out)
+{
+    if (status == HDX_OK)
+        *out = &self->base;
+    else
+        close_source(&self->base);
+    return status;
+}
+
 static hdx_status begin(archive_source *self, const hdx_archive *archive, hdx_error *err)
 {
     HDX_TRY(hdx_archive_check_indexes(archive, err));
@@ -106,18 +131,34 @@ hdx_status hdx_native_source(const hdx_reader *reader, uint32_t keep, hdx_source
                              hdx_error *err)
 {
     const hdx_archive *archive = hdx_archive_of(reader);
-    archive_source *self = hdx_new(&reader->env, archive_source);
+    archive_source *self = new_source(archive, keep, LOADING_BUDGET);
     *out = NULL;
     if (!self)
         return hdx_fail_memory(err);
-    self->base = (hdx_source){&self->catalog, next, close_source};
-    self->catalog.env = &reader->env;
-    hdx_pager_init(&self->pager, archive, LOADING_BUDGET);
-    hdx_decoder_init(&self->decoder, &self->pager, keep);
-    const hdx_status status = begin(self, archive, err);
-    if (status == HDX_OK)
-        *out = &self->base;
-    else
-        close_source(&self->base);
-    return status;
+    self->base = (hdx_source){&self->catalog, next_of_whole, close_source};
+    return hand_out(self, begin(self, archive, err), out);
+}
+
+/* The first context of a share. Shares are whole batches. */
+static uint64_t share_start(const hdx_archive *archive, size_t index, size_t count)
+{
+    const uint64_t batches = archive->known[HDX_CONTEXTS].about.block_count;
+    const uint64_t batch = batches / count * index + HDX_MIN(batches % count, index);
+    return HDX_MIN(batch * archive->batch_size, hdx_archive_count(archive, HDX_CONTEXTS));
+}
+
+hdx_status hdx_native_slice(const hdx_source *whole, size_t index, size_t count, hdx_source **out,
+                            hdx_error *err)
+{
+    const archive_source *parent = (const archive_source *)whole;
+    const hdx_archive *archive = parent->pager.archive;
+    archive_source *self = new_source(archive, parent->decoder.wanted_fields, STREAMING_BUDGET);
+    *out = NULL;
+    if (!self)
+        return hdx_fail_memory(err);
+    self->base = (hdx_source){whole->catalog, next_of_slice, close_source};
+    self->may_be_too_deep = parent->may_be_too_deep;
+    const uint64_t first = share_start(archive, index, count);
+    const uint64_t end = share_start(archive, index + 1, count);
+    return hand_out(self, hdx_decoder_seek(&self->decoder, first, end - first, err), out);
 }

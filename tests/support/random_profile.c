@@ -76,9 +76,10 @@ typedef struct ledger {
 static void note(ledger *self, uint64_t *sum, uint64_t hash)
 {
     if (self->seen) {
-        if (hdx_set_find(self->seen, &hash, sizeof hash) != HDX_NO_ID)
+        const uint64_t key[] = {(uintptr_t)sum, hash};
+        if (hdx_set_find(self->seen, key, sizeof key) != HDX_NO_ID)
             return;
-        assert_ok(hdx_set_add(&plain_env, self->seen, &hash, sizeof hash, NULL, &test_error));
+        assert_ok(hdx_set_add(&plain_env, self->seen, key, sizeof key, NULL, &test_error));
     }
     *sum += hash;
 }
