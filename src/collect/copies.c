@@ -16,7 +16,8 @@ typedef HDX_VEC(share) shares;
 
 typedef struct settling {
     const hdx_catalog *catalog;
-    hdx_stage *stage;
+    hdx_take_fn take;
+    void *taker;
     hdx_buffer content; /* of the copies at hand */
     shares held;        /* by their owners */
     uint32_t site;
@@ -110,11 +111,11 @@ static uint64_t take_sets(shares *held, const shares *needed)
     return sets;
 }
 
-static hdx_status stage_times(hdx_stage *stage, const hdx_context *context, uint64_t times,
-                              hdx_error *err)
+static hdx_status hand_on(const settling *self, const hdx_context *context, uint64_t times,
+                          hdx_error *err)
 {
     for (; times > 0; times--)
-        HDX_TRY(hdx_stage_add(stage, context, err));
+        HDX_TRY(self->take(self->taker, context, err));
     return HDX_OK;
 }
 
@@ -126,11 +127,11 @@ static hdx_status settle_held(settling *self, hdx_error *err)
     hdx_context context = decode(self->content.data, callers);
     if (context.stack.site != self->site)
         HDX_TRY(find_needs(self, context.stack.site, err));
-    HDX_TRY(stage_times(self->stage, &context, take_sets(&self->held, &self->needed), err));
+    HDX_TRY(hand_on(self, &context, take_sets(&self->held, &self->needed), err));
     context.is_explicit = true;
     for (size_t i = 0; i < self->held.count; i++) {
         context.owner = self->held.items[i].function;
-        HDX_TRY(stage_times(self->stage, &context, self->held.items[i].count, err));
+        HDX_TRY(hand_on(self, &context, self->held.items[i].count, err));
     }
     self->held.count = 0;
     return HDX_OK;
@@ -154,13 +155,16 @@ static hdx_status settle_all(settling *self, hdx_sorter *sorter, hdx_error *err)
     return status == HDX_END ? settle_held(self, err) : status;
 }
 
-hdx_status hdx_copies_settle(hdx_copies *copies, const hdx_catalog *catalog, hdx_stage *stage,
-                             hdx_error *err)
+hdx_status hdx_copies_settle(hdx_copies *copies, const hdx_catalog *catalog, hdx_take_fn take,
+                             void *taker, hdx_error *err)
 {
     if (!copies->sorter)
         return HDX_OK;
-    settling self = {
-        .catalog = catalog, .stage = stage, .content.env = copies->env, .site = HDX_NO_ID};
+    settling self = {.catalog = catalog,
+                     .take = take,
+                     .taker = taker,
+                     .content.env = copies->env,
+                     .site = HDX_NO_ID};
     hdx_status status = hdx_batch_close(&copies->batch, HDX_OK, err);
     if (status == HDX_OK)
         status = settle_all(&self, copies->sorter, err);

@@ -3,7 +3,7 @@
    over is explicit. */
 #pragma once
 
-#include "collect/stage.h"
+#include "model/source.h"
 #include "sort/sorter.h"
 
 /* `(hdx_copies){.env = env, .spool = spool}` is an empty one. */
@@ -20,6 +20,8 @@ void hdx_copies_free(hdx_copies *copies);
 hdx_status hdx_copies_add(hdx_copies *copies, uint64_t owner, const hdx_stack *stack,
                           hdx_bytes counters, hdx_error *err);
 
-/* Moves the contexts to `stage`. `catalog` has the chains of the stacks. */
-hdx_status hdx_copies_settle(hdx_copies *copies, const hdx_catalog *catalog, hdx_stage *stage,
-                             hdx_error *err);
+typedef hdx_status (*hdx_take_fn)(void *taker, const hdx_context *context, hdx_error *err);
+
+/* Hands each context to `take`, and leaves `copies` empty. `catalog` has the stacks' chains. */
+hdx_status hdx_copies_settle(hdx_copies *copies, const hdx_catalog *catalog, hdx_take_fn take,
+                             void *taker, hdx_error *err);

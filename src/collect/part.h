@@ -22,8 +22,8 @@ hdx_catalog *hdx_part_catalog(hdx_part *part);
 /* For a loader that needs a sorter or tapes of its own. */
 hdx_spool *hdx_part_spool(const hdx_part *part);
 
-/* The fields that are kept. A loader need not decode the values of the others, but should still
-   name them in `fields`. */
+/* The fields that are kept. In an ordinary context, a loader need not decode the values of the
+   others, but should still name them in `fields`. */
 uint32_t hdx_part_kept_fields(const hdx_part *part);
 
 /* Adds an ordinary context. */
@@ -35,8 +35,10 @@ hdx_status hdx_part_add_context(hdx_part *part, const hdx_stack *stack,
 hdx_status hdx_part_add_copy(hdx_part *part, uint64_t owner, const hdx_stack *stack,
                              const hdx_counters *counters, hdx_error *err);
 
-/* Adds all of a source to an empty part, its traits included. */
-hdx_status hdx_part_add_source(hdx_part *part, hdx_source *source, hdx_error *err);
+/* Adds all of a profile to an empty part, its traits included. Its contexts are spread over
+   `slices`, at least one, which share a catalog. Each is read on a thread of its own. */
+hdx_status hdx_part_add_sources(hdx_part *part, hdx_source *const *slices, unsigned count,
+                                hdx_error *err);
 
 /* For whoever runs the loader. */
 

@@ -10,9 +10,10 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-/* Each takes up to three descriptors, and a process may be allowed as few as 256. */
 enum {
-    MAX_OPEN_INPUTS = 64
+    MAX_OPEN_INPUTS = 64, /* each takes up to three descriptors, of as few as 256 */
+    MAX_SLICES = 32,
+    LEAST_SLICE_SIZE = 256 * HDX_KIB
 };
 
 typedef struct loading {
@@ -36,18 +37,41 @@ typedef struct load {
     bool has_pgo_counters;
 } load;
 
-static hdx_status load_native(const hdx_env *env, const hdx_file *file, hdx_part *part,
+static hdx_status load_slices(const hdx_source *whole, unsigned count, hdx_part *part,
                               hdx_error *err)
 {
+    hdx_source *slices[MAX_SLICES] = {0};
+    hdx_status status = HDX_OK;
+    for (unsigned i = 0; i < count && status == HDX_OK; i++)
+        status = hdx_native_slice(whole, i, count, &slices[i], err);
+    if (status == HDX_OK)
+        status = hdx_part_add_sources(part, slices, count, err);
+    for (unsigned i = 0; i < count; i++)
+        hdx_source_close(slices[i]);
+    return status;
+}
+
+/* Yesterday's archive may be most of the work, so among few inputs it gets several threads. */
+static unsigned slice_count(const loading *self, const hdx_file *file)
+{
+    const size_t threads = HDX_MIN(self->job->budget.threads, MAX_SLICES);
+    const size_t share = 1 + 2 * threads / self->inputs->list.count;
+    const size_t worthwhile = 1 + file->size / LEAST_SLICE_SIZE;
+    return (unsigned)HDX_MIN(threads, HDX_MIN(share, worthwhile));
+}
+
+static hdx_status load_native(const loading *self, const load *one, hdx_error *err)
+{
+    const hdx_env *env = self->job->env;
     hdx_file own;
     hdx_reader *reader;
-    hdx_source *source = NULL;
-    HDX_TRY(hdx_file_share(env, file, &own, err));
+    hdx_source *whole;
+    HDX_TRY(hdx_file_share(env, &one->file, &own, err));
     HDX_TRY(hdx_native_open(env, &own, NULL, &reader, err));
-    hdx_status status = hdx_native_source(reader, hdx_part_kept_fields(part), &source, err);
+    hdx_status status = hdx_native_source(reader, hdx_part_kept_fields(one->part), &whole, err);
     if (status == HDX_OK) {
-        status = hdx_part_add_source(part, source, err);
-        hdx_source_close(source);
+        status = load_slices(whole, slice_count(self, &one->file), one->part, err);
+        hdx_source_close(whole);
     }
     hdx_reader_close(reader);
     return status;
@@ -65,7 +89,7 @@ static hdx_status fill_part(const loading *self, load *one, hdx_error *err)
     case HDX_FORMAT_YAML:
         return hdx_yaml_load(env, &one->file, one->part, err);
     default:
-        return load_native(env, &one->file, one->part, err);
+        return load_native(self, one, err);
     }
 }
 
