@@ -8,6 +8,7 @@
 enum {
     LIVE_BLOCKS = 4096,
     LEVELS = 12,
+    SIZES = 4, /* with hundreds for each stack, heaptrack 1.4 runs out of memory */
     MAX_THREADS = 64
 };
 
@@ -32,7 +33,7 @@ __attribute__((noinline)) static void descend(worker *self, uint64_t bits, int l
     if (level == LEVELS) {
         void **slot = &self->live[bits % LIVE_BLOCKS];
         free(*slot);
-        *slot = malloc(8 + (bits >> 12) % 500);
+        *slot = malloc((size_t)16 << (bits >> 12) % SIZES);
     } else if (bits & 1) {
         turn(self, bits >> 1, level + 1);
     } else {
