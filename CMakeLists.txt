@@ -51,6 +51,7 @@ elseif(HEAPDEX_BUILD_TOOLS)
 endif()
 
 if(HEAPDEX_BUILD_TESTS)
+  add_subdirectory(examples)
   add_subdirectory(tests)
 endif()
 if(HEAPDEX_BUILD_TESTS OR HEAPDEX_FUZZ)

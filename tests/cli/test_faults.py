@@ -9,32 +9,12 @@ from itertools import count
 
 import pytest
 import zstandard
+from seeds import EXTRAS
 from toolbox import BUILD, HEAPDEX, heapdex, profiled, run
 
 KINDS = ["memprofraw", "profdata", "hdx", "yaml", "zst"]
 FORMATS = ["profdata", "hdx", "yaml"]
 OLD = b"the old output"
-
-# What no raw profile has.
-EXTRAS = """---
-HeapProfileRecords:
-  - GUID: 0x1
-    AllocSites:
-      - Callstack:
-          - { Function: 0x2, LineOffset: 1, Column: 2, IsInlineFrame: false }
-        MemInfoBlock: { AllocCount: 1, TotalSize: 8, TotalLifetime: 900000,
-                        TotalLifetimeAccessDensity: 1 }
-    CallSites:
-      - Frames:
-          - { Function: 0x1, LineOffset: 3, Column: 4, IsInlineFrame: false }
-        CalleeGuids: [ 0x2, 0x3 ]
-DataAccessProfiles:
-  SampledRecords:
-    - { Symbol: table, AccessCount: 5, Locations: [ { FileName: a.c, Line: 1 } ] }
-    - { Hash: 7, AccessCount: 2 }
-  KnownColdSymbols: [ unused ]
-  KnownColdStrHashes: [ 9 ]
-"""
 
 
 @pytest.fixture(scope="module")
@@ -122,8 +102,8 @@ def test_a_failure_on_one_of_several_threads_is_as_clean(call, inputs, binary, o
     assert failed > 0 and survived == 0
 
 
-@pytest.mark.parametrize("call", ["interrupt", "thread"])
-def test_interrupted_calls_and_a_lack_of_threads_change_nothing(call, inputs, binary, output):
+@pytest.mark.parametrize("call", ["interrupt", "thread", "probe"])
+def test_a_fault_that_can_be_got_over_changes_nothing(call, inputs, binary, output):
     every_kind = [files[0] for files in inputs.values()]
     failed, survived = sweep(call, output, *every_kind, "-b", binary, "-s", "-j", 3)
     assert failed == 0 and survived > 0

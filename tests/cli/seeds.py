@@ -1,0 +1,87 @@
+"""The inputs that fuzzing starts from. The profiles come from clang and from heapdex's writers.
+
+usage: seeds.py FOLDER
+"""
+
+import dataclasses
+import shutil
+import sys
+from pathlib import Path
+
+import rawfile
+import zstandard
+from toolbox import heapdex, profiled, run
+
+# What no raw profile has.
+EXTRAS = """---
+HeapProfileRecords:
+  - GUID: 0x1
+    AllocSites:
+      - Callstack:
+          - { Function: 0x2, LineOffset: 1, Column: 2, IsInlineFrame: false }
+        MemInfoBlock: { AllocCount: 1, TotalSize: 8, TotalLifetime: 900000,
+                        TotalLifetimeAccessDensity: 1 }
+    CallSites:
+      - Frames:
+          - { Function: 0x1, LineOffset: 3, Column: 4, IsInlineFrame: false }
+        CalleeGuids: [ 0x2, 0x3 ]
+DataAccessProfiles:
+  SampledRecords:
+    - { Symbol: table, AccessCount: 5, Locations: [ { FileName: a.c, Line: 1 } ] }
+    - { Hash: 7, AccessCount: 2 }
+  KnownColdSymbols: [ unused ]
+  KnownColdStrHashes: [ 9 ]
+"""
+
+LISTS = [b"# today\r\n\r\nrun 1.hdx\r\n3,caf\xc3\xa9.yaml\n", b"\xef\xbb\xbf2, a\n-"]
+RESPONSE_FILES = [b"-o 'a b' \"c\\\"d\" e\\ f\n--sparse\r\n@more"]
+NAMES = [b"main", b"_ZNSt6vectorIiSaIiEE9push_backERKi", b"_ZZ4mainENK3$_0clEv.llvm.12",
+         b"_ZN1AlsIJicEEERS_DpT_", b"_RNvCs1_4core3fmt", b"caf\xc3\xa9\x1b[0m"]
+
+
+def raw_profiles(*paths):
+    dumps = [dump for path in paths for dump in rawfile.read(path)]
+    singles = [dataclasses.replace(dump, version=version).to_bytes()
+               for dump in dumps for version in range(2, 6)]
+    return [*singles, 2 * singles[-1], singles[0] + singles[-1]]
+
+
+def make(folder):
+    """Fill a folder for each target that takes more than any bytes."""
+    binary, [raw] = profiled("small.c")
+    other_binary, [with_histograms] = profiled("small.c", "-mllvm", "-memprof-histogram")
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir(parents=True)
+    extras = folder / "extras"
+    extras.write_text(EXTRAS)
+
+    def written(*variants):
+        return [heapdex("merge", *inputs, "--binary", binary, "--binary", other_binary, "-o", "-",
+                        *flags.split(), text=False).stdout
+                for flags in variants for inputs in ([raw], [raw, with_histograms, extras])]
+
+    def packed(profile):
+        return zstandard.compress(profile) + zstandard.compress(profile[:9])
+
+    def compiled(*flags):
+        run("clang-22", "-O2", *flags, "-c", "-o", folder / "object",
+            Path(__file__).parents[1] / "programs" / "small.c")
+        return (folder / "object").read_bytes()
+
+    native = written("--format=hdx", "--format=hdx --fields=clang --combine --prune")
+    indexed = written(*(f"--memprof-version={version}" for version in range(5)),
+                      "--memprof-full-schema")
+    text = [*written("--format=yaml", "--format=yaml --fields=clang"), extras.read_bytes()]
+    raws = raw_profiles(raw, with_histograms)
+    every_kind = [native[0], indexed[0], text[0], raws[0]]
+    seeds = {"raw": raws, "yaml": text, "hdx": native, "llvm": indexed,
+             "compressed": [*every_kind, *map(packed, every_kind), binary.read_bytes()[:64]],
+             "list": LISTS, "response": RESPONSE_FILES, "names": NAMES}
+    for target, contents in seeds.items():
+        (folder / target).mkdir()
+        for number, content in enumerate(contents):
+            (folder / target / str(number)).write_bytes(content)
+
+
+if __name__ == "__main__":
+    make(Path(sys.argv[1]))

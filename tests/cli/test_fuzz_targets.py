@@ -1,0 +1,31 @@
+"""Every input that ever failed a fuzz target stays harmless, in builds without libFuzzer too."""
+
+import random
+
+import pytest
+import seeds
+from toolbox import BUILD, ROOT, run
+
+TARGETS = sorted(source.stem for source in (ROOT / "fuzz").glob("*.c"))
+
+
+@pytest.fixture(scope="module")
+def seed_folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("seeds")
+    seeds.make(folder)
+    return folder
+
+
+@pytest.mark.parametrize("target", TARGETS)
+def test_a_target_survives_its_regressions_its_seeds_and_noise(target, seed_folder, tmp_path):
+    for size in range(0, 2000, 40):
+        (tmp_path / str(size)).write_bytes(random.Random(size).randbytes(size))
+    folders = [ROOT / "fuzz" / "regressions" / target, seed_folder / target, tmp_path]
+    inputs = [file for folder in folders for file in sorted(folder.glob("*"))]
+    done = run(BUILD / "bin" / f"fuzz-{target}", *inputs, cwd=tmp_path)
+    assert done.stderr.count("Running: ") == len(inputs)
+
+
+def test_seeds_and_regressions_belong_to_targets(seed_folder):
+    folders = [*seed_folder.glob("*/"), *(ROOT / "fuzz" / "regressions").glob("*/")]
+    assert {folder.name for folder in folders} <= set(TARGETS)
