@@ -8,6 +8,8 @@
 #include "merge.h"
 #include "profile.h"
 #include "reader.h"
+#include "record.h"
+#include "recording.h"
 #include "report.h"
 #include "show.h"
 
