@@ -6,9 +6,7 @@
 #include "symbolize/survey.h"
 
 enum {
-    /* clang keeps 16 bits of an offset. A frame beyond them, such as that of a call to which the
-       optimizer gave no line, never matched any build, so it says nothing about this one. */
-    MAX_LINE_OFFSET = 0xffff
+    MAX_LINE_OFFSET = 0xffff /* clang keeps no more bits */
 };
 
 typedef struct function_fate {
@@ -37,6 +35,15 @@ static bool is_in_build(const hdx_catalog *build, hdx_frame frame)
     return false;
 }
 
+/* A frame without a line never matched any build, so it says nothing about this one. It is a call
+   that the optimizer merged with another, a function without debug info, or an annotation. */
+static bool can_match(const hdx_place *place)
+{
+    const bool has_no_source = place->symbol[0] && !place->file[0] && !place->line;
+    const bool is_placed = place->frame.line_offset || place->frame.column || !has_no_source;
+    return is_placed && place->frame.line_offset <= MAX_LINE_OFFSET;
+}
+
 /* Frames are sorted, so two that differ only in being inline are neighbours. */
 static bool repeats_place(const hdx_catalog *catalog, uint32_t id)
 {
@@ -48,9 +55,9 @@ static hdx_status judge_frames(checking *self, hdx_error *err)
 {
     const hdx_view *view = &self->report.view;
     for (uint32_t id = 0; id < hdx_set_count(&view->catalog->frames); id++) {
-        const hdx_frame frame = hdx_catalog_frame(view->catalog, id);
-        const bool counts = frame.line_offset <= MAX_LINE_OFFSET;
-        const bool is_stale = counts && !is_in_build(&self->build, frame);
+        const hdx_place place = hdx_place_of_frame(&view->names, id);
+        const bool counts = can_match(&place);
+        const bool is_stale = counts && !is_in_build(&self->build, place.frame);
         HDX_TRY(hdx_vec_push(self->report.env, &self->frame_is_stale, is_stale, err));
         const uint32_t function = view->names.of_frame.items[id];
         if (function == self->functions.count)

@@ -19,6 +19,11 @@ enum {
 
 typedef struct demangle_component component;
 
+static bool is_mangled(const char *symbol)
+{
+    return strncmp(symbol, "_Z", 2) == 0;
+}
+
 static size_t occurrences(const char *text, const char *part)
 {
     size_t count = 0;
@@ -32,7 +37,7 @@ static size_t occurrences(const char *text, const char *part)
    reference to a template parameter (RT, OT). */
 static bool is_safe_to_parse(const char *symbol)
 {
-    if (strncmp(symbol, "_Z", 2) != 0 || strlen(symbol) > MAX_MANGLED_LENGTH)
+    if (!is_mangled(symbol) || strlen(symbol) > MAX_MANGLED_LENGTH)
         return false;
     size_t backtracks = 0;
     for (const char *at = strstr(symbol, "cv"); at && (at = strchr(at + 1, 'T'));)
@@ -138,15 +143,15 @@ static bool parses(const char *symbol)
    entity within a function (Z), that function is named. */
 static bool demangle_beginning(hdx_buffer *out, const char *symbol)
 {
-    if (!is_safe_to_parse(symbol))
+    if (!is_mangled(symbol))
         return false;
     const size_t nesting = strspn(symbol + 2, "Z");
     char cut[MAX_MANGLED_LENGTH + sizeof "EE"] = "_Z";
-    memcpy(cut + 2, symbol + 2 + nesting, strlen(symbol + 2 + nesting));
+    memcpy(cut + 2, symbol + 2 + nesting, strnlen(symbol + 2 + nesting, MAX_MANGLED_LENGTH - 2));
     char *list = strrchr(cut, 'I');
     for (unsigned tries = 0; list && tries < MAX_CUTS; tries++) {
         memcpy(list, "IEE", sizeof "IEE");
-        if (parses(cut)) {
+        if (is_safe_to_parse(cut) && parses(cut)) {
             const bool is_done = demangle(out, cut, DMGL_ANSI);
             hdx_put_text(out, nesting ? "::{local}" : "");
             return is_done;
@@ -188,7 +193,7 @@ static void shorten(hdx_buffer *out, const char *name)
             at += strlen(anonymous) - 1;
             continue;
         }
-        if (strncmp(at, tag, strlen(tag)) == 0 && strchr(at, ']')) {
+        if (strncmp(at, tag, strlen(tag)) == 0 && at[strcspn(at + 1, "[]") + 1] == ']') {
             at = strchr(at, ']');
             continue;
         }

@@ -102,7 +102,7 @@ static hdx_status emit_function(pprof_writer *self, size_t index, hdx_error *err
     HDX_TRY(emit_string(self, hdx_names_text(names, name->label), &function.name, err));
     /* Given the same name twice, pprof would cut from it whatever looks like C++. */
     if (name->symbol != name->label)
-    HDX_TRY(emit_string(self, hdx_names_text(names, name->symbol), &function.system_name, err));
+        HDX_TRY(emit_string(self, hdx_names_text(names, name->symbol), &function.system_name, err));
     HDX_TRY(emit_string(self, hdx_names_text(names, name->file), &function.filename, err));
     profile_message part = HDX__PPROF__PROFILE__INIT;
     part.n_function = 1;

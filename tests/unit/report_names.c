@@ -97,12 +97,12 @@ Test(names, that_would_parse_without_end_stay_mangled)
     assert_cheap(&symbol, NULL);
 }
 
-Test(names, that_would_overflow_the_stack_stay_mangled)
+Test(names, that_would_overflow_the_stack_are_shown_short)
 {
     hdx_buffer symbol = {.env = &env};
     hdx_put_text(&symbol, "_Z1fI");
     put_times(&symbol, "P", 1000000);
-    assert_cheap(&symbol, NULL);
+    assert_cheap(&symbol, "f<>");
 }
 
 Test(text, keeps_utf8_and_escapes_the_rest)
