@@ -1,6 +1,8 @@
 /* DataAccessProfiles. */
 #include "yaml/read.h"
 
+#include "yaml/variable.h"
+
 typedef struct data_reader {
     hdx_yaml_in *in;
     hdx_catalog *catalog;
@@ -8,17 +10,19 @@ typedef struct data_reader {
     HDX_VEC(hdx_datum_location) locations; /* of the current record */
 } data_reader;
 
-/* LLVM cuts the name of a variable at its first dot. A dot that begins the name leaves it whole,
-   and the suffix that makes a local name unique stays. */
 static const char *canonical_symbol(hdx_buffer *symbol)
 {
-    static const char unique[] = ".__uniq.";
-    const char *name = hdx_buffer_text(symbol);
-    const char *marker = strstr(name, unique);
-    const char *dot = strchr(marker ? marker + strlen(unique) : name, '.');
-    if (dot && dot != name)
-        symbol->size = (size_t)(dot - name);
+    symbol->size = hdx_variable_name_length(hdx_buffer_text(symbol));
     return hdx_buffer_text(symbol);
+}
+
+/* An empty name must be meant: it needs its quotes. */
+static void read_symbol(data_reader *self)
+{
+    hdx_yaml_in *in = self->in;
+    if (in->event.is_plain && in->event.text.size == 0)
+        hdx_yaml_fail(in, HDX_ERR_CORRUPT, in->event.place, "a symbol has no name");
+    hdx_yaml_read_name(in, &self->symbol);
 }
 
 static void read_location(void *context)
@@ -44,12 +48,14 @@ static void read_location(void *context)
     HDX_YAML_DO(in, hdx_vec_push(in->env, &self->locations, location, in->err));
 }
 
-static hdx_status add_sample(data_reader *self, uint64_t hash, uint64_t count, hdx_error *err)
+/* Of a literal with that `hash`, or else of the current symbol. */
+static hdx_status add_sample(data_reader *self, const uint64_t *hash, uint64_t count,
+                             hdx_error *err)
 {
     hdx_catalog *catalog = self->catalog;
-    hdx_datum datum = {HDX_DATA_SAMPLED_LITERAL, hash};
+    hdx_datum datum = {HDX_DATA_SAMPLED_LITERAL, hash ? *hash : 0};
     uint32_t id;
-    if (self->symbol.size) {
+    if (!hash) {
         HDX_TRY(hdx_catalog_add_string(catalog, canonical_symbol(&self->symbol), &id, err));
         datum = (hdx_datum){HDX_DATA_SAMPLED_SYMBOL, id};
     }
@@ -82,7 +88,7 @@ static void read_sample(void *context)
     hdx_yaml_mapping map = hdx_yaml_begin_mapping(in, &shape);
     while (hdx_yaml_next_key(in, &map)) {
         if (map.key == SYMBOL)
-            hdx_yaml_read_name(in, &self->symbol);
+            read_symbol(self);
         else if (map.key == HASH)
             hash = hdx_yaml_read_number(in, UINT64_MAX);
         else if (map.key == ACCESS_COUNT)
@@ -90,19 +96,18 @@ static void read_sample(void *context)
         else
             hdx_yaml_read_list(in, "a list of locations", read_location, self);
     }
-    if ((self->symbol.size != 0) == ((map.seen & HDX_YAML_KEY(HASH)) != 0))
+    const bool has_hash = map.seen & HDX_YAML_KEY(HASH);
+    if (has_hash ? self->symbol.size != 0 : !(map.seen & HDX_YAML_KEY(SYMBOL)))
         hdx_yaml_fail(in, HDX_ERR_CORRUPT, map.place, "%s needs either a Symbol or a Hash",
                       shape.what);
-    HDX_YAML_DO(in, add_sample(self, hash, count, in->err));
+    HDX_YAML_DO(in, add_sample(self, has_hash ? &hash : NULL, count, in->err));
 }
 
 static void read_cold_symbol(void *context)
 {
     data_reader *self = context;
     hdx_yaml_in *in = self->in;
-    if (in->event.type == YAML_SCALAR_EVENT && in->event.text.size == 0)
-        hdx_yaml_fail(in, HDX_ERR_CORRUPT, in->event.place, "a cold symbol has no name");
-    hdx_yaml_read_name(in, &self->symbol);
+    read_symbol(self);
     const hdx_data_entry entry = {.kind = HDX_DATA_COLD_SYMBOL,
                                   .symbol = canonical_symbol(&self->symbol)};
     HDX_YAML_DO(in, hdx_catalog_add_data_entry(self->catalog, &entry, in->err));

@@ -2,6 +2,7 @@
 
 #include "model/field.h"
 #include "yaml/print.h"
+#include "yaml/variable.h"
 
 #include <inttypes.h>
 
@@ -37,6 +38,7 @@ typedef struct printer {
 
     hdx_field too_wide;     /* a field with a value that LLVM would cut, or 0 */
     bool has_changed_names; /* some were not UTF-8 */
+    bool has_suffixes;      /* on names of variables */
 } printer;
 
 /* The function's name as a comment, if the profile has it. */
@@ -185,11 +187,17 @@ static void print_name(printer *self, const char *name)
     hdx_put_u8(self->out, '\n');
 }
 
+static void print_symbol(printer *self, const char *name)
+{
+    self->has_suffixes |= name[hdx_variable_name_length(name)] != '\0';
+    print_name(self, name);
+}
+
 static void print_sample(printer *self, const hdx_data_entry *entry)
 {
     if (entry->kind == HDX_DATA_SAMPLED_SYMBOL) {
         hdx_yaml_put_key(self->out, INDENT_4 "- ", "Symbol");
-        print_name(self, entry->symbol);
+        print_symbol(self, entry->symbol);
     } else {
         hdx_yaml_put_number(self->out, INDENT_4 "- ", "Hash", entry->hash);
     }
@@ -208,7 +216,7 @@ static void print_data_entry(printer *self, const hdx_data_entry *entry)
         hdx_put_format(self->out, INDENT_4 "- %" PRIu64 "\n", entry->hash);
     } else if (entry->kind == HDX_DATA_COLD_SYMBOL) {
         hdx_put_text(self->out, INDENT_4 "- ");
-        print_name(self, entry->symbol);
+        print_symbol(self, entry->symbol);
     } else {
         print_sample(self, entry);
     }
@@ -231,6 +239,22 @@ static hdx_status print_data(printer *self, hdx_error *err)
     }
 }
 
+/* What will not read back as it was. */
+static void warn_of_changes(const printer *self)
+{
+    if (self->too_wide)
+        hdx_warn(
+            self->env, NULL, "for LLVM, write an indexed profile, which keeps the averages true",
+            "a value of %s exceeds 32 bits, and llvm-profdata will cut it if it reads this YAML",
+            hdx_fields[self->too_wide].name);
+    if (self->has_changed_names)
+        hdx_warn(self->env, NULL, NULL,
+                 "some data-access names are not UTF-8; the YAML has them as if they were Latin-1");
+    if (self->has_suffixes)
+        hdx_warn(self->env, NULL, NULL,
+                 "some names of variables have a dot, at which readers of the YAML will cut them");
+}
+
 static hdx_status print_profile(printer *self, const uint64_t *only, hdx_error *err)
 {
     if (only) {
@@ -242,14 +266,7 @@ static hdx_status print_profile(printer *self, const uint64_t *only, hdx_error *
         HDX_TRY(hdx_ended(print_data(self, err)));
     }
     hdx_put_text(self->out, "...\n");
-    if (self->too_wide)
-        hdx_warn(
-            self->env, NULL, "for LLVM, write an indexed profile, which keeps the averages true",
-            "a value of %s exceeds 32 bits, and llvm-profdata will cut it if it reads this YAML",
-            hdx_fields[self->too_wide].name);
-    if (self->has_changed_names)
-        hdx_warn(self->env, NULL, NULL,
-                 "some data-access names are not UTF-8; the YAML has them as if they were Latin-1");
+    warn_of_changes(self);
     return hdx_sink_drain(self->sink, err);
 }
 

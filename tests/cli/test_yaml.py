@@ -159,6 +159,11 @@ def test_variables_lose_the_suffixes_that_llvm_cuts(tmp_path):
     assert_reads_as(source, source, tmp_path)
 
 
+def test_empty_names_of_variables_survive(tmp_path):
+    data = {"SampledRecords": [{"Symbol": "", "AccessCount": 1}], "KnownColdSymbols": [""]}
+    assert as_heapdex_sees(save(tmp_path / "in.yaml", **data))["DataAccessProfiles"] == data
+
+
 def test_any_string_is_quoted_safely(tmp_path):
     names = ["null", "~", "No", "123", "0x1f", "- a", "a: b", "a #b", "[", "*a", "&a", "!a", "%a",
              " a ", "'", '"', "\\", "a\nb", "\t", "\x7f", "\x85", "\u2028", "\ufeff", "é", "😀", ""]
