@@ -1,8 +1,11 @@
 """The merge on Dask gives the bytes of the merge on one machine."""
 
+import signal
 import subprocess
 import sys
+import time
 
+import psutil
 import pytest
 from distributed import LocalCluster
 
@@ -17,7 +20,8 @@ pytestmark = pytest.mark.slow
 def cluster(tmp_path_factory):
     """Two worker processes on loopback."""
     with LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1",
-                      dashboard_address="127.0.0.1:0", scheduler_kwargs={"dashboard": False},
+                      dashboard_address="127.0.0.1:0", worker_dashboard_address="127.0.0.1:0",
+                      scheduler_kwargs={"dashboard": False},
                       local_directory=str(tmp_path_factory.mktemp("dask"))) as running:
         yield ["--scheduler", running.scheduler_address, "--inputs-per-task=2", "--fan-in=2"]
 
@@ -53,6 +57,26 @@ exec '{HEAPDEX}' "$@"
     assert_same_bytes(tmp_path, inputs, ["--workers=2", "--inputs-per-task=2", "--fan-in=2",
                                          "--retries=0", "--heapdex", wrapper], ".hdx")
     assert (tmp_path / "lost").exists()
+
+
+def test_the_local_cluster_keeps_to_loopback_and_an_interrupt_leaves_no_parts(inputs, tmp_path):
+    # The task says that it has begun, and lasts as long as its worker.
+    wrapper = tmp_path / "waiting-heapdex"
+    wrapper.write_text("#!/bin/sh\ntouch begun\nexec tail --pid=$PPID -f /dev/null\n")
+    wrapper.chmod(0o755)
+    words = ["runs/run 1", "--workers=1", "--heapdex", wrapper, "-o", "out"]
+    with psutil.Popen([*CLUSTER_MERGE, *words]) as merge:
+        try:
+            while not (tmp_path / "begun").exists():
+                assert merge.poll() is None
+                time.sleep(0.05)
+            hosts = {connection.laddr.ip for process in [merge, *merge.children(recursive=True)]
+                     for connection in process.connections()}
+        finally:
+            merge.terminate()
+        assert merge.wait() == 128 + signal.SIGTERM
+    assert hosts == {"127.0.0.1"}
+    assert not list(tmp_path.glob("heapdex-parts*")) and not (tmp_path / "out").exists()
 
 
 @pytest.mark.parametrize("options, suffix", [
