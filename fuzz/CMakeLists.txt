@@ -10,15 +10,17 @@ target_compile_options(fuzz-support PUBLIC -Wall $<$<BOOL:${HEAPDEX_WERROR}>:-We
 target_link_libraries(fuzz-support PUBLIC heapdex-static)
 target_link_options(fuzz-support PUBLIC $<$<BOOL:${HEAPDEX_FUZZ}>:-fsanitize=fuzzer>)
 
-add_custom_target(fuzz-targets)
 file(GLOB targets CONFIGURE_DEPENDS *.c)
 foreach(file IN LISTS targets)
   get_filename_component(name ${file} NAME_WE)
   add_executable(fuzz-${name} ${file})
   target_link_libraries(fuzz-${name} PRIVATE fuzz-support)
-  add_dependencies(fuzz-targets fuzz-${name})
 endforeach()
 file(GLOB additions CONFIGURE_DEPENDS *.cmake)
 foreach(file IN LISTS additions)
   include(${file})
 endforeach()
+
+# Saves the recordings that fuzz-recording starts from.
+add_executable(recording-seeder ../tests/programs/record/pool.c)
+target_link_libraries(recording-seeder PRIVATE heapdex-record-static)

@@ -32,8 +32,8 @@ static void note(hdx_u64_vec *hashes, uint64_t hash)
 static void note_alloc_site(facts *known, uint64_t guid, const hdx_alloc_site *site)
 {
     const hdx_counters *counters = &site->counters;
-    uint64_t hash =
-        mix(mix_frames(mix(0, guid), site->frames, site->frame_count), counters->fields);
+    uint64_t hash = mix_frames(mix(0, guid), site->frames, site->frame_count);
+    hash = mix(hash, counters->fields & ~HDX_FIELDS_HISTOGRAM); /* an empty histogram is none */
     hash = XXH3_64bits_withSeed(counters->values, sizeof counters->values, hash);
     if (counters->fields & HDX_FIELDS_HISTOGRAM)
         for (size_t i = 0; i < counters->histogram_length; i++)
@@ -78,6 +78,8 @@ static hdx_merge_options draw_options(hdx_scanner *in, sketch_rules *rules)
         rules->fields = HDX_FIELDS_ALL & ~HDX_FIELDS_HISTOGRAM;
     else if (options.format == HDX_FORMAT_LLVM)
         rules->fields = HDX_FIELDS_CLANG;
+    if (options.memprof_version == HDX_MEMPROF_V0)
+        rules->fields &= ~HDX_FIELD_BIT(HDX_ACCESS_HISTOGRAM_SIZE);
     return options;
 }
 

@@ -52,7 +52,7 @@ static size_t draw_numbers(hdx_scanner *in, uint64_t *numbers)
 
 static const char *draw_text(hdx_scanner *in)
 {
-    static const char *const texts[] = {"main", "a.c", "_Znwm", "0x1", "a: 'b' #c", "\"\\\n", "é"};
+    static const char *const texts[] = {"main", "a/c", "_Znwm", "0x1", "a: 'b' #c", "\"\\\n", "é"};
     return texts[hdx_scan_u8(in) % HDX_COUNT_OF(texts)];
 }
 

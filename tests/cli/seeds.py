@@ -4,13 +4,14 @@ usage: seeds.py FOLDER
 """
 
 import dataclasses
+import random
 import shutil
 import sys
 from pathlib import Path
 
 import rawfile
 import zstandard
-from toolbox import heapdex, profiled, run
+from toolbox import BUILD, PROGRAMS, heapdex, profiled, run
 
 # What no raw profile has.
 EXTRAS = """---
@@ -46,8 +47,26 @@ def raw_profiles(*paths):
     return [*singles, 2 * singles[-1], singles[0] + singles[-1]]
 
 
+def binaries(scratch):
+    """Small libraries with each kind of debug info, and their line tables."""
+    files, line_tables = [], []
+    for command in "gcc -g", "gcc -gdwarf-4", "gcc -g -gz", "clang-22 -g", "clang-22 -gdwarf-4":
+        run(*command.split(), "-O2", "-nostdlib", "-shared", "-fPIC", PROGRAMS / "small.c",
+            "-Wl,--build-id,-z,noseparate-code", "-o", scratch / "library")
+        run("objcopy", "--dump-section", ".debug_line=lines", "library", "copy", cwd=scratch)
+        files.append((scratch / "library").read_bytes())
+        line_tables.append((scratch / "lines").read_bytes())
+    return files, line_tables
+
+
+def recordings(scratch):
+    for arguments in [], ["accesses"]:
+        run(BUILD / "bin" / "recording-seeder", scratch / "recording", *arguments)
+        yield (scratch / "recording").read_bytes()
+
+
 def make(folder):
-    """Fill a folder for each target that takes more than any bytes."""
+    """Fill a folder for each target."""
     binary, [raw] = profiled("small.c")
     other_binary, [with_histograms] = profiled("small.c", "-mllvm", "-memprof-histogram")
     shutil.rmtree(folder, ignore_errors=True)
@@ -63,20 +82,19 @@ def make(folder):
     def packed(profile):
         return zstandard.compress(profile) + zstandard.compress(profile[:9])
 
-    def compiled(*flags):
-        run("clang-22", "-O2", *flags, "-c", "-o", folder / "object",
-            Path(__file__).parents[1] / "programs" / "small.c")
-        return (folder / "object").read_bytes()
-
     native = written("--format=hdx", "--format=hdx --fields=clang --combine --prune")
     indexed = written(*(f"--memprof-version={version}" for version in range(5)),
                       "--memprof-full-schema")
     text = [*written("--format=yaml", "--format=yaml --fields=clang"), extras.read_bytes()]
     raws = raw_profiles(raw, with_histograms)
     every_kind = [native[0], indexed[0], text[0], raws[0]]
+    libraries, line_tables = binaries(folder)
+    noise = [random.Random(size).randbytes(size) for size in range(0, 2000, 40)]
     seeds = {"raw": raws, "yaml": text, "hdx": native, "llvm": indexed,
              "compressed": [*every_kind, *map(packed, every_kind), binary.read_bytes()[:64]],
-             "list": LISTS, "response": RESPONSE_FILES, "names": NAMES}
+             "list": LISTS, "response": RESPONSE_FILES, "names": NAMES,
+             "binary": libraries, "line_table": line_tables, "recording": recordings(folder),
+             "round_trip": noise, "grouping": noise}
     for target, contents in seeds.items():
         (folder / target).mkdir()
         for number, content in enumerate(contents):

@@ -64,6 +64,12 @@ def assert_untouched(output):
     assert list(output.parent.iterdir()) == [output]
 
 
+def assert_blames_a_write(done, output, cause):
+    """YAML passes through a scratch file."""
+    assert (f"{output}: cannot write: {cause}" in done.stderr
+            or f": cannot write a temporary file: {cause}" in done.stderr)
+
+
 def each_fault(kind, *arguments, before=lambda: None, **settings):
     """Run heapdex with a fault at the first, second, ... call of a kind."""
     for nth in count(1):
@@ -112,14 +118,14 @@ def test_a_fault_that_can_be_got_over_changes_nothing(call, inputs, binary, outp
 def test_a_full_disk_is_reported(merge, output):
     for done in each_fault("write", *merge):
         assert done.returncode == 1
-        assert f"{output}: cannot write: No space left on device" in done.stderr
+        assert_blames_a_write(done, output, "No space left on device")
         assert_untouched(output)
 
 
 @pytest.mark.parametrize("program", ["heapdex", "profdata-merge"])
 def test_a_file_size_limit_is_reported(program, merge, output):
     done = run("prlimit", "--fsize=100", BUILD / "bin" / program, *merge, status=1)
-    assert f"{output}: cannot write: File too large" in done.stderr
+    assert_blames_a_write(done, output, "File too large")
     assert_untouched(output)
 
 

@@ -1,7 +1,5 @@
 """Every input that ever failed a fuzz target stays harmless, in builds without libFuzzer too."""
 
-import random
-
 import pytest
 import seeds
 from toolbox import BUILD, ROOT, run
@@ -17,13 +15,11 @@ def seed_folder(tmp_path_factory):
 
 
 @pytest.mark.parametrize("target", TARGETS)
-def test_a_target_survives_its_regressions_its_seeds_and_noise(target, seed_folder, tmp_path):
-    for size in range(0, 2000, 40):
-        (tmp_path / str(size)).write_bytes(random.Random(size).randbytes(size))
-    folders = [ROOT / "fuzz" / "regressions" / target, seed_folder / target, tmp_path]
+def test_a_target_survives_its_regressions_and_its_seeds(target, seed_folder, tmp_path):
+    folders = [ROOT / "fuzz" / "regressions" / target, seed_folder / target]
     inputs = [file for folder in folders for file in sorted(folder.glob("*"))]
     done = run(BUILD / "bin" / f"fuzz-{target}", *inputs, cwd=tmp_path)
-    assert done.stderr.count("Running: ") == len(inputs)
+    assert done.stderr.count("Running: ") == len(inputs) > 0
 
 
 def test_seeds_and_regressions_belong_to_targets(seed_folder):
