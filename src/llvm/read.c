@@ -93,8 +93,8 @@ static hdx_status next_alloc_site(hdx_cursor *base, const hdx_alloc_site **out, 
     HDX_TRY(hdx_llvm_next_alloc_site(&cursor->sites, &reference, &mib, err));
     hdx_llvm_decode_mib(&cursor->map->schema, mib, site->counters.fields, &site->counters);
     HDX_TRY(resolve(cursor, reference, &cursor->alloc_stack, err));
-    site->frames = cursor->alloc_stack.frames.items;
-    site->frame_count = cursor->alloc_stack.frames.count;
+    site->frames = cursor->alloc_stack.frames;
+    site->frame_count = cursor->alloc_stack.count;
     *out = site;
     return HDX_OK;
 }
@@ -106,7 +106,7 @@ static hdx_status next_call_site(hdx_cursor *base, const hdx_call_site **out, hd
     uint64_t reference;
     HDX_TRY(hdx_llvm_next_call_site(&cursor->sites, &reference, err));
     HDX_TRY(resolve(cursor, reference, &cursor->call_stack, err));
-    *site = (hdx_call_site){cursor->call_stack.frames.items, cursor->call_stack.frames.count,
+    *site = (hdx_call_site){cursor->call_stack.frames, cursor->call_stack.count,
                             cursor->sites.callees.items, cursor->sites.callees.count};
     *out = site;
     return HDX_OK;

@@ -23,6 +23,7 @@ enum {
 typedef struct loader {
     const hdx_env *env;
     hdx_part *part;
+    hdx_catalog *catalog;
     hdx_llvm_map map;
     hdx_llvm_cursor cursor;
     hdx_sorter *sorter;
@@ -73,7 +74,7 @@ static hdx_status list_record(loader *self, uint64_t guid, hdx_error *err)
     for (; (status = hdx_llvm_next_call_site(sites, &reference, err)) == HDX_OK; count++)
         HDX_TRY(list_call_site(self, reference, guid, err));
     HDX_TRY(hdx_ended(status));
-    return count ? HDX_OK : hdx_catalog_add_bare_record(self->chains.catalog, guid, err);
+    return count ? HDX_OK : hdx_catalog_add_bare_record(self->catalog, guid, err);
 }
 
 static hdx_status list_sites(loader *self, hdx_error *err)
@@ -93,7 +94,7 @@ static hdx_status list_site_functions(loader *self, hdx_error *err)
     if (self->site == self->chains.stack.site)
         return HDX_OK;
     self->site = self->chains.stack.site;
-    const hdx_catalog *catalog = self->chains.catalog;
+    const hdx_catalog *catalog = self->catalog;
     const hdx_chain chain = hdx_catalog_chain(catalog, self->site);
     hdx_u64_vec *functions = &self->site_functions;
     HDX_TRY(hdx_vec_reserve(self->env, functions, chain.length, err));
@@ -132,6 +133,13 @@ static hdx_status add_alloc_sites(loader *self, hdx_error *err)
     return HDX_OK;
 }
 
+static hdx_status follow_alloc_site(loader *self, uint64_t reference, hdx_error *err)
+{
+    hdx_llvm_stack *stack = &self->cursor.alloc_stack;
+    HDX_TRY(hdx_llvm_resolve(&self->map, &self->cursor.pages, reference, stack, err));
+    return hdx_llvm_chains_follow(&self->chains, stack, self->catalog, &self->cursor.pages, err);
+}
+
 static hdx_status take_alloc_site(loader *self, hdx_sorted_item item, hdx_error *err)
 {
     const uint8_t *at = item.bytes.data;
@@ -143,7 +151,7 @@ static hdx_status take_alloc_site(loader *self, hdx_sorted_item item, hdx_error 
                             &self->counters);
     }
     if (item.shared < DETAIL_AT)
-        HDX_TRY(hdx_llvm_chains_follow(&self->chains, hdx_load_key64(at + 1), err));
+        HDX_TRY(follow_alloc_site(self, hdx_load_key64(at + 1), err));
     return hdx_vec_push(self->env, &self->owners, hdx_load_key64(at + owner_at), err);
 }
 
@@ -151,9 +159,9 @@ static hdx_status follow_call_site(loader *self, uint64_t reference, hdx_error *
 {
     hdx_llvm_stack *stack = &self->cursor.call_stack;
     HDX_TRY(hdx_llvm_resolve(&self->map, &self->cursor.pages, reference, stack, err));
-    HDX_TRY(hdx_llvm_check_effort(&self->cursor.pages, err));
-    return hdx_catalog_add_frames(self->chains.catalog, stack->frames.items, stack->frames.count,
-                                  &self->call_chain, err);
+    self->cursor.pages.effort += stack->count;
+    return hdx_catalog_add_frames(self->catalog, stack->frames, stack->count, &self->call_chain,
+                                  err);
 }
 
 static hdx_status take_call_site(loader *self, hdx_sorted_item item, hdx_error *err)
@@ -164,8 +172,8 @@ static hdx_status take_call_site(loader *self, hdx_sorted_item item, hdx_error *
         HDX_TRY(follow_call_site(self, hdx_load_key64(at + 1), err));
     uint64_t callee;
     memcpy(&callee, at + DETAIL_AT, sizeof callee);
-    return hdx_catalog_add_call_site(self->chains.catalog, hdx_load_key64(at + owner_at),
-                                     self->call_chain, &callee, owner_at > DETAIL_AT, err);
+    return hdx_catalog_add_call_site(self->catalog, hdx_load_key64(at + owner_at), self->call_chain,
+                                     &callee, owner_at > DETAIL_AT, err);
 }
 
 static hdx_status take_sites(loader *self, hdx_error *err)
@@ -185,7 +193,7 @@ static hdx_status take_data(loader *self, hdx_error *err)
     hdx_status status;
     while ((status = hdx_llvm_next_data_entry(&self->cursor.data, &entry, err)) == HDX_OK) {
         HDX_TRY(hdx_llvm_check_effort(&self->cursor.pages, err));
-        HDX_TRY(hdx_catalog_add_data_entry(self->chains.catalog, entry, err));
+        HDX_TRY(hdx_catalog_add_data_entry(self->catalog, entry, err));
     }
     return hdx_ended(status);
 }
@@ -197,7 +205,7 @@ static hdx_status load(loader *self, hdx_error *err)
     /* They may be copied to the output as they are, and damage should not spread. */
     HDX_TRY(hdx_llvm_verify_counters(&self->map, &self->cursor.pages, err));
     if (!self->map.container.memprof) {
-        self->chains.catalog->traits = (hdx_traits){0}; /* it is no run */
+        self->catalog->traits = (hdx_traits){0}; /* it is no run */
         return HDX_OK;
     }
     self->counters.fields = self->map.schema.ids & HDX_FIELDS_ALL;
@@ -209,15 +217,12 @@ static hdx_status load(loader *self, hdx_error *err)
 hdx_status hdx_llvm_load(const hdx_env *env, const hdx_file *file, hdx_part *part,
                          bool *has_pgo_counters, hdx_error *err)
 {
-    loader self = {.env = env, .part = part, .site = HDX_NO_ID};
-    self.chains = (hdx_llvm_chains){
-        .map = &self.map, .pages = &self.cursor.pages, .catalog = hdx_part_catalog(part)};
+    loader self = {.env = env, .part = part, .catalog = hdx_part_catalog(part), .site = HDX_NO_ID};
     HDX_TRY(hdx_llvm_read_map(env, file, &self.map, err));
     *has_pgo_counters = self.map.container.has_pgo_counters;
     const hdx_status status = load(&self, err);
     hdx_vec_free(env, &self.owners);
     hdx_vec_free(env, &self.site_functions);
-    hdx_llvm_chains_free(&self.chains);
     hdx_sorter_free(self.sorter);
     hdx_llvm_cursor_close(&self.cursor);
     return hdx_error_blame(err, status, file->name);

@@ -20,7 +20,7 @@ static hdx_status verify_stack(verifier *self, uint64_t reference, hdx_error *er
         return HDX_OK;
     HDX_TRY(hdx_llvm_resolve(cursor->map, &cursor->pages, reference, &cursor->alloc_stack, err));
     *slot = reference + 1;
-    return hdx_llvm_check_effort(&cursor->pages, err);
+    return HDX_OK;
 }
 
 static hdx_status verify_record(verifier *self, hdx_error *err)

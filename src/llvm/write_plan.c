@@ -131,9 +131,6 @@ static void warn_of_fields(const hdx_env *env, const hdx_catalog *catalog, uint3
                                           "wrong hints; .hdx keeps absent fields absent"
                                         : NULL,
                  "written as 0 where the input lacks them: %s", list_fields(names, invented));
-    if (written != HDX_FIELDS_CLANG && catalog->fields_present & HDX_FIELDS_HISTOGRAM)
-        hdx_warn(env, NULL, "an .hdx file keeps them",
-                 "access histograms are left out: LLVM's indexed format has no place for them");
 }
 
 static void warn_of_extras(const hdx_env *env, const hdx_catalog *catalog, uint32_t section)
