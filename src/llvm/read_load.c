@@ -146,8 +146,7 @@ static hdx_status take_alloc_site(loader *self, hdx_sorted_item item, hdx_error 
     const size_t owner_at = item.bytes.size - WORD;
     if (item.shared < owner_at) {
         HDX_TRY(add_alloc_sites(self, err));
-        hdx_llvm_decode_mib(&self->map.schema, at + DETAIL_AT,
-                            self->counters.fields & hdx_part_kept_fields(self->part),
+        hdx_llvm_decode_mib(&self->map.schema, at + DETAIL_AT, self->counters.fields,
                             &self->counters);
     }
     if (item.shared < DETAIL_AT)
