@@ -211,7 +211,6 @@ static unsigned classes_below(const matcher *clang, const entry *path)
 }
 
 /* Compares the tries down to the nodes that have one class. */
-/* NOLINTNEXTLINE(misc-no-recursion) */
 static void assert_same_trie(matcher clang, const entries *kept, entry path)
 {
     matcher other = clang;
