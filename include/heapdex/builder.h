@@ -37,6 +37,9 @@ HDX_API hdx_status hdx_builder_add_context(hdx_builder *builder, const hdx_alloc
 
 HDX_API hdx_status hdx_builder_add_function(hdx_builder *builder, const hdx_function *function,
                                             hdx_error *err);
+
+/* A symbol is kept as it is given. clang looks one up without its suffix, such as `.llvm.1`, and
+   reading YAML cuts that off. */
 HDX_API hdx_status hdx_builder_add_data_entry(hdx_builder *builder, const hdx_data_entry *entry,
                                               hdx_error *err);
 

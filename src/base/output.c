@@ -149,5 +149,9 @@ hdx_status hdx_output_read_back(hdx_output *output, hdx_status status, const cha
         status = hdx_file_adopt(output->env, name, output->scratch_fd, file, err);
         output->scratch_fd = -1;
     }
-    return hdx_output_close(output, status, err);
+    const hdx_env *env = output->env;
+    status = hdx_output_close(output, status, err);
+    if (status != HDX_OK)
+        hdx_file_close(env, file);
+    return status;
 }
