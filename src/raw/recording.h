@@ -40,6 +40,7 @@ typedef struct hdx_recording {
     hdx_set labels;      /* hdx_recorded_label */
     hdx_ledger contexts; /* by hdx_recorded_context */
     uint64_t sessions;
+    bool has_accesses; /* in some session */
     hdx_traits traits;
 } hdx_recording;
 

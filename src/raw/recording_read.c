@@ -251,11 +251,14 @@ static hdx_status add_context(const session *self, const session_context *contex
                           err);
 }
 
-static void add_traits(hdx_traits *traits, const hdx_session_entry *entry, bool has_contexts)
+static void add_traits(hdx_recording *recording, const hdx_session_entry *entry, bool has_contexts)
 {
+    hdx_traits *traits = &recording->traits;
     if (entry->flags & HDX_SESSION_SAMPLED)
         traits->flags |= HDX_TRAIT_SAMPLED;
-    if (has_contexts && !(entry->flags & HDX_SESSION_HAS_ACCESSES))
+    if (entry->flags & HDX_SESSION_HAS_ACCESSES)
+        recording->has_accesses = true;
+    else if (has_contexts)
         traits->flags |= HDX_TRAIT_NO_ACCESSES;
     hdx_tally_add(traits, HDX_TALLY_DROPPED_ALLOCATIONS, entry->dropped_allocations);
     hdx_tally_add(traits, HDX_TALLY_DROPPED_BYTES, entry->dropped_bytes);
@@ -275,7 +278,7 @@ static hdx_status finish_session(session *self, hdx_error *err)
     for (size_t i = 0; i < self->contexts.count; i++)
         if (self->contexts.items[i].entry.totals.count)
             HDX_TRY(add_context(self, &self->contexts.items[i], err));
-    add_traits(&self->recording->traits, &self->entry, self->contexts.count != 0);
+    add_traits(self->recording, &self->entry, self->contexts.count != 0);
     self->recording->sessions++;
     return HDX_OK;
 }
@@ -370,6 +373,8 @@ hdx_status hdx_recording_read(hdx_recording *recording, const hdx_file *file,
     hdx_vec_free(recording->env, &chunks);
     if (status == HDX_OK && !recording->sessions)
         return hdx_fail(err, HDX_ERR_FORMAT, file->name, "no session was recorded into it");
+    if (!recording->has_accesses)
+        recording->traits.flags |= HDX_TRAIT_NO_ACCESSES;
     recording->traits.tallies[HDX_TALLY_RUNS] = 1;
     return status;
 }

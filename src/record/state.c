@@ -68,16 +68,22 @@ void hdx_publish_session(void)
     atomic_store(recorder->is_own, 1);
 }
 
+static void renew_session(void)
+{
+    const hdx_status status = hdx_session_renew(&recorder->session, NULL);
+    if (hdx_succeeded(status == HDX_OK ? 0 : ENOMEM, "start a session after fork()"))
+        hdx_publish_session();
+    else
+        __atomic_store_n(&hdx_recorder_session, 0, __ATOMIC_RELEASE);
+}
+
 static void renew_in_child(uint64_t inherited)
 {
     hdx_visit visit;
     const bool has_entered = hdx_enter(&visit);
     if (hdx_lock_session(inherited)) {
-        const hdx_status status = hdx_session_renew(&recorder->session, NULL);
-        if (hdx_succeeded(status == HDX_OK ? 0 : ENOMEM, "start a session after fork()"))
-            hdx_publish_session();
-        else
-            __atomic_store_n(&hdx_recorder_session, 0, __ATOMIC_RELEASE);
+        if (!atomic_load(recorder->is_own))
+            renew_session();
         hdx_unlock();
     }
     if (has_entered)

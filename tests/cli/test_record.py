@@ -172,6 +172,16 @@ def test_forks_and_cancels_while_others_allocate(subject, out):
     assert record(out, subject, "busy-forks", timeout=60).at("site_child") == (40, 280)
 
 
+def test_forks_while_another_closes_libraries(subject, tmp_path, out):
+    library = build_library(tmp_path / "plugin.so")
+    assert record(out, subject, "closing-forks", library).at("site_child") == (100, 700)
+
+
+def test_marks_even_a_profile_without_allocations(subject, out):
+    assert record(out, subject).rows == []
+    assert info(out)["traits"]["no_accesses"]
+
+
 def test_follows_exec(subject, out):
     assert record(out, subject, "execs").at("*") == (FAMILY_TOTAL[0] + 1, FAMILY_TOTAL[1] + 1000)
 

@@ -11,14 +11,21 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* The linker sends these calls here, and the one that is named in `failing` fails. */
-static const char *failing = "";
+/* The linker sends these calls here, and the one that is named in `failing` fails. A sanitizer's
+   runtime makes some of them too, before it is ready for instrumented code. */
+static const char *failing;
 static int exit_handlers;
 
-#define FAILS(name) (strcmp(failing, #name) == 0 && (errno = EIO))
+#ifdef __clang__
+#define UNWATCHED __attribute__((disable_sanitizer_instrumentation))
+#else
+#define UNWATCHED
+#endif
+
+#define FAILS(name) (failing && strcmp(failing, #name) == 0 && (errno = EIO))
 #define WRAP(type, name, parameters, arguments, failure)                                           \
     type __real_##name parameters;                                                                 \
-    type __wrap_##name parameters                                                                  \
+    UNWATCHED type __wrap_##name parameters                                                        \
     {                                                                                              \
         return FAILS(name) ? (failure) : __real_##name arguments;                                  \
     }
@@ -35,7 +42,7 @@ WRAP(int, unw_backtrace, (void **addresses, int count), (addresses, count), 0)
 /* clang-format on */
 
 int __real_atexit(void (*handler)(void));
-int __wrap_atexit(void (*handler)(void))
+UNWATCHED int __wrap_atexit(void (*handler)(void))
 {
     if (FAILS(atexit))
         return -1;
@@ -112,10 +119,11 @@ Test(recorder_life, installs_no_finalizer_when_a_step_of_initialization_fails)
 {
     const char *const steps[] = {"unw_backtrace", "pthread_mutex_lock", "clock_gettime", "mmap64",
                                  "madvise",       "pthread_atfork",     "atexit"};
+    exit_handlers = 0;
     for (size_t i = 0; i < sizeof steps / sizeof *steps; i++) {
         failing = steps[i];
         const hdx_status status = init_with(count_end, true);
-        failing = "";
+        failing = NULL;
         cr_assert(hdx_failed(status) && strstr(test_error.message, "cannot"), "%s", steps[i]);
         assert_status(hdx_recorder_start(NULL, &test_error), HDX_ERR_USAGE);
         make_every_call();
@@ -144,7 +152,7 @@ Test(recorder_life, keeps_the_last_session_when_a_step_of_starting_fails)
     for (size_t i = 0; i < sizeof steps / sizeof *steps; i++) {
         failing = steps[i];
         const hdx_status status = start_in_file();
-        failing = "";
+        failing = NULL;
         cr_assert_eq(status, HDX_ERR_IO, "%s", steps[i]);
     }
     cr_assert_eq(pwrite(fd, "a letter", 8, 0), 8);
@@ -163,7 +171,7 @@ Test(recorder_life, reports_at_the_stop_what_failed_in_a_report)
     HDX_REPORT_ALLOC(1, 2);
     failing = "unw_backtrace";
     HDX_REPORT_ALLOC(2, 3);
-    failing = "";
+    failing = NULL;
     assert_status(hdx_recorder_stop(&test_error), HDX_ERR_IO);
     cr_assert(strstr(test_error.message, "clock"));
     assert_ok(hdx_recorder_stop(&test_error));

@@ -80,10 +80,10 @@ static const char *read_settings(uint64_t settings[SETTING_COUNT])
                : NULL;
 }
 
-static void complain(const char *what, const hdx_error *err)
+void shim_complain(const char *what, const char *why)
 {
     (void)dprintf(STDERR_FILENO, "heapdex: warning: %s %s: %s\n", program_invocation_short_name,
-                  what, err->message);
+                  what, why);
 }
 
 void shim_report(const void *block, size_t size, const void *caller)
@@ -108,7 +108,7 @@ static void start_session(void)
                                          .file = path};
     hdx_error err;
     if (hdx_recorder_init(NULL, &err) != HDX_OK || hdx_recorder_start(&options, &err) != HDX_OK)
-        complain("is not recorded", &err);
+        shim_complain("is not recorded", err.message);
 }
 
 __attribute__((constructor)) void shim_start(void)
@@ -130,7 +130,7 @@ __attribute__((destructor)) static void note_exit(void)
 {
     hdx_error err;
     if (HDX_RECORDER_IS_RUNNING() && hdx_recorder_flush(&err) == HDX_ERR_IO)
-        complain("may not be recorded in full", &err);
+        shim_complain("may not be recorded in full", err.message);
 }
 
 static void move_high(int *fd)

@@ -15,6 +15,9 @@ typedef void (*any_function)(void);
    shim's constructor has run. */
 void shim_start(void);
 
+/* Warns on standard error that the program `what`. */
+void shim_complain(const char *what, const char *why);
+
 /* `block` may be NULL. */
 void shim_report(const void *block, size_t size, const void *caller);
 

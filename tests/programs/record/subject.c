@@ -5,8 +5,10 @@
 #include <fcntl.h>
 #include <malloc.h>
 #include <pthread.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdatomic.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -125,6 +127,7 @@ static void wait_for(pid_t child)
 {
     int status;
     if (child == 0) {
+        alarm(30);
         site_child();
         _exit(0);
     }
@@ -164,6 +167,27 @@ static void busy_forks(void)
         wait_for(fork());
     for (int i = 0; i < 3; i++)
         REQUIRE(pthread_cancel(all[i]) == 0 && pthread_join(all[i], NULL) == 0);
+}
+
+static atomic_bool is_closing;
+
+static void *close_library(void *library)
+{
+    is_closing = true;
+    REQUIRE(dlclose(library) == 0);
+    return NULL;
+}
+
+static void closing_forks(void)
+{
+    for (int i = 0; i < 100; i++) {
+        pthread_t closer;
+        REQUIRE(pthread_create(&closer, NULL, close_library, dlopen(arguments[2], RTLD_NOW)) == 0);
+        while (!atomic_exchange(&is_closing, false))
+            sched_yield();
+        wait_for(fork());
+        REQUIRE(pthread_join(closer, NULL) == 0);
+    }
 }
 
 static void execs(void)
@@ -223,9 +247,16 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*play)(void);
-    } scenes[] = {{"family", family}, {"threads", threads},       {"plugins", plugins},
-                  {"forks", forks},   {"busy-forks", busy_forks}, {"execs", execs},
-                  {"ends", ends},     {"waits", waits},           {"descriptors", descriptors}};
+    } scenes[] = {{"family", family},
+                  {"threads", threads},
+                  {"plugins", plugins},
+                  {"forks", forks},
+                  {"busy-forks", busy_forks},
+                  {"execs", execs},
+                  {"ends", ends},
+                  {"waits", waits},
+                  {"descriptors", descriptors},
+                  {"closing-forks", closing_forks}};
     arguments = argv;
     for (size_t i = 0; argc > 1 && i < sizeof scenes / sizeof *scenes; i++)
         if (strcmp(argv[1], scenes[i].name) == 0)
