@@ -226,6 +226,9 @@ const hdx_binary *hdx_binaries_find(const hdx_binaries *binaries, const uint8_t 
 
 bool hdx_binary_has_code_at(const hdx_binary *binary, uint64_t address)
 {
+    /* Linkers put discarded code at 0 or 1, where an executable segment may hold the ELF header. */
+    if (address < sizeof(Elf32_Ehdr))
+        return false;
     for (size_t i = 0; i < binary->segments.count; i++) {
         const hdx_code_segment *segment = &binary->segments.items[i];
         if (address >= segment->address && address - segment->address < segment->memory_size)

@@ -42,5 +42,6 @@ void hdx_binaries_close(hdx_binaries *binaries);
 const hdx_binary *hdx_binaries_find(const hdx_binaries *binaries, const uint8_t *build_id,
                                     size_t length);
 
-/* Whether an ELF virtual address lies in one of the binary's executable segments. */
+/* Whether code can lie at an ELF virtual address. In debug info, that of a function which the
+   linker discarded cannot. */
 bool hdx_binary_has_code_at(const hdx_binary *binary, uint64_t address);

@@ -81,11 +81,11 @@ const char *hdx_elf_section_name(const hdx_elf *elf, Elf_Scn *section, GElf_Shdr
     return name ? name : "";
 }
 
-bool hdx_elf_has_section(const hdx_elf *elf, const char *name)
+Elf_Scn *hdx_elf_find_section(const hdx_elf *elf, const char *name)
 {
     GElf_Shdr header;
     for (Elf_Scn *section = NULL; (section = elf_nextscn(elf->handle, section));)
         if (strcmp(hdx_elf_section_name(elf, section, &header), name) == 0)
-            return true;
-    return false;
+            return section;
+    return NULL;
 }

@@ -28,4 +28,5 @@ hdx_bytes hdx_elf_build_id(const hdx_elf *elf);
 /* Fills `header` and gives the name of a section that has bytes in the file; else gives "". */
 const char *hdx_elf_section_name(const hdx_elf *elf, Elf_Scn *section, GElf_Shdr *header);
 
-bool hdx_elf_has_section(const hdx_elf *elf, const char *name);
+/* NULL unless the section has bytes in the file. */
+Elf_Scn *hdx_elf_find_section(const hdx_elf *elf, const char *name);

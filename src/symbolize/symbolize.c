@@ -1,119 +1,191 @@
 #include "symbolize/symbolize.h"
 
-#include "symbolize/elf_file.h"
+#include "base/parallel.h"
+#include "symbolize/budget.h"
+#include "symbolize/resolve.h"
+#include "symbolize/symbol_table.h"
 
-#include <dwarf.h>
-#include <elfutils/libdw.h>
+typedef struct worker {
+    const hdx_debug_info *info;
+    hdx_dwarf_view view;
+    uint64_t burden; /* of the units that the view has resolved */
+} worker;
 
-typedef struct scope {
-    Dwarf_Die die;
-    uint32_t parent;
-} scope;
-
-typedef struct walk {
+typedef struct symbolizer {
+    const hdx_env *env;
     const hdx_binary *binary;
+    const hdx_symbolize_options *options;
     const uint64_t *addresses;
-    size_t count;
     hdx_catalog *catalog;
-    uint32_t *innermost;
-    HDX_VEC(scope) scopes;
-    HDX_VEC(hdx_frame) frames;
-} walk;
+    uint32_t *chains;
 
-static size_t first_at_or_after(const walk *self, uint64_t address)
+    hdx_targets targets;
+    hdx_debug_info info;
+    hdx_units units;
+    HDX_VEC(worker) workers;
+    hdx_u32_vec chain_ids;
+} symbolizer;
+
+static void reset_targets(symbolizer *self)
 {
-    size_t low = 0, high = self->count;
-    while (low < high) {
-        const size_t middle = low + (high - low) / 2;
-        if (self->addresses[middle] < address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    for (size_t i = 0; i < self->targets.count; i++)
+        self->targets.items[i] =
+            (hdx_target){.address = self->addresses[i], .index = i, .owner = HDX_NO_ID};
 }
 
-static void claim(walk *self, Dwarf_Die *die, uint32_t id)
+static hdx_status add_worker(symbolizer *self, hdx_error *err)
 {
-    Dwarf_Addr base, start, end;
-    for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;)
-        if (hdx_binary_has_code_at(self->binary, start))
-            for (size_t i = first_at_or_after(self, start);
-                 i < self->count && self->addresses[i] < end; i++)
-                self->innermost[i] = id;
+    return hdx_vec_push(self->env, &self->workers, (worker){.info = &self->info}, err);
 }
 
-static hdx_status visit(walk *self, Dwarf_Die *die, uint32_t parent, hdx_error *err)
+static hdx_status open_view(void *context, hdx_error *err)
 {
-    const int tag = dwarf_tag(die);
-    if (tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine) {
-        const scope found = {*die, tag == DW_TAG_subprogram ? HDX_NO_ID : parent};
-        parent = (uint32_t)self->scopes.count;
-        HDX_TRY(hdx_vec_push(self->catalog->env, &self->scopes, found, err));
-        claim(self, die, parent);
+    worker *self = context;
+    hdx_dwarf_close(&self->view);
+    self->burden = 0;
+    return hdx_dwarf_open(self->info, &self->view, err);
+}
+
+static hdx_status find_units(void *context, hdx_error *err)
+{
+    symbolizer *self = context;
+    HDX_TRY(add_worker(self, err));
+    HDX_TRY(open_view(&self->workers.items[0], err));
+    HDX_TRY(hdx_units_find(&self->workers.items[0].view, self->targets, &self->units, err));
+    /* A program built without -g may still have the debug info of the runtime that it links. */
+    return self->units.has_program_unit ? HDX_OK : hdx_lacks_debug_info(self->binary, err);
+}
+
+static hdx_status resolve_unit(void *context, unsigned thread, size_t job, hdx_error *err)
+{
+    symbolizer *self = context;
+    worker *mine = &self->workers.items[thread];
+    hdx_unit *unit = &self->units.list.items[job];
+    if (!mine->view.env || mine->burden > hdx_burden_allowance(self->units.total))
+        HDX_TRY(hdx_dwarf_guard(open_view, mine, err));
+    mine->burden += hdx_unit_burden(unit);
+    return hdx_resolve_unit(&mine->view, unit, self->chains, err);
+}
+
+static void close_views(symbolizer *self)
+{
+    for (size_t i = 0; i < self->workers.count; i++)
+        hdx_dwarf_close(&self->workers.items[i].view);
+    hdx_vec_free(self->env, &self->workers);
+}
+
+static hdx_status check_split_parts(const symbolizer *self, hdx_error *err)
+{
+    for (size_t i = 0; i < self->units.list.count; i++) {
+        const hdx_error *missing = self->units.list.items[i].missing;
+        if (missing && !self->options->use_symbol_table)
+            return hdx_error_copy(err, missing);
+        if (missing) {
+            hdx_warn_of(self->env, missing);
+            break;
+        }
     }
-    Dwarf_Die child;
-    for (int more = dwarf_child(die, &child); more == 0; more = dwarf_siblingof(&child, &child))
-        HDX_TRY(visit(self, &child, parent, err));
     return HDX_OK;
 }
 
-static uint32_t number(Dwarf_Die *die, unsigned name)
+/* Bare names hash to GUIDs that no compiler looks up. That spoils a profile if it is so with the
+   whole program, but not if it is so with some library that was linked in. */
+static hdx_status check_names(const symbolizer *self, hdx_error *err)
 {
-    Dwarf_Attribute attribute;
-    Dwarf_Word value = 0;
-    (void)dwarf_formudata(dwarf_attr_integrate(die, name, &attribute), &value);
-    return (uint32_t)value;
-}
-
-static const char *name_of(Dwarf_Die *die)
-{
-    Dwarf_Attribute attribute;
-    const char *name = dwarf_formstring(dwarf_attr_integrate(die, DW_AT_linkage_name, &attribute));
-    name = name ? name : dwarf_diename(die);
-    return name ? name : "<invalid>";
-}
-
-static hdx_status add_chain(walk *self, Dwarf_Die *unit, size_t index, uint32_t *chain,
-                            hdx_error *err)
-{
-    int row = 0, column = 0;
-    Dwarf_Line *place = dwarf_getsrc_die(unit, self->addresses[index]);
-    (void)dwarf_lineno(place, &row);
-    (void)dwarf_linecol(place, &column);
-    uint32_t line = (uint32_t)row;
-    self->frames.count = 0;
-    for (uint32_t id = self->innermost[index]; id != HDX_NO_ID;) {
-        scope *at = &self->scopes.items[id];
-        const char *name = name_of(&at->die), *file = dwarf_decl_file(&at->die);
-        const hdx_function function = {hdx_guid(name),
-                                       name,
-                                       file ? file : "",
-                                       number(&at->die, DW_AT_decl_line),
-                                       {self->binary->build_id, self->binary->build_id_length}};
-        id = at->parent;
-        const hdx_frame frame = {function.guid, line - function.line, (uint32_t)column,
-                                 id != HDX_NO_ID};
-        HDX_TRY(hdx_catalog_add_function(self->catalog, &function, err));
-        HDX_TRY(hdx_vec_push(self->catalog->env, &self->frames, frame, err));
-        line = number(&at->die, DW_AT_call_line);
-        column = (int)number(&at->die, DW_AT_call_column);
+    static const char hint[] = "add -fdebug-info-for-profiling, or build with -g";
+    size_t bare = 0, total = 0;
+    for (size_t i = 0; i < self->units.list.count; i++) {
+        const hdx_unit *unit = &self->units.list.items[i];
+        total += !unit->is_runtime;
+        bare += !unit->is_runtime && unit->has_bare_names;
     }
-    return hdx_catalog_add_frames(self->catalog, self->frames.items, self->frames.count, chain,
-                                  err);
+    if (bare == 0 || self->options->use_symbol_table)
+        return HDX_OK;
+    if (bare < total) {
+        hdx_warn(self->env, self->binary->path, hint,
+                 "%zu of the %zu units in the profile have line tables without linkage names, so "
+                 "clang will not match their frames",
+                 bare, total);
+        return HDX_OK;
+    }
+    (void)hdx_fail(
+        err, HDX_ERR_SYMBOLS, self->binary->path,
+        "has line tables without linkage names, so clang would match none of its frames");
+    hdx_error_hint(err, "%s", hint);
+    return HDX_ERR_SYMBOLS;
 }
 
-static hdx_status resolve(walk *self, Dwarf *dwarf, uint32_t *chains, hdx_error *err)
+/* Units hand their results over in order, whichever thread was first. */
+static hdx_status gather(symbolizer *self, hdx_unit *unit, hdx_error *err)
 {
-    Dwarf_Die root;
-    for (Dwarf_CU *unit = NULL; !dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &root, NULL);) {
-        memset(self->innermost, 0xff, self->count * sizeof *self->innermost);
-        self->scopes.count = 0;
-        HDX_TRY(visit(self, &root, HDX_NO_ID, err));
-        for (size_t i = 0; i < self->count; i++)
-            if (self->innermost[i] != HDX_NO_ID && chains[i] == HDX_CHAIN_UNKNOWN)
-                HDX_TRY(add_chain(self, &root, i, &chains[i], err));
+    HDX_TRY(hdx_catalog_absorb(self->catalog, &unit->catalog, 1, &self->chain_ids, err));
+    hdx_catalog_free(&unit->catalog);
+    for (size_t i = 0; i < unit->targets.count; i++) {
+        uint32_t *chain = &self->chains[unit->targets.items[i].index];
+        if (*chain < HDX_CHAIN_IN_RUNTIME)
+            *chain = self->chain_ids.items[*chain];
     }
+    return HDX_OK;
+}
+
+/* Gives HDX_NOT_FOUND, described in `err`, if there is no debug info. */
+static hdx_status use_debug_info(symbolizer *self, const hdx_binaries *binaries, hdx_error *err)
+{
+    const size_t count = self->targets.count;
+    HDX_TRY(hdx_debug_info_open(binaries, self->binary, &self->info, err));
+    HDX_TRY(hdx_afford_loading(self->options, &self->info, count, err));
+    HDX_TRY(hdx_debug_info_load(&self->info, err));
+    HDX_TRY(hdx_dwarf_guard(find_units, self, err));
+
+    unsigned threads = 1;
+    HDX_TRY(hdx_afford_threads(self->options, &self->info, &self->units, count, &threads, err));
+    while (self->workers.count < threads)
+        HDX_TRY(add_worker(self, err));
+    HDX_TRY(hdx_parallel_for(self->env, threads, self->units.list.count, resolve_unit, self, err));
+    close_views(self);
+
+    HDX_TRY(check_split_parts(self, err));
+    HDX_TRY(check_names(self, err));
+    for (size_t i = 0; i < self->units.list.count; i++)
+        HDX_TRY(gather(self, &self->units.list.items[i], err));
+    return HDX_OK;
+}
+
+static hdx_status use_symbols_of(symbolizer *self, const char *path, hdx_error *err)
+{
+    for (size_t i = 0; path && i < self->targets.count; i++)
+        if (self->chains[i] == HDX_CHAIN_UNKNOWN)
+            return hdx_resolve_by_symbols(self->binary, path, self->targets, self->catalog,
+                                          self->chains, err);
+    return HDX_OK;
+}
+
+/* Stripping moves the full table to the debug file, and leaves only what is exported. */
+static hdx_status use_symbols(symbolizer *self, hdx_error *err)
+{
+    reset_targets(self);
+    HDX_TRY(use_symbols_of(self, self->info.main.elf.file.name, err));
+    HDX_TRY(use_symbols_of(self, self->binary->path, err));
+    for (size_t i = 0; i < self->binary->copies.count; i++)
+        HDX_TRY(use_symbols_of(self, self->binary->copies.items[i], err));
+    return HDX_OK;
+}
+
+static hdx_status symbolize(symbolizer *self, const hdx_binaries *binaries, hdx_error *err)
+{
+    reset_targets(self);
+    hdx_error problem;
+    const hdx_status status = use_debug_info(self, binaries, &problem);
+    if (hdx_failed(status))
+        return hdx_error_copy(err, &problem);
+    if (self->options->use_symbol_table)
+        return use_symbols(self, err);
+    if (status == HDX_OK)
+        return HDX_OK;
+    /* A directory may well hold stripped libraries that nobody cares about. */
+    if (self->binary->was_named)
+        return hdx_error_copy(err, &problem);
+    hdx_warn_of(self->env, &problem);
     return HDX_OK;
 }
 
@@ -124,19 +196,20 @@ hdx_status hdx_symbolize(const hdx_binaries *binaries, const hdx_binary *binary,
     const hdx_env *env = binaries->env;
     for (size_t i = 0; i < count; i++)
         chains[i] = HDX_CHAIN_UNKNOWN;
-    walk self = {.binary = binary, .addresses = addresses, .count = count, .catalog = catalog};
-    hdx_elf elf;
-    hdx_status status = hdx_elf_open(env, binary->path, &elf, err);
-    Dwarf *dwarf = status == HDX_OK ? dwarf_begin_elf(elf.handle, DWARF_C_READ, NULL) : NULL;
-    self.innermost = hdx_new_array(env, uint32_t, count);
-    if (dwarf)
-        status = self.innermost ? resolve(&self, dwarf, chains, err) : hdx_fail_memory(err);
-    else if (status == HDX_OK && !options->use_symbol_table)
-        status = hdx_fail(err, HDX_ERR_SYMBOLS, binary->path, "has no debug info");
-    hdx_free(env, self.innermost);
-    hdx_vec_free(env, &self.scopes);
-    hdx_vec_free(env, &self.frames);
-    (void)dwarf_end(dwarf);
-    hdx_elf_close(env, &elf);
-    return status;
+    symbolizer self = {.env = env,
+                       .binary = binary,
+                       .options = options,
+                       .addresses = addresses,
+                       .catalog = catalog,
+                       .chains = chains,
+                       .targets = {hdx_new_array(env, hdx_target, count), count}};
+    if (!self.targets.items)
+        return hdx_fail_memory(err);
+    const hdx_status status = symbolize(&self, binaries, err);
+    close_views(&self);
+    hdx_units_free(env, &self.units);
+    hdx_debug_info_close(&self.info);
+    hdx_vec_free(env, &self.chain_ids);
+    hdx_free(env, self.targets.items);
+    return hdx_error_blame(err, status, binary->path);
 }

@@ -4,7 +4,7 @@
 #include "model/catalog.h"
 #include "symbolize/binaries.h"
 
-/* What an address gets in place of a chain. */
+/* What an address gets in target of a chain. */
 #define HDX_CHAIN_UNKNOWN HDX_NO_ID          /* the debug info has no function there */
 #define HDX_CHAIN_IN_RUNTIME (HDX_NO_ID - 1) /* it lies in MemProf's own interceptors */
 
@@ -26,3 +26,8 @@ typedef struct hdx_symbolize_options {
 hdx_status hdx_symbolize(const hdx_binaries *binaries, const hdx_binary *binary,
                          const hdx_symbolize_options *options, const uint64_t *addresses,
                          size_t count, hdx_catalog *catalog, uint32_t *chains, hdx_error *err);
+
+/* Fills `addresses`, which is empty, with those of all rows in the binary's line tables, ascending
+   and distinct. After any result, it is to be freed. */
+hdx_status hdx_list_line_addresses(const hdx_binaries *binaries, const hdx_binary *binary,
+                                   hdx_u64_vec *addresses, hdx_error *err);
