@@ -136,6 +136,8 @@ function(_heapdex_hint_at_link target)
   target_link_options(${target} ${scope} -flto=thin -fuse-ld=lld
                       -Wl,-mllvm,-enable-memprof-context-disambiguation
                       -Wl,-mllvm,-optimize-hot-cold-new -Wl,-mllvm,-supports-hot-cold-new)
+  # Nothing calls a hinted operator new before that, so LTO would discard one that it is given.
+  target_link_options(${target} ${scope} "LINKER:--undefined-glob=*__hot_cold_t*")
 endfunction()
 
 # heapdex_use_profile(TARGET PROFILE file [THINLTO] [COLD_LIFETIME seconds] [COLD_DENSITY density])

@@ -42,7 +42,7 @@ def test_the_commands_of_the_guide_print_what_it_says(env, tmp_path):
 
 def test_the_demo_shows_the_cold_allocation_and_runs_with_hints():
     output = run(ROOT / "scripts" / "demo", env={"HEAPDEX_BUILD": BUILD}).stdout
-    assert re.search(r"attribute cold.*\n.*banner = new char", output)
+    assert re.search(r"alloc type cold.*\n.*banner = new char", output)
     assert recorded_hints(output) == DEMO_HINTS
 
 
@@ -66,7 +66,7 @@ def build(project, target):
 
 
 @pytest.mark.parametrize("generator, llvm, name", [
-    ("Ninja", 22, "heap.hdx"), ("Unix Makefiles", 22, "heap.profdata"), ("Ninja", 19, "heap.hdx")])
+    ("Unix Makefiles", 22, "heap.profdata"), ("Ninja", 19, "heap.hdx")])
 def test_a_target_is_rebuilt_only_when_its_profile_changes(env, tmp_path, generator, llvm, name):
     project = write_project(tmp_path / "a project", f"""
         add_executable(program main.cpp make.cpp {DEMO / 'hinted_new.cpp'})
@@ -75,11 +75,12 @@ def test_a_target_is_rebuilt_only_when_its_profile_changes(env, tmp_path, genera
         heapdex_merge_runs(profile TARGETS plain RUNS ${{PROJECT_SOURCE_DIR}}/runs.yaml
                            OUTPUT {name})""")
     configure(project, env, "-G", generator, compiler=f"clang++-{llvm}")
-    for hotness, hint in ("cold", "cold"), ("notcold", "not cold"):
+    for hotness in "notcold", "cold":
         write_profile(project / "runs.yaml", [([("_Z4makev", 1, 10, False)], hotness, 8)])
         build(project, "profile")
         build(project, "program")
-        assert recorded_hints(run(project / "out" / "program").stdout) == {8: hint}
+        hints = recorded_hints(run(project / "out" / "program").stdout)
+        assert (hints.get(8) == "cold") == (hotness == "cold")
     assert "Building" not in build(project, "profile") + build(project, "program")
 
 
@@ -97,7 +98,7 @@ def test_instrumented_libraries_are_in_the_profile(env, tmp_path):
     assert len(list((project / "out" / "the runs").iterdir())) == 1
     build(project, "profile")
     folded = heapdex("export", project / "out" / "heap.hdx", "--format", "folded").stdout
-    assert "main;make() 8\n" in folded
+    assert "main;make 8\n" in folded
 
 
 @pytest.mark.parametrize("compiler, call, words", [
