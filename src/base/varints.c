@@ -10,13 +10,25 @@ static uint64_t last_bytes(uint64_t word)
     return ~word & UINT64_C(0x8080808080808080);
 }
 
+/* As hdx_store_varint(), but without a branch between one byte and two, so it needs room for two.
+ */
+static uint8_t *store_in_room(uint8_t *at, uint64_t value)
+{
+    if (value >= 1 << 14)
+        return hdx_store_varint(at, value);
+    const unsigned is_long = value >= 0x80;
+    at[0] = (uint8_t)(value | is_long << 7);
+    at[1] = (uint8_t)(value >> 7);
+    return at + 1 + is_long;
+}
+
 void hdx_put_varints(hdx_buffer *out, const uint64_t *values, size_t count)
 {
     uint8_t *at = hdx_buffer_reserve(out, count * HDX_MAX_VARINT_SIZE);
     if (!at)
         return;
     for (size_t i = 0; i < count; i++)
-        at = hdx_store_varint_in_room(at, values[i]);
+        at = store_in_room(at, values[i]);
     hdx_buffer_end_at(out, at);
 }
 

@@ -3,18 +3,6 @@
 
 #include "base/scanner.h"
 
-/* As hdx_store_varint(), but without a branch between one byte and two, so it always needs room
-   for the longest. */
-static inline uint8_t *hdx_store_varint_in_room(uint8_t *at, uint64_t value)
-{
-    if (value >= 1 << 14)
-        return hdx_store_varint(at, value);
-    const unsigned is_long = value >= 0x80;
-    at[0] = (uint8_t)(value | is_long << 7);
-    at[1] = (uint8_t)(value >> 7);
-    return at + 1 + is_long;
-}
-
 void hdx_put_varints(hdx_buffer *out, const uint64_t *values, size_t count);
 
 void hdx_scan_varints(hdx_scanner *in, uint64_t *values, size_t count);

@@ -96,14 +96,12 @@ void hdx_encoder_free(hdx_encoder *encoder)
 /* Fills the window from packed counters, and gives the end of those that it took. */
 static const uint8_t *fill_window(hdx_window *window, const uint8_t *at)
 {
-    memset(window->values, 0, HDX_USUAL_MASK * sizeof *window->values);
     for (size_t row = 0, rows = window->rows; row < rows; row++) {
         const uint64_t mask = window->values[HDX_MASK][row] = hdx_load_varint(&at);
-        uint32_t left = (uint32_t)mask;
-        for (hdx_field field; (field = hdx_take_field(&left));)
-            window->values[field][row] = hdx_load_varint(&at);
-        if (mask & HDX_FIELDS_HISTOGRAM)
-            window->values[HDX_HISTOGRAM_BYTES][row] = hdx_load_varint(&at);
+        HDX_FOR_EACH_FIELD (field)
+            window->values[field][row] = mask & HDX_FIELD_BIT(field) ? hdx_load_varint(&at) : 0;
+        window->values[HDX_HISTOGRAM_BYTES][row] =
+            mask & HDX_FIELDS_HISTOGRAM ? hdx_load_varint(&at) : 0;
     }
     hdx_window_derive(window);
     return at;

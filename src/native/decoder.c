@@ -66,16 +66,19 @@ static hdx_status load_core(hdx_decoder *self, uint64_t batch, hdx_error *err)
 
 static hdx_status load_details(hdx_decoder *self, uint64_t batch, hdx_error *err)
 {
-    static const uint8_t all_empty[1 + HDX_COUNTER_COLUMNS - HDX_CORE_COLUMNS];
+    static const uint8_t all_empty[HDX_COUNTER_COLUMNS - HDX_CORE_COLUMNS];
     hdx_bytes bytes = {0};
     hdx_scanner in;
     const hdx_archive_section *section = &self->pager->archive->known[HDX_DETAILS];
     if (section->about.block_count && self->wanted_columns >> HDX_CORE_COLUMNS)
         HDX_TRY(hdx_pager_block(self->pager, section, batch, &bytes, err));
-    if (bytes.size == 0)
+    const bool is_empty = bytes.size == 0;
+    if (is_empty)
         bytes = (hdx_bytes){all_empty, sizeof all_empty};
     HDX_TRY(hdx_scan_copy(bytes, &self->details, &in, err));
-    self->histogram_end = hdx_scan_varint(&in);
+    const uint64_t first_histogram = is_empty ? self->histogram_end : hdx_scan_varint(&in);
+    (void)hdx_scan_require(&in, first_histogram >= self->histogram_end, "histograms overlap");
+    self->histogram_end = first_histogram;
     split_columns(&in, self->counters + HDX_CORE_COLUMNS, HDX_COUNTER_COLUMNS - HDX_CORE_COLUMNS);
     return end_block(self, &in, HDX_DETAILS, err);
 }
@@ -161,11 +164,16 @@ static hdx_status skip_to(hdx_decoder *self, uint64_t position, hdx_error *err)
     return check_columns(self, err);
 }
 
+static void forget_place(hdx_decoder *self)
+{
+    self->position = self->range_end = self->batch_end = 0;
+}
+
 /* After a failure, nothing that the decoder has can be trusted to be in step. */
 static hdx_status forget_on_failure(hdx_decoder *self, hdx_status status)
 {
     if (status != HDX_OK)
-        self->position = self->range_end = self->batch_end = 0;
+        forget_place(self);
     return status;
 }
 
@@ -176,11 +184,15 @@ hdx_status hdx_decoder_seek(hdx_decoder *decoder, uint64_t first, uint64_t count
     decoder->range_end = first + count;
     decoder->has_context = false;
     decoder->next_row = decoder->window.rows = 0;
-    if (count == 0)
-        return hdx_ended(forget_on_failure(decoder, HDX_END));
+    if (count == 0) {
+        forget_place(decoder);
+        return HDX_OK;
+    }
     hdx_status status = HDX_OK;
-    if (!is_ahead)
+    if (!is_ahead) {
+        decoder->histogram_end = 0;
         status = load_batch(decoder, first / decoder->pager->archive->batch_size, err);
+    }
     if (status == HDX_OK)
         status = skip_to(decoder, first, err);
     return forget_on_failure(decoder, status);
@@ -286,7 +298,10 @@ static hdx_status read_context(hdx_decoder *self, hdx_error *err)
                         !(absent & ~archive->fields_absent),
                     "a context's fields disagree with the summary", err));
     self->mask = (uint32_t)mask;
-    self->histogram_end += self->window.values[HDX_HISTOGRAM_BYTES][row];
+    const uint64_t histogram_size = self->window.values[HDX_HISTOGRAM_BYTES][row];
+    self->histogram_end += histogram_size;
+    HDX_TRY(require(self, !histogram_size || mask & HDX_FIELDS_HISTOGRAM,
+                    "a context has a histogram that its mask denies", err));
     return ++self->position == self->batch_end ? end_batch(self, err) : HDX_OK;
 }
 
@@ -318,27 +333,37 @@ static hdx_status read_histogram(hdx_decoder *self, hdx_error *err)
     return hdx_pager_check(pager, &in, HDX_HISTOGRAMS, err);
 }
 
+/* Sets all but the values. */
+static inline hdx_status describe_counters(hdx_decoder *self, hdx_counters *counters,
+                                           hdx_error *err)
+{
+    counters->fields = self->mask & self->wanted_fields;
+    counters->histogram = NULL;
+    counters->histogram_length = 0;
+    if (counters->fields & HDX_FIELDS_HISTOGRAM) {
+        HDX_TRY(read_histogram(self, err));
+        counters->histogram = self->histogram.items;
+        counters->histogram_length = (uint32_t)self->histogram.count;
+    }
+    return HDX_OK;
+}
+
 hdx_status hdx_decoder_unpack(hdx_decoder *decoder, hdx_counters *counters, hdx_error *err)
 {
     const size_t row = decoder->next_row - 1;
     uint32_t left = decoder->wanted_fields;
     for (hdx_field field; (field = hdx_take_field(&left));)
         counters->values[field] = decoder->window.values[field][row];
-    counters->fields = decoder->mask & decoder->wanted_fields;
-    counters->histogram = NULL;
-    counters->histogram_length = 0;
-    if (counters->fields & HDX_FIELDS_HISTOGRAM) {
-        HDX_TRY(read_histogram(decoder, err));
-        counters->histogram = decoder->histogram.items;
-        counters->histogram_length = (uint32_t)decoder->histogram.count;
-    }
-    return HDX_OK;
+    return describe_counters(decoder, counters, err);
 }
 
 hdx_status hdx_decoder_pack(hdx_decoder *decoder, hdx_error *err)
 {
-    hdx_counters counters; /* packing reads only the values that unpacking sets */
-    HDX_TRY(hdx_decoder_unpack(decoder, &counters, err));
+    /* Copying every value is quicker than choosing, and packing ignores those not wanted. */
+    hdx_counters counters;
+    HDX_FOR_EACH_FIELD (field)
+        counters.values[field] = decoder->window.values[field][decoder->next_row - 1];
+    HDX_TRY(describe_counters(decoder, &counters, err));
     uint8_t *room = hdx_buffer_reserve(&decoder->packed, hdx_packed_bound(&counters));
     if (!room)
         return hdx_fail_memory(err);
