@@ -29,6 +29,11 @@ if(HEAPDEX_SANITIZE)
   add_link_options(-fsanitize=${HEAPDEX_SANITIZE})
 endif()
 
+# Instrumentation keeps clang from unrolling the loops that ask for it.
+if(HEAPDEX_SANITIZE OR HEAPDEX_FUZZ)
+  list(APPEND HEAPDEX_WARNINGS $<$<C_COMPILER_ID:Clang>:-Wno-pass-failed>)
+endif()
+
 if(HEAPDEX_FUZZ)
   if(NOT CMAKE_C_COMPILER_ID MATCHES Clang)
     message(FATAL_ERROR "HEAPDEX_FUZZ needs clang: pass -DCMAKE_C_COMPILER=clang")

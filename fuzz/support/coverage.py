@@ -4,26 +4,30 @@ import json
 import sys
 from pathlib import Path
 
+# Each parser's folder, and the names of its .c files there.
 PARSERS = {
-    ".hdx": ["src/native/read*.c"],
-    "hash table": ["src/table/lookup.c"],
-    "LLVM indexed": ["src/llvm/read*.c"],
-    "raw": ["src/raw/dump.c", "src/raw/load.c", "src/raw/match.c", "src/raw/pair*.c",
-            "src/raw/places.c", "src/raw/run.c"],
-    "YAML": ["src/yaml/events.c", "src/yaml/feed.c", "src/yaml/read*.c", "src/yaml/sniff.c",
-             "src/yaml/values.c"],
-    "kinds, zstd": ["src/io/kind.c", "src/io/plain.c", "src/io/strangers.c"],
-    "list files": ["src/io/list.c"],
-    "response files": ["tools/profdata-merge/response.c"],
-    "names": ["src/report/demangle.c"],
+    ".hdx": ("native", "archive cursor decoder entries functions indexes load open pager source "
+                       "stack subset verify"),
+    "hash table": ("table", "lookup"),
+    "LLVM indexed": ("llvm", "read*"),
+    "raw": ("raw", "dump load match pair* places run"),
+    "recordings": ("raw", "recording_read recording_load"),
+    "YAML": ("yaml", "events feed read* sniff values"),
+    "ELF and DWARF": ("symbolize", "elf_file forms functions line* resolve sections sources "
+                                   "symbol_table units view walk"),
+    "kinds and zstd": ("io", "kind plain strangers"),
+    "list files": ("io", "list"),
+    "response files": ("profdata-merge", "response"),
+    "names": ("report", "demangle"),
 }
 
 
 def main() -> None:
     files = json.load(sys.stdin)["data"][0]["files"]
-    for parser, patterns in PARSERS.items():
+    for parser, (folder, names) in PARSERS.items():
         lines = [file["summary"]["lines"] for file in files
-                 if any(map(Path(file["filename"]).match, patterns))]
+                 if any(Path(file["filename"]).match(f"{folder}/{name}.c")
+                        for name in names.split())]
         reached, total = (sum(each[key] for each in lines) for key in ("covered", "count"))
         if reached:
             print(f"{parser:16}{reached / total:6.1%} of {total} lines")

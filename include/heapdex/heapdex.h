@@ -12,5 +12,6 @@
 #include "recording.h"
 #include "report.h"
 #include "show.h"
+#include "subset.h"
 
 #endif

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import rawfile
 import zstandard
-from toolbox import BUILD, PROGRAMS, heapdex, profiled, run
+from toolbox import BUILD, PROGRAMS, ROOT, heapdex, profiled, run
 
 # What no raw profile has.
 EXTRAS = """---
@@ -83,6 +83,7 @@ def make(folder):
         return zstandard.compress(profile) + zstandard.compress(profile[:9])
 
     native = written("--format=hdx", "--format=hdx --fields=clang --combine --prune")
+    native += [path.read_bytes() for path in sorted(ROOT.glob("format-spec/golden/*.hdx"))]
     indexed = written(*(f"--memprof-version={version}" for version in range(5)),
                       "--memprof-full-schema")
     text = [*written("--format=yaml", "--format=yaml --fields=clang"), extras.read_bytes()]
@@ -90,11 +91,11 @@ def make(folder):
     every_kind = [native[0], indexed[0], text[0], raws[0]]
     libraries, line_tables = binaries(folder)
     noise = [random.Random(size).randbytes(size) for size in range(0, 2000, 40)]
-    seeds = {"raw": raws, "yaml": text, "hdx": native, "llvm": indexed,
+    seeds = {"raw": raws, "yaml": text, "hdx": native, "hdx_unchecked": native, "llvm": indexed,
              "compressed": [*every_kind, *map(packed, every_kind), binary.read_bytes()[:64]],
              "list": LISTS, "response": RESPONSE_FILES, "names": NAMES,
              "binary": libraries, "line_table": line_tables, "recording": recordings(folder),
-             "round_trip": noise, "grouping": noise}
+             "round_trip": noise, "grouping": noise, "table": noise}
     for target, contents in seeds.items():
         (folder / target).mkdir()
         for number, content in enumerate(contents):
