@@ -125,11 +125,16 @@ Test(text, keeps_utf8_and_escapes_the_rest)
     cr_expect_str_eq(hdx_text_tail("a\xe6\x97\xa5z", 3), "\xe6\x97\xa5z");
 }
 
+static void expect_phrase(hdx_phrase phrase, const char *expected)
+{
+    cr_expect_str_eq(phrase.text, expected);
+}
+
 Test(text, rounds_amounts_to_three_digits)
 {
-    cr_expect_str_eq(hdx_size_text(999).text, "999 B");
-    cr_expect_str_eq(hdx_size_text(999600).text, "1 MB");
-    cr_expect_str_eq(hdx_size_text(0x1p64).text, "18.4 EB");
-    cr_expect_str_eq(hdx_duration_text(1800000).text, "1800 s");
-    cr_expect_str_eq(hdx_grouped_text(UINT64_MAX).text, "18,446,744,073,709,551,615");
+    expect_phrase(hdx_size_text(999), "999 B");
+    expect_phrase(hdx_size_text(999600), "1 MB");
+    expect_phrase(hdx_size_text(0x1p64), "18.4 EB");
+    expect_phrase(hdx_duration_text(1800000), "1800 s");
+    expect_phrase(hdx_grouped_text(UINT64_MAX), "18,446,744,073,709,551,615");
 }
