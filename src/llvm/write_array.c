@@ -10,6 +10,7 @@ enum {
 void hdx_llvm_array_free(hdx_llvm_array *array)
 {
     hdx_free(array->out->bytes.env, array->words);
+    hdx_free(array->out->bytes.env, array->root_ends);
     hdx_vec_free(array->out->bytes.env, &array->chunk_ends);
 }
 
@@ -66,9 +67,30 @@ static uint32_t count_shared(const hdx_llvm_array *array, const hdx_stack *stack
     return shared;
 }
 
+/* Makes `root` the first step if this chunk has it, and gives the number of steps. */
+static uint32_t recall_root(hdx_llvm_array *array, uint32_t root)
+{
+    if (array->root_ends[root] <= array->written)
+        return 0;
+    array->steps[1] =
+        (hdx_llvm_step){root, (uint32_t)hdx_catalog_chain(array->catalog, root).length,
+                        (uint32_t)(array->root_ends[root] - array->written)};
+    return 1;
+}
+
+static void remember_root(hdx_llvm_array *array)
+{
+    const hdx_llvm_step *root = &array->steps[1];
+    if (array->root_ends[root->chain] == 0)
+        array->root_frames += root->frame_count;
+    array->root_ends[root->chain] = array->written + root->height;
+}
+
 static hdx_status push_callers(hdx_llvm_array *array, const hdx_stack *stack, uint32_t shared,
                                hdx_error *err)
 {
+    if (shared == 0 && stack->caller_count)
+        shared = recall_root(array, stack->callers[0]);
     const hdx_llvm_step *joint = &array->steps[shared];
     if (joint->frame_count)
         HDX_TRY(push_word(array, joint->height - (uint32_t)array->height - 1, err));
@@ -81,6 +103,8 @@ static hdx_status push_callers(hdx_llvm_array *array, const hdx_stack *stack, ui
                             chain.length ? (uint32_t)array->height : outer->height};
     }
     array->step_count = stack->caller_count;
+    if (shared == 0 && stack->caller_count)
+        remember_root(array);
     return HDX_OK;
 }
 
@@ -96,10 +120,16 @@ static hdx_status refuse_size(hdx_error *err)
 hdx_status hdx_llvm_array_add(hdx_llvm_array *array, const hdx_stack *stack, uint32_t shared,
                               uint64_t *ticket, hdx_error *err)
 {
+    if (!array->root_ends)
+        array->root_ends =
+            hdx_new_array(array->out->bytes.env, uint64_t, hdx_set_count(&array->catalog->chains));
+    if (!array->root_ends)
+        return hdx_fail_memory(err);
     shared = count_shared(array, stack, shared);
 
-    /* A new chunk repeats the shared frames, so the old one must have earned that. */
-    if (array->height >= CHUNK_WORDS + 2 * (size_t)array->steps[shared].frame_count) {
+    /* A new chunk repeats the shared frames and the roots, so the old one must have earned that. */
+    if (array->height >=
+        CHUNK_WORDS + 2 * (array->steps[shared].frame_count + array->root_frames)) {
         HDX_TRY(hdx_llvm_array_flush(array, err));
         shared = 0;
     }

@@ -26,6 +26,10 @@ typedef struct hdx_llvm_array {
     uint32_t *words; /* the chunk: the last `height` of `capacity` words */
     size_t capacity, height;
 
+    /* Stacks that take turns between long roots share those too. */
+    uint64_t *root_ends;  /* for each chain: the words written when it last was a root, or 0 */
+    uint64_t root_frames; /* of all chains that have been one */
+
     uint32_t step_count;
     hdx_llvm_step steps[HDX_MAX_CHAINS]; /* the first stands for no callers */
 } hdx_llvm_array;

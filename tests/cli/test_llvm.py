@@ -274,6 +274,14 @@ def test_one_file_serves_pgo_and_memprof(tmp_path, counters, llvm):
     heapdex("verify", both)
 
 
+def test_context_sensitive_counters_are_carried_with_their_second_summary(tmp_path):
+    counters = counters_of(tmp_path, 22, "-fcs-profile-generate")
+    both = merge_program(tmp_path / "both.profdata", counters)
+    shown = [run("llvm-profdata-22", "show", "--showcs", "--all-functions", "--counts", path).stdout
+             for path in (counters, both)]
+    assert "busy" in shown[0] and shown[1] == shown[0]
+
+
 def test_counters_stay_when_more_runs_are_added(tmp_path, counters):
     binary, raws = profiled(PROGRAM.name)
     theirs = llvm_merge([counters, *raws], tmp_path / "theirs", binary=binary)

@@ -6,7 +6,10 @@
 #include "llvm/write.h"
 #include "llvm/write_array.h"
 
+#include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 enum {
     ROW_SIZE = 32, /* an index and the four default fields */
@@ -263,6 +266,32 @@ Test(llvm, every_section_in_every_container_is_streamed_and_searched)
     }
 }
 
+/* How many lines of a tool's output on `file` contain `text`. */
+static size_t count_lines(const char *tool, const char *text)
+{
+    hdx_file opened = on_disk(&plain);
+    char line[PATH_MAX];
+    (void)snprintf(line, sizeof line, "%s /proc/%d/fd/%d", tool, getpid(), opened.fd);
+    FILE *output = popen(line, "r"); /* NOLINT(*-command-processor,cert-env33-c): a fixed command */
+    cr_assert(output);
+    size_t count = 0;
+    while (fgets(line, sizeof line, output))
+        count += strstr(line, text) != NULL;
+    cr_assert_eq(pclose(output), 0, "%s failed", tool);
+    hdx_file_close(&plain, &opened);
+    return count;
+}
+
+Test(llvm, llvm_profdata_and_profcanon_read_every_container)
+{
+    for (uint32_t container = 8; container <= 13; container++) {
+        add_contexts(2, 5);
+        assert_ok(write_with((hdx_llvm_options){.container_version = container}, SIZE_MAX));
+        cr_assert_eq(count_lines("llvm-profdata-22 show --memory", "Callstack:"), 20);
+        cr_assert_eq(count_lines("'" SOURCE_DIR "/tests/profcanon'", "alloc ["), 20);
+    }
+}
+
 static size_t heap_to_stream(uint64_t sites, uint64_t each)
 {
     add_contexts(sites, each);
@@ -348,23 +377,23 @@ Test(llvm, long_stacks_that_many_records_name_are_stored_and_decoded_once)
 }
 
 /* Sites of their own under one long root. */
-static void write_fan(size_t root_length, uint64_t sites)
+static void add_fan(uint64_t root, size_t root_length, uint64_t sites)
 {
     uint32_t room[HDX_MAX_CHAINS];
-    hdx_stack stack = long_stack(root_length, 1, room);
+    hdx_stack stack = long_stack(root_length, root, room);
     const hdx_counters counters = counters_of(8);
     for (uint64_t i = 0; i < sites; i++) {
         const hdx_frame leaf = {10 + i, 0, 0, false};
         assert_ok(hdx_catalog_add_frames(hdx_part_catalog(part), &leaf, 1, &stack.site, NULL));
         assert_ok(hdx_part_add_context(part, &stack, &counters, &test_error));
     }
-    assert_ok(write_default());
 }
 
 Test(llvm, a_long_root_under_many_sites_is_stored_and_decoded_once)
 {
     const size_t length = 200000, sites = 2000;
-    write_fan(length, sites);
+    add_fan(1, length, sites);
+    assert_ok(write_default());
     const size_t size = file.size;
     cr_assert_lt(size, 4 * length + sites * 160);
     open_file(0);
@@ -373,6 +402,15 @@ Test(llvm, a_long_root_under_many_sites_is_stored_and_decoded_once)
     assert_ok(load_file());
     assert_ok(write_default());
     cr_assert_eq(file.size, size);
+}
+
+Test(llvm, long_roots_that_take_turns_are_not_stored_for_each_site)
+{
+    const size_t length = 100000, sites = 100;
+    for (uint64_t root = 1; root <= 3; root++)
+        add_fan(root, length, sites);
+    assert_ok(write_default());
+    cr_assert_lt(file.size, (2 * length + sites * HDX_MAX_CHAINS) * 3 * 4);
 }
 
 /* Stacks of 1,020 to 1,027 chains with one root: on both sides of where the cut changes. */
@@ -401,7 +439,8 @@ Test(llvm, stacks_around_the_most_chains_are_cut_alike_when_loaded)
 Test(llvm, stacks_that_unfold_out_of_all_proportion_are_refused)
 {
     const uint32_t length = 200000, sites = 2000;
-    write_fan(length, sites);
+    add_fan(1, length, sites);
+    assert_ok(write_default());
     open_file(0);
     size_t array = 0;
     const hdx_section *section = hdx_reader_get_info(reader)->sections;
