@@ -33,7 +33,6 @@ static hdx_bytes build_id_of(const struct dl_phdr_info *module)
     hdx_bytes id = {(const uint8_t *)"", 0};
     for (size_t i = 0; i < module->dlpi_phnum && !id.size; i++) {
         const ElfW(Phdr) *segment = &module->dlpi_phdr[i];
-        /* NOLINTNEXTLINE(performance-no-int-to-ptr): the loader gives addresses as numbers */
         const uint8_t *start = (const uint8_t *)(module->dlpi_addr + segment->p_vaddr);
         if (segment->p_type == PT_NOTE)
             id =

@@ -52,7 +52,7 @@ void hdx_unwind_afresh(hdx_trace *trace, const void *caller, size_t max_depth)
     if (unw_getcontext(&context) == 0 && unw_init_local(&cursor, &context) == 0)
         while (count < max_depth + HDX_OWN_FRAMES && unw_step(&cursor) > 0 &&
                unw_get_reg(&cursor, UNW_REG_IP, &address) == 0)
-            trace->room[count++] = (void *)address; /* NOLINT(performance-no-int-to-ptr) */
+            trace->room[count++] = (void *)address;
     begin_at(trace, count, caller, max_depth);
 }
 

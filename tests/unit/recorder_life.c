@@ -30,7 +30,6 @@ static int exit_handlers;
         return FAILS(name) ? (failure) : __real_##name arguments;                                  \
     }
 
-/* NOLINTBEGIN(bugprone-reserved-identifier) */
 /* clang-format off */
 WRAP(int, clock_gettime, (clockid_t clock, struct timespec *time), (clock, time), -1)
 WRAP(int, madvise, (void *at, size_t size, int advice), (at, size, advice), -1)
@@ -49,7 +48,6 @@ UNWATCHED int __wrap_atexit(void (*handler)(void))
     exit_handlers++;
     return __real_atexit(handler);
 }
-/* NOLINTEND(bugprone-reserved-identifier) */
 
 static test_env counted;
 static atomic_int ends;

@@ -85,7 +85,7 @@ static any_function choose_delete(next_operator *next, void *block)
     return function;
 }
 
-/* NOLINTBEGIN(bugprone-macro-parentheses, bugprone-reserved-identifier) */
+/* NOLINTBEGIN(bugprone-macro-parentheses) */
 
 #define DEFINE_NEW(symbol, parameters, arguments, aligned_to)                                      \
     SHIM_EXPORT void *symbol parameters;                                                           \
@@ -127,4 +127,4 @@ static any_function choose_delete(next_operator *next, void *block)
 DEFINE_OPERATORS(_Znwm, _ZdlPv)
 DEFINE_OPERATORS(_Znam, _ZdaPv)
 
-/* NOLINTEND(bugprone-macro-parentheses, bugprone-reserved-identifier) */
+/* NOLINTEND(bugprone-macro-parentheses) */

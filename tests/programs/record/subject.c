@@ -236,7 +236,8 @@ static void descriptors(void)
 {
     site_leak(1);
     closefrom(3);
-    REQUIRE(open(arguments[2], O_RDWR) == 3 && open(arguments[2], O_RDWR) == 4);
+    for (int fd = 3; fd <= 4; fd++)
+        REQUIRE(open(arguments[2], O_RDWR) == fd);
     (void)descend(20);
     threads();
     REQUIRE(lseek(3, 0, SEEK_CUR) == 0 && lseek(4, 0, SEEK_CUR) == 0);
