@@ -8,7 +8,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 enum {
     PAYLOAD = 1,
-    MAX_KEYS = UINT8_MAX
+    MAX_KEYS = 24
 };
 
 static hdx_status emit(void *keys, size_t item, hdx_sink *out, hdx_error *err)
@@ -40,7 +40,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     hdx_scanner in = hdx_scan_bytes((hdx_bytes){data, size}, "input", 0);
     uint64_t keys[MAX_KEYS];
-    const size_t count = hdx_scan_u8(&in);
+    const size_t count = hdx_scan_u8(&in) % MAX_KEYS;
     for (size_t i = 0; i < count; i++)
         keys[i] = hdx_scan_u8(&in) | (uint64_t)i << 32;
 

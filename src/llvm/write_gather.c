@@ -214,13 +214,14 @@ static hdx_status add_context(gatherer *self, const hdx_context *context, hdx_er
 
 static hdx_status gather(gatherer *self, hdx_source *source, hdx_error *err)
 {
-    HDX_TRY(add_bare_records(self, err));
     HDX_TRY(add_call_sites(self, err));
     const hdx_context *context;
     hdx_status status;
     while ((status = hdx_source_next(source, &context, err)) == HDX_OK)
         HDX_TRY(add_context(self, context, err));
     HDX_TRY(hdx_ended(status));
+    /* Last, so that one whose GUID also has sites leaves the order of the records as it is. */
+    HDX_TRY(add_bare_records(self, err));
     if (self->narrowed)
         hdx_warn(self->env, NULL, "their averages stay true; an .hdx file keeps the full values",
                  "counters too large for LLVM's 32 bits were scaled down or capped in %" PRIu64
