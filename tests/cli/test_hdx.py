@@ -176,7 +176,8 @@ def complaint_about(path, content):
 @pytest.mark.slow
 def test_verify_names_the_place_of_a_flipped_bit(tmp_path):
     whole = EXAMPLE.read_bytes()
-    for at, bit in [*((at, at % 8) for at in range(len(whole))), *(divmod(n, 8) for n in range(64))]:
+    in_magic = [divmod(number, 8) for number in range(64)]
+    for at, bit in in_magic + [(at, at % 8) for at in range(8, len(whole))]:
         damaged = whole[:at] + bytes([whole[at] ^ 1 << bit]) + whole[at + 1:]
         assert re.search(r"damaged: .* \([a-z ]+, offset \d+\)",
                          complaint_about(tmp_path / "flipped.hdx", damaged))

@@ -207,8 +207,9 @@ static void add_context(maker *self)
     const hdx_alloc_site site = make_alloc_site(self);
     assert_ok(hdx_builder_add_context(self->builder, &site, &test_error));
     for (size_t start = 0, end = 0; start < site.frame_count; start = end) {
-        while (site.frames[end++].is_inline && end < site.frame_count)
-            continue;
+        do
+            end++;
+        while (end < site.frame_count && site.frames[end - 1].is_inline);
         const hdx_call_site chain = {.frames = site.frames + start, .frame_count = end - start};
         for (size_t i = start; i < end; i++) {
             note_record(&self->expected, site.frames[i].function);
