@@ -39,8 +39,8 @@ static bool is_in_build(const hdx_catalog *build, hdx_frame frame)
    that the optimizer merged with another, a function without debug info, or an annotation. */
 static bool can_match(const hdx_place *place)
 {
-    const bool has_no_source = place->symbol[0] && !place->file[0] && !place->line;
-    const bool is_placed = place->frame.line_offset || place->frame.column || !has_no_source;
+    const bool is_placed =
+        !place->symbol[0] || place->line || place->frame.line_offset || place->frame.column;
     return is_placed && place->frame.line_offset <= MAX_LINE_OFFSET;
 }
 
