@@ -1,0 +1,1 @@
+target_link_options(unit-determinism PRIVATE LINKER:--wrap=hdx_resident_size)
