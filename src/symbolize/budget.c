@@ -26,6 +26,9 @@
 /* Less debug info than this is read before another thread has got going. */
 #define WORK_PER_THREAD (2 * HDX_MIB)
 
+/* Resolving an address takes as long as walking this much. */
+#define WORK_PER_ADDRESS HDX_KIB
+
 uint64_t hdx_unit_burden(const hdx_unit *unit)
 {
     return READ_UNIT_MEMORY + unit->split_file_size;
@@ -76,7 +79,7 @@ hdx_status hdx_afford_threads(const hdx_symbolize_options *options, const hdx_de
     uint64_t work = 0, burden = 0, heaviest = 0;
     for (size_t i = 0; i < units->list.count; i++) {
         const hdx_unit *unit = &units->list.items[i];
-        work += unit->size + unit->split_file_size;
+        work += unit->size + unit->split_file_size + unit->targets.count * WORK_PER_ADDRESS;
         burden += hdx_unit_burden(unit);
         heaviest = HDX_MAX(heaviest, hdx_unit_burden(unit));
     }

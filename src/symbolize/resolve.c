@@ -39,7 +39,7 @@ typedef struct resolver {
     HDX_VEC(ancestor) ancestors;
     HDX_VEC(hdx_frame) frames;
     bool is_from_clang;
-    bool saw_declaration;
+    bool saw_definition_line;
 } resolver;
 
 /* Of all entries that cover a target, the last in the file is its innermost scope. */
@@ -87,7 +87,7 @@ static hdx_status find_scopes(resolver *self, Dwarf_Die *root, hdx_error *err)
     hdx_status status;
     while ((status = hdx_entry_walk_next(&self->walk, &found, err)) == HDX_OK)
         HDX_TRY(enter(self, &found, err));
-    self->saw_declaration = self->walk.saw_declaration;
+    self->saw_definition_line = self->walk.saw_definition_line;
     return hdx_ended(status);
 }
 
@@ -107,7 +107,7 @@ static hdx_status identify(resolver *self, scope *at, hdx_error *err)
     hdx_dwarf_trim(self->view);
     HDX_TRY(hdx_functions_identify(&self->functions, at->entry, &at->function, err));
     at->is_identified = true;
-    self->saw_declaration |= at->function.line != 0;
+    self->saw_definition_line |= at->function.line != 0;
     return HDX_OK;
 }
 
@@ -177,7 +177,7 @@ static hdx_status resolve(void *context, hdx_error *err)
     HDX_TRY(hdx_sources_open(view, root.cu, &self->sources, err));
     HDX_TRY(hdx_sources_find_rows(&self->sources, self->unit->targets, err));
     HDX_TRY(add_chains(self, err));
-    self->unit->has_bare_names = self->is_from_clang && !self->saw_declaration;
+    self->unit->has_bare_names = self->is_from_clang && !self->saw_definition_line;
     return HDX_OK;
 }
 

@@ -112,6 +112,8 @@ hdx_status hdx_split_root(hdx_dwarf_view *view, Dwarf_Die *skeleton, Dwarf_Die *
         explain(binary, &dwo, &package, err);
         return HDX_ERR_SYMBOLS;
     }
+    view->split_unit = root->cu;
+    view->skeleton = skeleton->cu;
     hdx_dwarf_guard_file(dwarf_cu_getdwarf(root->cu));
     return HDX_OK;
 }

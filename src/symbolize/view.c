@@ -97,16 +97,9 @@ static bool load_entry(hdx_dwarf_view *view, Dwarf_Die *entry)
 
 bool hdx_dwarf_root(hdx_dwarf_view *view, Dwarf_CU *unit, Dwarf_Die *root)
 {
-    uint8_t type = 0;
-    if (!hdx_dwarf_require(view,
-                           dwarf_cu_info(unit, NULL, &type, root, NULL, NULL, NULL, NULL) == 0))
-        return false;
-    Dwarf_Die skeleton = {0};
-    if (type == DW_UT_split_compile && !hdx_dwarf_file_of(view, unit))
-        (void)dwarf_cu_info(unit, NULL, NULL, NULL, &skeleton, NULL, NULL, NULL);
-    if (skeleton.addr)
-        *root = skeleton;
-    return hdx_dwarf_require(view, root->addr != NULL) && load_entry(view, root);
+    Dwarf_CU *home = unit == view->split_unit ? view->skeleton : unit;
+    const int result = dwarf_cu_info(home, NULL, NULL, root, NULL, NULL, NULL, NULL);
+    return hdx_dwarf_require(view, result == 0 && root->addr) && load_entry(view, root);
 }
 
 bool hdx_dwarf_load(hdx_dwarf_view *view, Dwarf_Die *entry)

@@ -27,9 +27,10 @@ typedef struct hdx_dwarf_view {
     const hdx_env *env;
     const hdx_debug_info *info;
     hdx_dwarf_file main, alt;
-    Dwarf_CU *last_unit; /* its root is loaded */
-    int read_error;      /* the first, which hdx_dwarf_check() reports */
-    bool is_damaged;     /* libdw refused something */
+    Dwarf_CU *split_unit, *skeleton; /* the last pair that was linked */
+    Dwarf_CU *last_unit;             /* its root is loaded */
+    int read_error;                  /* the first, which hdx_dwarf_check() reports */
+    bool is_damaged;                 /* libdw refused something */
 } hdx_dwarf_view;
 
 /* Calls `work`, and fails if libdw runs out of memory in it; libdw itself would exit. All use of a

@@ -44,7 +44,8 @@ static hdx_status describe(hdx_entry_walk *walk, Dwarf_Die *entry, layout *found
             return fail_limit(walk, "attributes in an entry", MAX_ATTRIBUTES, err);
         if (name == DW_AT_low_pc || name == DW_AT_ranges)
             found->has_code = found->is_inlined || tag == DW_TAG_subprogram;
-        walk->saw_declaration |= name == DW_AT_decl_line;
+        if (name == DW_AT_decl_line && !dwarf_hasattr(entry, DW_AT_declaration))
+            walk->saw_definition_line = true;
         const int size = hdx_form_size(form, walk->encoding);
         if (size != HDX_VARIABLE_SIZE) {
             found->fixed_size += (uint32_t)size;

@@ -23,7 +23,7 @@ typedef struct hdx_entry_walk {
     uint64_t depth;
     HDX_VEC(struct hdx_layout) layouts; /* by abbreviation code */
     HDX_VEC(struct hdx_step) steps;
-    bool saw_declaration; /* some entry so far tells on which line it is declared */
+    bool saw_definition_line; /* some definition so far tells on which line it stands */
 } hdx_entry_walk;
 
 /* After any result, `walk` is to be closed. */
