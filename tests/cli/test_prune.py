@@ -138,7 +138,8 @@ def test_a_tenth_of_the_profile_gives_the_workload_the_same_object(tmp_path):
     options = mllvm("-memprof-ave-lifetime-cold-threshold=0", "-optimize-hot-cold-new",
                     "-memprof-lifetime-access-density-cold-threshold=2")
     expected, actual = (
-        compile_with(profile, *options, "-c", module, "-o", "-", debug=debug, text=False).stdout
+        compile_with(profile, *options, "-c", module, "-o", "-", debug=debug, text=False,
+                     timeout=900).stdout
         for profile in (whole, small))
     assert b"_Znwm12__hot_cold_t" in expected
     assert_same(actual, expected)
