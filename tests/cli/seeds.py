@@ -61,8 +61,8 @@ def binaries(scratch):
 
 def recordings(scratch):
     for arguments in [], ["accesses"]:
-        run(BUILD / "bin" / "recording-seeder", scratch / "recording", *arguments)
-        yield (scratch / "recording").read_bytes()
+        run(BUILD / "bin" / "recording-seeder", scratch / "saved", *arguments)
+        yield (scratch / "saved").read_bytes()
 
 
 def make(folder):
