@@ -15,7 +15,7 @@ bool hdx_yaml_sniff(hdx_bytes head)
     for (const char *line; (line = hdx_next_line(&lines, room, sizeof room));) {
         if (strcmp(line, "---") == 0 || hdx_begins_with(line, "--- ")) {
             has_marker = true;
-        } else if (!is_preamble(line)) {
+        } else if (lines.has_nul || !is_preamble(line)) {
             const char *key = line + strspn(line, "{ \"'");
             if (hdx_begins_with(key, "MemprofProfile:")) /* LLVM's listing of a raw profile */
                 return false;

@@ -5,7 +5,6 @@ import gzip
 import lzma
 import os
 import shutil
-import subprocess
 
 import pytest
 import zstandard
@@ -146,9 +145,10 @@ def test_compressed_data_meets_its_limit_of_growth(tmp_path):
     assert "bomb: the compressed data grows past the limit" in refusal("bomb")
 
 
-def test_endless_junk_is_refused_at_once():
-    with subprocess.Popen(["yes"], stdout=subprocess.PIPE) as endless:
-        assert "standard input: this is not a heap profile" in refusal("-", stdin=endless.stdout)
+@pytest.mark.parametrize("source", ["yes", "cat /dev/zero"])
+def test_endless_junk_is_refused_at_once(source):
+    done = run("bash", "-c", f'ulimit -f 1024; {source} | "$0" show -', HEAPDEX, status=1)
+    assert "standard input: this is not a heap profile" in done.stderr
 
 
 @pytest.mark.parametrize("make, message", [
@@ -161,6 +161,7 @@ def test_endless_junk_is_refused_at_once():
     (lambda data: b"==7==MemProfiler CHECK failed: x\n", "instead of a profile: ==7==MemProfiler"),
     (lambda data: b"# mine\nin\n", "--input-files 'in'"),
     (lambda data: "2,run1.memprofraw\r\n".encode("utf-16"), "--input-files 'in'"),
+    (lambda data: bytes(100000), "this is not a heap profile"),
     (lambda data: b"Dear reader,\n", "this is not a heap profile"),
 ])
 def test_a_file_of_another_kind_is_met_by_name(make, message, tmp_path):
