@@ -8,8 +8,8 @@ import re
 import pytest
 
 import rawfile
-from toolbox import (PROGRAMS, assert_same_records, build_profiled, heapdex, llvm_merge, profiled,
-                     run_profiled, workload)
+from toolbox import (PROGRAMS, ROOT, assert_same_records, build_profiled, heapdex, llvm_merge,
+                     profiled, run, run_profiled, workload)
 
 FULL = ["--memprof-full-schema"]
 
@@ -85,6 +85,29 @@ def test_histograms_do_not_disturb_the_records(tmp_path, llvm):
     assert_equals_llvm(raws, binary, tmp_path, *FULL)
     assert "access histograms" in merge(raws, binary, tmp_path / "out").stderr
     assert "access histograms" not in merge(raws, binary, tmp_path / "out.hdx").stderr
+
+
+def histograms_of(path):
+    records = json.loads(run(ROOT / "format-spec" / "decoder.py", path).stdout)["records"]
+    return {tuple(site["histogram"]) for record in records for site in record["alloc_sites"]}
+
+
+@pytest.mark.parametrize("version, stored", [(4, (5, 0, 4095 << 15)), (5, (5, 0, 0xFFFF))])
+def test_histograms_are_decoded_added_by_position_and_weighed(tmp_path, program, version, stored):
+    binary, raws = program
+    [first], [second] = rawfile.read(raws[0]), rawfile.read(raws[0])
+    for dump, histogram in (first, (1, 2)), (second, stored):
+        dump.version = version
+        for mib in dump.mibs:
+            mib.histogram = histogram
+    apart = [rawfile.write(tmp_path / "first", first), rawfile.write(tmp_path / "second", second)]
+    out = tmp_path / "out.hdx"
+    merge(apart, binary, out)
+    assert histograms_of(out) == {(1, 2), (5, 0, 4095 << 15)}
+    merge([apart[1], f"--weighted-input=10,{apart[0]}"], binary, out, "--combine")
+    assert histograms_of(out) == {(15, 20, 4095 << 15)}
+    merge([rawfile.write(tmp_path / "both", first, second)], binary, out)
+    assert histograms_of(out) == {(6, 2, 4095 << 15)}
 
 
 def test_stacks_may_come_in_any_order_and_have_any_ids(tmp_path, program):
