@@ -54,7 +54,7 @@ static const hdx_field_info hdx_fields[HDX_LAST_FIELD + 1] = {
 
 /* A loop over all fields for hot code. It is unrolled, which turns the table into constants. */
 #define HDX_FOR_EACH_FIELD(field)                                                                  \
-    _Pragma("GCC unroll 32") for (unsigned field = 1; (field) <= HDX_LAST_FIELD; (field)++)
+    _Pragma("GCC unroll 32") for (unsigned(field) = 1; (field) <= HDX_LAST_FIELD; (field)++)
 
 /* Removes the lowest field from a mask and gives it, or 0 when none is left:
        for (hdx_field field; (field = hdx_take_field(&mask));) */
