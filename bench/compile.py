@@ -83,8 +83,8 @@ def report(variants: list[Variant], rounds: list[list[Cost]]) -> None:
                 [[variant.name, f"{variant.profile.stat().st_size / 1e6:.2f}", f"{cpu:.2f}",
                   f"{mb:.1f}"] for variant, (cpu, mb) in zip(variants, added) if variant.profile])
     (their_cpu, their_mb), (cpu, mb) = added[1], min(added[2:])
-    print(f"With an empty profile: {rounds[0][0]}. Of what LLVM's file adds, the faster of ours adds "
-          f"{at_most(100 * cpu / their_cpu, 10, '%')} in CPU time and "
+    print(f"With an empty profile: {rounds[0][0]}. Of what LLVM's file adds, the faster of ours "
+          f"adds {at_most(100 * cpu / their_cpu, 10, '%')} in CPU time and "
           f"{at_most(100 * mb / their_mb, 10, '%')} in memory.\n", flush=True)
 
 
