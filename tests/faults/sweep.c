@@ -13,6 +13,7 @@
 #include <heapdex/heapdex.h>
 
 #include <dirent.h>
+#include <errno.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -127,18 +128,23 @@ static void put_old_output(const job *merge)
     require(file && fputs(old_output, file) >= 0 && fclose(file) == 0, "cannot write");
 }
 
-static hdx_status status_of(const char *kind)
+static bool names_the_cause(const char *kind, hdx_status status)
 {
     if (strcmp(kind, "allocation") == 0)
-        return HDX_ERR_MEMORY;
-    return strcmp(kind, "cancel") == 0 ? HDX_ERR_CANCELLED : HDX_ERR_IO;
+        return status == HDX_ERR_MEMORY;
+    if (strcmp(kind, "cancel") == 0)
+        return status == HDX_ERR_CANCELLED;
+    /* The search for debug info fails as a whole, and quotes what stood in its way. */
+    if (status == HDX_ERR_SYMBOLS)
+        return strstr(error.message, strerror(EIO)) || strstr(error.message, strerror(EMFILE));
+    return status == HDX_ERR_IO;
 }
 
 static void check_outcome(const job *merge, hdx_status status, const world *expected)
 {
     static world seen;
     observe(merge, &seen);
-    require(status == HDX_OK || status == status_of(merge->kind), "the status hides the cause");
+    require(status == HDX_OK || names_the_cause(merge->kind, status), "the cause is hidden");
     require(status == HDX_OK || (error.status == status && error.message[0]), "no message");
     require(live_blocks == 0, "memory leaked");
     require(seen.descriptors == expected->descriptors, "a descriptor leaked");
