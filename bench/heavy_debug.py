@@ -56,7 +56,7 @@ template <int... Kinds> void choose(unsigned seed, int depth, std::integer_seque
 
 void work(unsigned seed, int depth)
 {
-    choose(seed, depth, std::make_integer_sequence<int, 10>());
+    choose(seed, depth, std::make_integer_sequence<int, 5>());
 }
 }
 """

@@ -110,6 +110,13 @@ def test_records_of_gccs_code_equal_llvms(tmp_path, flags):
     assert_equals_llvm(tmp_path, *profile(tmp_path, sources=[unit, OTHER]))
 
 
+def test_records_of_gccs_lto_equal_llvms(tmp_path):
+    unit = tmp_path / "both.o"
+    run("g++", "-O2", "-g", "-flto", "-r", "-flinker-output=nolto-rel", "-fno-omit-frame-pointer",
+        "-fno-optimize-sibling-calls", *SOURCES, "-o", unit)
+    assert_equals_llvm(tmp_path, *profile(tmp_path, "--driver-mode=g++", sources=[unit]))
+
+
 @pytest.mark.parametrize("flags", [
     "-no-pie",
     "-fuse-ld=gold",
