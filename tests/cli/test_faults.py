@@ -2,6 +2,7 @@
 
 import os
 import random
+import select
 import signal
 import stat
 import subprocess
@@ -186,6 +187,7 @@ def test_a_device_is_written_through(merge, output):
                                "--format", "yaml"]) as process:
             seen = b""
             while not seen.endswith(b"...\r\n"):
+                assert select.select([terminal], [], [], 60)[0], "the output never ended"
                 seen += terminal.read(65536)
         assert process.returncode == 0 and b"HeapProfileRecords:" in seen
         assert stat.S_ISCHR(os.stat(os.ttyname(far)).st_mode)
