@@ -105,25 +105,40 @@ hdx_status hdx_view_open_named(hdx_view *view, const hdx_inputs *inputs,
     return hdx_view_settle(view, err);
 }
 
+/* Of equal stacks, clang 22 heeds the one with the most bytes, and on a tie one that is not cold.
+ */
+static void classify(hdx_view *view, const hdx_counters *counters)
+{
+    hdx_sample *sample = &view->sample;
+    const uint64_t size = counters->values[HDX_TOTAL_SIZE];
+    if (size < sample->largest)
+        return;
+    if (size > sample->largest || sample->sums.contexts == 0) {
+        sample->largest = size;
+        sample->sums.classes = 0;
+        sample->cold_rungs = view->rung_count;
+    }
+    const hdx_hotness class = hdx_view_has_classes(view)
+                                  ? hdx_classify(counters, view->options->thresholds)
+                                  : HDX_HOTNESS_UNKNOWN;
+    sample->sums.classes |= 1U << class;
+    uint32_t rungs = 0;
+    while (rungs < sample->cold_rungs && hdx_classify(counters, &view->ladder[rungs]) == HDX_COLD)
+        rungs++;
+    sample->cold_rungs = rungs;
+}
+
 static void add_context(hdx_view *view, const hdx_context *context)
 {
     hdx_counters counters;
     hdx_counters_unpack(context->counters, &counters);
-    const hdx_hotness class = hdx_view_has_classes(view)
-                                  ? hdx_classify(&counters, view->options->thresholds)
-                                  : HDX_HOTNESS_UNKNOWN;
+    classify(view, &counters);
     const hdx_sums sums = {.of = {[HDX_MEASURE_BYTES] = counters.values[HDX_TOTAL_SIZE],
                                   [HDX_MEASURE_COUNT] = counters.values[HDX_ALLOC_COUNT],
                                   [HDX_MEASURE_LIFETIME] = counters.values[HDX_TOTAL_LIFETIME],
                                   [HDX_MEASURE_ACCESSES] = counters.values[HDX_TOTAL_ACCESS_COUNT]},
-                           .contexts = 1,
-                           .classes = 1U << class};
+                           .contexts = 1};
     hdx_sums_add(&view->sample.sums, &sums);
-    uint32_t rungs = 0;
-    while (rungs < view->sample.cold_rungs &&
-           hdx_classify(&counters, &view->ladder[rungs]) == HDX_COLD)
-        rungs++;
-    view->sample.cold_rungs = rungs;
 }
 
 static hdx_status advance(hdx_view *view, hdx_error *err)
@@ -141,8 +156,7 @@ static hdx_status gather_sample(hdx_view *view, hdx_error *err)
     const hdx_stack *stack = &view->ahead->stack;
     if (stack->caller_count)
         memcpy(view->callers, stack->callers, stack->caller_count * sizeof *view->callers);
-    view->sample = (hdx_sample){.stack = {stack->site, stack->caller_count, view->callers},
-                                .cold_rungs = view->rung_count};
+    view->sample = (hdx_sample){.stack = {stack->site, stack->caller_count, view->callers}};
     do {
         add_context(view, view->ahead);
         HDX_TRY(advance(view, err));

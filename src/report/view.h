@@ -6,10 +6,11 @@
 #include "report/blame.h"
 #include "report/sums.h"
 
-/* All contexts of one stack. As for clang, it is cold only if each of them is. */
+/* All contexts of one stack. As for clang 22, the largest of them decides its class. */
 typedef struct hdx_sample {
     hdx_stack stack;
     hdx_sums sums;
+    uint64_t largest;    /* the most bytes of one context */
     uint32_t cold_rungs; /* how many of the ladder's thresholds it is cold at */
 } hdx_sample;
 

@@ -1,6 +1,7 @@
 """info, top, diff and check."""
 
 import fcntl
+import itertools
 import os
 import pty
 import re
@@ -112,6 +113,22 @@ def test_classes_are_those_that_clang_assigns(both, theirs, ours, clangs, kinds)
     expected = clang_classes(theirs, *(word for flag in clangs for word in ("-mllvm", flag)))
     assert len(expected) == 8 and set(expected.values()) == kinds
     assert expected.items() <= by_function(report("top", both, *ours), "class").items()
+
+
+@pytest.mark.parametrize("cold_size, kind", [(101, "cold"), (100, "notcold"), (99, "notcold")])
+def test_the_largest_run_of_a_stack_decides_its_class_as_for_clang(shop, tmp_path, cold_size, kind):
+    runs = []
+    for raw, (size, lifetime) in itertools.product(shop[1], [(cold_size, 10**6), (100, 0)]):
+        [dump] = rawfile.read(raw)
+        for mib in dump.mibs:
+            mib.values.update(AllocCount=1, TotalSize=size, TotalLifetime=lifetime,
+                              TotalLifetimeAccessDensity=0)
+        runs.append(rawfile.write(tmp_path / f"run{len(runs)}", dump))
+    heapdex("merge", *runs, "--binary", shop[0], "-o", tmp_path / "out")
+    expected = clang_classes(tmp_path / "out")
+    assert set(expected.values()) == {kind}
+    ours = by_function(report("top", *runs, "--binary", shop[0]), "class")
+    assert expected.items() <= ours.items()
 
 
 def test_hot_classes_are_those_that_clang_assigns(both, theirs):
