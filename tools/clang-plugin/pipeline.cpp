@@ -46,6 +46,7 @@ PGOOptions default_options()
 #else
 Files &files_of(PassBuilder &builder)
 {
+    // NOLINTNEXTLINE(bugprone-unchecked-optional-access): match_from() has set them
     return options_of(builder)->FS;
 }
 
