@@ -11,9 +11,12 @@ enum {
    it is read without the lock. */
 static atomic_uint census[1 << CENSUS_BITS];
 
+/* The blocks of one page get neighbouring hashes, since programs use them together. */
 static size_t hash_of(uint64_t address, unsigned bits)
 {
-    return (size_t)(address * UINT64_C(0x9e3779b97f4a7c15) >> (64 - bits));
+    const uint64_t within_page = address & 0xff0;
+    const uint64_t mixed = (address - within_page) * UINT64_C(0x9e3779b97f4a7c15) >> (64 - bits);
+    return (size_t)(mixed + within_page / 16) & (((size_t)1 << bits) - 1);
 }
 
 bool hdx_blocks_may_hold(uint64_t address)
@@ -86,7 +89,7 @@ static bool add_spare(hdx_session *session)
 bool hdx_blocks_add(hdx_session *session, const hdx_block_entry *block)
 {
     hdx_blocks *blocks = &session->index.blocks;
-    if (blocks->count >> blocks->bucket_bits && !resize(session, blocks->bucket_bits + 1))
+    if (2 * blocks->count >> blocks->bucket_bits && !resize(session, blocks->bucket_bits + 1))
         return false;
     if (!blocks->spare && !add_spare(session))
         return false;

@@ -5,6 +5,7 @@
 #include "record/unwind.h"
 
 #include <errno.h>
+#include <sys/single_threaded.h>
 
 static hdx_recorder *const recorder = &hdx_the_recorder;
 
@@ -137,7 +138,7 @@ __attribute__((noinline)) static void record_block(uint64_t number, hdx_block_en
     hdx_visit visit;
     if (!hdx_enter(&visit))
         return;
-    const bool holds_gate = hdx_gate_enter();
+    const bool holds_gate = !__libc_single_threaded && hdx_gate_enter();
     block.born_at = now();
     hdx_context_key key;
     const size_t depth = capture_frames(number, caller, key.frames);
@@ -169,18 +170,20 @@ static bool may_be_recorded(uint64_t address)
            hdx_blocks_may_hold(address);
 }
 
+/* It neither allocates nor can be cancelled, so it does without the cost of hdx_enter(). */
 void hdx_recorder_report_free(uint64_t address)
 {
-    if (!HDX_RECORDER_IS_RUNNING() || !may_be_recorded(address))
+    const uint64_t number = may_be_recorded(address) ? join_session() : 0;
+    if (!number)
         return;
     const uint64_t time = now();
-    hdx_visit visit;
-    hdx_session *session = open_session(join_session(), &visit);
-    if (!session)
-        return;
-    hdx_blocks_end(session, address, time);
-    hdx_session_entry_of(session)->last_seen_at = time;
-    close_session(&visit);
+    hdx_this_thread.is_inside = true;
+    if (hdx_lock_session(number)) {
+        hdx_blocks_end(&recorder->session, address, time);
+        hdx_session_entry_of(&recorder->session)->last_seen_at = time;
+        hdx_unlock();
+    }
+    hdx_this_thread.is_inside = false;
 }
 
 void hdx_recorder_report_access(uint64_t address, uint64_t count)
