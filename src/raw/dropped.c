@@ -2,6 +2,10 @@
 
 #include <inttypes.h>
 
+enum {
+    FULL_LINE = 500 /* a note that has grown this long is followed by another */
+};
+
 /* A module with addresses that were dropped. */
 typedef struct loss {
     uint64_t addresses;
@@ -16,23 +20,39 @@ static int compare_losses(const void *first, const void *second)
     return memcmp(a->module, b->module, sizeof *a->module);
 }
 
-static void tell_of_loss(const hdx_env *env, const hdx_binaries *binaries,
-                         const hdx_raw_places *places, const loss *lost)
+static void put_loss(hdx_buffer *out, const hdx_binaries *binaries, const hdx_raw_places *places,
+                     const loss *lost)
 {
     const hdx_module *module = lost->module;
-    const bool is_stray = module->binary == HDX_NO_BINARY && module->build_id_length == 0;
-    const uint64_t count = is_stray ? places->stray_addresses : lost->addresses;
-    const char *noun = count == 1 ? "address" : "addresses";
     char id[2 * HDX_RAW_BUILD_ID_SIZE + 1];
     hdx_hex(id, sizeof id, (hdx_bytes){module->build_id, module->build_id_length});
     if (module->binary != HDX_NO_BINARY)
-        hdx_note(env, NULL, NULL, "dropped %" PRIu64 " %s without debug info in %s", count, noun,
-                 binaries->list.items[module->binary].path);
-    else if (is_stray)
-        hdx_note(env, NULL, NULL, "dropped %" PRIu64 " %s in no known module", count, noun);
+        hdx_put_format(out, "%" PRIu64 " in %s (no debug info)", lost->addresses,
+                       binaries->list.items[module->binary].path);
+    else if (id[0])
+        hdx_put_format(out, "%" PRIu64 " in build id %s (no --binary)", lost->addresses, id);
     else
-        hdx_note(env, NULL, NULL, "dropped %" PRIu64 " %s in build id %s, which no --binary has",
-                 count, noun, id);
+        hdx_put_format(out, "%" PRIu64 " in no known module", places->stray_addresses);
+}
+
+static hdx_status tell_of_losses(const hdx_env *env, const hdx_binaries *binaries,
+                                 const hdx_raw_places *places, const loss *losses, size_t count,
+                                 hdx_error *err)
+{
+    hdx_buffer line = {.env = env};
+    for (size_t i = 0; i < count && !line.failed; i++) {
+        hdx_put_text(&line, line.size ? ", " : "addresses dropped from stacks: ");
+        put_loss(&line, binaries, places, &losses[i]);
+        if (i + 1 < count && line.size < FULL_LINE)
+            continue;
+        const char *text = hdx_buffer_text(&line);
+        if (!line.failed)
+            hdx_note(env, NULL, NULL, "%s", text);
+        line.size = 0;
+    }
+    const hdx_status status = hdx_buffer_check(&line, err);
+    hdx_buffer_free(&line);
+    return status;
 }
 
 hdx_status hdx_tell_of_dropped(const hdx_env *env, const hdx_binaries *binaries,
@@ -47,9 +67,12 @@ hdx_status hdx_tell_of_dropped(const hdx_env *env, const hdx_binaries *binaries,
     for (uint32_t i = 0; i < hdx_set_count(&places->places); i++)
         losses[hdx_set_array(&places->places, hdx_place)[i].module].addresses += is_dropped[i];
     hdx_sort_array(losses, module_count, sizeof *losses, compare_losses);
-    for (uint32_t i = 0; i < module_count && losses[i].addresses; i++)
-        tell_of_loss(env, binaries, places, &losses[i]);
+    size_t count = 0;
+    while (count < module_count && losses[count].addresses)
+        count++;
+    const hdx_status status = tell_of_losses(env, binaries, places, losses, count, err);
     hdx_free(env, losses);
+    HDX_TRY(status);
 
     if (places->cut_stacks)
         hdx_note(env, NULL, NULL,
