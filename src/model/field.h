@@ -52,6 +52,11 @@ static const hdx_field_info hdx_fields[HDX_LAST_FIELD + 1] = {
     [HDX_ACCESS_HISTOGRAM_SIZE] = {"AccessHistogramSize", 4, HDX_FOLD_MAX},
 };
 
+/* Under a sanitizer clang may leave the loop as it is, which does no harm. */
+#ifdef __clang__
+#pragma clang diagnostic ignored "-Wpass-failed"
+#endif
+
 /* A loop over all fields for hot code. It is unrolled, which turns the table into constants. */
 #define HDX_FOR_EACH_FIELD(field)                                                                  \
     _Pragma("GCC unroll 32") for (unsigned(field) = 1; (field) <= HDX_LAST_FIELD; (field)++)
