@@ -48,10 +48,10 @@ def require_agreement(binary: Path, raws: Sequence[Path], theirs: Path, ours: Pa
                       folder: Path) -> None:
     """The peer loses the call sites of later inputs, so ours may have more.
 
-    It also invents frames from stray addresses, which long series of runs always have. For those
-    it runs once more, untimed, on copies without them.
+    It also invents frames from stray addresses, which a series of runs is likely to have. So for
+    several it runs once more, untimed, on copies without them.
     """
-    if len(raws) > 8:
+    if len(raws) > 1:
         copies = [without_stray_addresses(raw, folder / raw.name) for raw in raws]
         run(llvm_merge(binary, copies, theirs))
     require_same_records(theirs, ours, "--allow-extra-callsites")
