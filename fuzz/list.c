@@ -1,7 +1,10 @@
-/* A list file. */
+/* A list file, and the same text as the value of --weighted-input. */
 #include "io/inputs.h"
 
+#include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -18,14 +21,22 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     hdx_error err;
     hdx_inputs *inputs;
-    hdx_file file;
-    if (hdx_inputs_new(NULL, &inputs, &err) != HDX_OK ||
-        hdx_file_wrap(&inputs->env, "list", data, size, &file, &err) != HDX_OK)
+    char path[64];
+    const int fd = memfd_create("list", 0);
+    (void)snprintf(path, sizeof path, "/proc/self/fd/%d", fd);
+    if (hdx_write_all(fd, 0, data, size) != 0 || hdx_inputs_new(NULL, &inputs, &err) != HDX_OK)
         abort();
-    if (hdx_inputs_read_list(inputs, &file, &err) != HDX_OK &&
-        (hdx_inputs_count(inputs) != 0 || strcmp(err.file, "list") != 0))
+    if (hdx_inputs_add_list(inputs, path, &err) != HDX_OK &&
+        (hdx_inputs_count(inputs) != 0 || strcmp(err.file, path) != 0))
         abort();
-    hdx_file_close(&inputs->env, &file);
+    (void)close(fd);
+
+    char *text = strndup((const char *)data, size);
+    const size_t count = hdx_inputs_count(inputs);
+    const bool is_added = hdx_inputs_add_weighted(inputs, text, &err) == HDX_OK;
+    if (hdx_inputs_count(inputs) != count + is_added)
+        abort();
+    free(text);
     hdx_inputs_free(inputs);
     return 0;
 }

@@ -98,7 +98,7 @@ static hdx_status place_mistake(const hdx_lines *lines, hdx_status status, hdx_e
     return status;
 }
 
-hdx_status hdx_inputs_read_list(hdx_inputs *inputs, const hdx_file *file, hdx_error *err)
+static hdx_status read_list(hdx_inputs *inputs, const hdx_file *file, hdx_error *err)
 {
     const size_t count = inputs->list.count;
     hdx_lines lines = hdx_lines_of(hdx_scan_file(&inputs->env, file, 0, file->size, HDX_HEAD_SIZE));
@@ -140,7 +140,7 @@ hdx_status hdx_inputs_add_list(hdx_inputs *inputs, const char *path, hdx_error *
         status = check_list(file.name, head, err);
     hdx_scan_close(&in);
     if (status == HDX_OK)
-        status = hdx_inputs_read_list(inputs, &file, err);
+        status = read_list(inputs, &file, err);
     hdx_file_close(&inputs->env, &file);
     return status;
 }
