@@ -47,8 +47,9 @@ def hash_frames(start, frames):
 
 
 def hash_alloc_site(owner, site):
-    mask = sum(bit for name, bit in {**decoder.FIELD_BITS, "histogram": 1}.items() if name in site)
-    values = [0, *(site.get(name, 0) for name in decoder.FIELDS), 0, 0, 0, 0, 0]
+    numbers = {"histogram": 0, **decoder.FIELD_NUMBERS}
+    mask = sum(1 << number for name, number in numbers.items() if name in site)
+    values = [0, *(site.get(name, 0) for name in decoder.FIELD_NUMBERS), 0, 0, 0, 0, 0]
     return mix(hash_frames(owner, site["frames"]), mask, *values, *site.get("histogram", []))
 
 
