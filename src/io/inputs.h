@@ -35,6 +35,9 @@ hdx_status hdx_inputs_claim(hdx_inputs *inputs, const char *path, hdx_error *err
 /* Cuts the list back to `count` inputs if `status` is a failure, and gives `status`. */
 hdx_status hdx_inputs_settle(hdx_inputs *inputs, size_t count, hdx_status status);
 
+/* Whether the file at `path` is one of the inputs, under whatever name. */
+bool hdx_inputs_include(const hdx_inputs *inputs, const char *path);
+
 /* Gives an input's plain bytes and its format. What cannot be read in place (a pipe, compressed
    data) is first copied to a scratch file. A file that is no profile is an error, which says what
    it seems to be instead. */
