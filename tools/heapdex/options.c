@@ -90,13 +90,31 @@ static int take_option(const command *self, const option_spec *options, int code
     return options_misuse(self, "unknown option %s", argv[optind - 1]);
 }
 
+/* getopt_long() takes abbreviations, but a script that used one would break when an option is
+   added. Gives the word if the option that was just read was abbreviated, else NULL. */
+static const char *abbreviation(const struct option *option, char **argv)
+{
+    const char *word = argv[optind - (optarg && optarg == argv[optind - 1] ? 2 : 1)];
+    return strcspn(word + 2, "=") < strlen(option->name) ? word : NULL;
+}
+
 bool options_parse(const command *self, const option_spec *options, int argc, char **argv,
                    operand_list *operands, int *exit_status)
 {
     getopt_tables tables = {0};
     fill_tables(&tables, self, options);
     *exit_status = EXIT_DONE;
-    for (int code; (code = getopt_long(argc, argv, tables.shorts, tables.longs, NULL)) != -1;) {
+    for (;;) {
+        int found = -1;
+        const int code = getopt_long(argc, argv, tables.shorts, tables.longs, &found);
+        if (code == -1)
+            break;
+        const char *cut = found >= 0 ? abbreviation(&tables.longs[found], argv) : NULL;
+        if (cut) {
+            *exit_status = options_misuse(self, "unknown option %s; did you mean --%s?", cut,
+                                          tables.longs[found].name);
+            return false;
+        }
         if (code == 'h') {
             print_help(self, options);
             return false;
