@@ -60,8 +60,9 @@ typedef struct hdx_merge_options {
 typedef struct hdx_merge_summary {
     size_t size;
     hdx_format format;
-    uint32_t version; /* of .hdx, or of LLVM's MemProf section */
-    uint64_t inputs;  /* those that were merged */
+    uint32_t version;    /* of .hdx, or of LLVM's MemProf section */
+    uint64_t inputs;     /* those that were merged */
+    uint64_t raw_inputs; /* those of them that were symbolized */
     uint64_t skipped_inputs;
     uint64_t runs;
     uint64_t contexts; /* those that were written */

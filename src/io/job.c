@@ -6,6 +6,7 @@
 #include "native/native.h"
 #include "yaml/yaml.h"
 
+#include <math.h>
 #include <strings.h>
 
 static hdx_format format_by_suffix(const char *path)
@@ -31,6 +32,8 @@ static hdx_status check_options(const hdx_job *job, hdx_error *err)
     else if (has_llvm_options &&
              (options->format == HDX_FORMAT_HDX || options->format == HDX_FORMAT_YAML))
         mistake = "--for-clang, --memprof-version and --memprof-full-schema are for LLVM output";
+    else if (options->full_schema && options->fields == HDX_FIELDS_CLANG)
+        mistake = "--memprof-full-schema and --fields clang contradict each other";
     else if (options->prune && (job->keep & HDX_FIELDS_CLANG) != HDX_FIELDS_CLANG)
         mistake = "pruning needs the four fields that clang reads";
     return mistake ? hdx_fail(err, HDX_ERR_USAGE, NULL, "%s", mistake) : HDX_OK;
@@ -195,6 +198,10 @@ static void warn_of_result(const hdx_job *job, const char *output, const hdx_tra
         job->seen_fields & HDX_FIELDS_HISTOGRAM)
         hdx_warn(job->env, output, "an .hdx file keeps them",
                  "this format has no place for the access histograms, which are left out");
+    if (options->prune && fmod(options->thresholds->cold_lifetime, 1) != 0)
+        hdx_warn(job->env, output, "prune at the threshold that the compile will use",
+                 "clang takes a lifetime in whole seconds, and this is pruned at %g",
+                 options->thresholds->cold_lifetime);
     if (job->census.contexts && !job->census.cold_contexts &&
         !(traits->flags & HDX_TRAIT_NO_ACCESSES))
         hdx_warn(

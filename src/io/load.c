@@ -115,7 +115,7 @@ static hdx_status take_pgo_counters(hdx_job *job, const load *one, hdx_error *er
                       hdx_format_name(job->options.format));
         hdx_error_hint(err,
                        "to keep them: heapdex merge %s INPUT... -o merged.profdata; "
-                       "to leave them out, add --drop-pgo-counters",
+                       "heapdex merge --drop-pgo-counters leaves them out",
                        name);
         return HDX_ERR_INCOMPATIBLE;
     }
@@ -174,6 +174,7 @@ static hdx_status commit(loading *self, load *one, hdx_error *err)
     if (one->format != HDX_FORMAT_RAW)
         return hdx_collector_commit(job->collector, one->part, err);
     job->raw = one->raw;
+    job->summary.raw_inputs++;
     return hdx_resolver_add(self->resolver, one->file.name, one->part, &one->places, err);
 }
 
@@ -192,6 +193,7 @@ static hdx_status reject_raw_input(void *context, const hdx_error *why, hdx_erro
 {
     hdx_job *job = context;
     job->summary.inputs--;
+    job->summary.raw_inputs--;
     return skip_or_fail(job, why, err);
 }
 
@@ -219,8 +221,6 @@ static hdx_status load_all(loading *self, hdx_error *err)
 {
     hdx_job *job = self->job;
     const hdx_inputs *inputs = self->inputs;
-    if (inputs->list.count == 0)
-        return hdx_fail(err, HDX_ERR_USAGE, NULL, "there is no input");
     HDX_TRY(
         hdx_binaries_open(job->env, &inputs->binaries, &inputs->debug_dirs, &self->binaries, err));
     HDX_TRY(hdx_resolver_new(job->env, &self->binaries, &job->budget, &self->resolver, err));
@@ -228,7 +228,8 @@ static hdx_status load_all(loading *self, hdx_error *err)
     HDX_TRY(hdx_parallel_for(job->env, threads, inputs->list.count, load_input, self, err));
     HDX_TRY(hdx_resolver_finish(self->resolver, job->collector, reject_raw_input, job, err));
     if (job->summary.inputs == 0 && job->options.failure_mode != HDX_FAIL_NEVER)
-        return hdx_fail(err, HDX_ERR_CORRUPT, NULL, "no input could be read");
+        return hdx_fail(err, HDX_ERR_FORMAT, NULL, "%s",
+                        inputs->list.count ? "no input could be read" : "there is no input");
     return HDX_OK;
 }
 

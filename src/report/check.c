@@ -280,6 +280,8 @@ static hdx_status write_verdict(checking *self, hdx_error *err)
     if (stale)
         hdx_put_paragraph(&self->report, "%s function%s went stale.", hdx_grouped_text(stale).text,
                           hdx_plural(stale));
+    else if (self->summary.bytes == 0 && self->summary.call_sites == 0)
+        hdx_put_paragraph(&self->report, "The profile is empty.");
     else
         hdx_put_paragraph(&self->report, "The whole profile still matches.");
     HDX_TRY(put_scores(&self->report, scores, err));

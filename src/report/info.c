@@ -27,10 +27,10 @@ static const struct {
 } tallies[] = {
     {HDX_TALLY_UNSYMBOLIZED_CONTEXTS, "unsymbolized_contexts", "unsymbolized",
      "contexts, none of whose addresses had debug info"},
-    {HDX_TALLY_UNSYMBOLIZED_BYTES, "unsymbolized_bytes", "unsymbolized", "bytes in those contexts"},
+    {HDX_TALLY_UNSYMBOLIZED_BYTES, "unsymbolized_bytes", "", "bytes in those contexts"},
     {HDX_TALLY_DROPPED_ALLOCATIONS, "dropped_allocations", "dropped",
      "allocations, at the recorder's cap on contexts"},
-    {HDX_TALLY_DROPPED_BYTES, "dropped_bytes", "dropped", "bytes in those allocations"},
+    {HDX_TALLY_DROPPED_BYTES, "dropped_bytes", "", "bytes in those allocations"},
     {HDX_TALLY_DROPPED_ANNOTATIONS, "dropped_annotations", "dropped",
      "annotations, at the recorder's cap on them"},
     {HDX_TALLY_FILTERED_BYTES, "filtered_bytes", "filtered", "bytes, by the recorder's filter"}};

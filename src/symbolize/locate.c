@@ -153,7 +153,7 @@ hdx_status hdx_lacks_debug_info(const hdx_binary *binary, hdx_error *err)
 {
     (void)hdx_fail(err, HDX_ERR_SYMBOLS, binary->path, "has no debug info");
     hdx_error_hint(err, "build it with -g -fdebug-info-for-profiling; if it was stripped, pass the "
-                        "full binary with --binary or its debug files with --debug-dir");
+                        "full binary or its debug file with --binary");
     return HDX_NOT_FOUND;
 }
 

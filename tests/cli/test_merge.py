@@ -1,5 +1,6 @@
 """What merging means: docs/merging.md."""
 
+import filecmp
 import os
 import pty
 import random
@@ -93,10 +94,46 @@ def test_the_output_may_be_an_input(tmp_path):
     assert blocks_of(tmp_path / "all.hdx") == 2 * [COLD]
 
 
+def test_a_slip_with_the_output_destroys_nothing(tmp_path):
+    binary, raws = profiled("branches.c", runs=2)
+    program, first = shutil.copy(binary, tmp_path), shutil.copy(raws[0], tmp_path)
+    for output, kind in (first, "a raw profile"), (program, "an ELF binary"):
+        said = heapdex("merge", "-o", output, raws[1], "--binary", program, status=1).stderr
+        assert f"{output}: the output would replace {kind}" in said
+    assert "would replace the profile" in heapdex(
+        "export", first, "--binary", program, "--format=csv", "-o", first, status=1).stderr
+    assert filecmp.cmp(first, raws[0], False) and filecmp.cmp(program, binary, False)
+    heapdex("merge", first, "--binary", program, "-o", first)
+    assert profcanon("--digest", first).stdout.startswith("records=")
+
+
+def test_a_directory_without_runs_is_bad_input_and_no_profile_passes_a_check(tmp_path):
+    binary, _ = profiled("branches.c")
+    (tmp_path / "runs").mkdir()
+    command = ["merge", tmp_path / "runs", "-o", tmp_path / "out.hdx"]
+    assert "holds no files" in heapdex(*command, status=1).stderr
+    assert "0 inputs, 0 contexts" in heapdex(*command, "--failure-mode=warn").stderr
+    checked = heapdex("check", tmp_path / "out.hdx", "--against", binary, "--min-match=1", status=1)
+    assert "The profile is empty" in checked.stdout
+
+
+def test_the_summary_gives_no_unsymbolized_share_that_it_cannot_know(tmp_path):
+    one = write_profile(tmp_path / "one.yaml", COLD)
+    assert "symbolized" not in heapdex("merge", one, "-o", tmp_path / "out").stderr.split(": ")[-1]
+
+
+def test_pruning_at_a_lifetime_that_clang_cannot_take_gets_a_warning(tmp_path):
+    command = ["merge", write_profile(tmp_path / "one.yaml", COLD), "--prune", "-o", tmp_path / "a"]
+    assert "whole seconds" in heapdex(*command, "--cold-lifetime=0.5").stderr
+    assert "whole seconds" not in heapdex(*command, "--cold-lifetime=5").stderr
+
+
 @pytest.mark.parametrize("flags", [
     [], ["in"], ["-o", "out"], ["in", "-o"], ["in", "-o", "out", "--format=text"],
     ["in", "-o", "out", "--for-clang=15"], ["in", "-o", "out", "--memory-limit=much"],
     ["in", "-o", "out", "-j", "-1"], ["in", "-o", "out", "--frobnicate"],
+    ["in", "-o", "out", "--comb"], ["in", "--out", "out"], ["in", "--out=out"],
+    ["in", "-o", "out", "--fields=clang", "--memprof-full-schema"],
     ["in", "-o", "out.hdx", "--for-clang=19"], ["in", "-o", "out", "--cold-density=-1"],
 ])
 def test_wrong_usage_exits_with_2(tmp_path, flags):

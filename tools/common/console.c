@@ -208,16 +208,18 @@ static const char *size_text(char text[32], uint64_t bytes)
 
 void console_summarize(const hdx_merge_summary *summary, const char *output)
 {
-    char size[32], skipped[64] = "", pruned[64] = "";
+    char size[32], skipped[64] = "", pruned[64] = "", share[64] = "";
     if (summary->skipped_inputs)
         (void)snprintf(skipped, sizeof skipped, " (%" PRIu64 " skipped)", summary->skipped_inputs);
     if (summary->pruned_contexts)
         (void)snprintf(pruned, sizeof pruned, " (%" PRIu64 " pruned)", summary->pruned_contexts);
     const double lost = (double)summary->unsymbolized_bytes;
     const double all = lost + (double)summary->allocated_bytes;
-    console_say("%s: %" PRIu64 " input%s%s, %" PRIu64 " context%s%s, %" PRIu64
-                " function%s, %s; %.1f%% of allocated bytes could not be symbolized",
+    if (summary->raw_inputs || summary->unsymbolized_bytes)
+        (void)snprintf(share, sizeof share, "; %.1f%% of allocated bytes could not be symbolized",
+                       all > 0 ? 100 * lost / all : 0.0);
+    console_say("%s: %" PRIu64 " input%s%s, %" PRIu64 " context%s%s, %" PRIu64 " function%s, %s%s",
                 output, summary->inputs, plural(summary->inputs), skipped, summary->contexts,
                 plural(summary->contexts), pruned, summary->functions, plural(summary->functions),
-                size_text(size, summary->output_size), all > 0 ? 100 * lost / all : 0.0);
+                size_text(size, summary->output_size), share);
 }

@@ -21,7 +21,9 @@ static void print_help(FILE *to)
                 to);
     for (const command *const *each = commands; *each; each++)
         (void)fprintf(to, "  %-8s %s\n", (*each)->name, (*each)->summary);
-    (void)fputs("\n'heapdex COMMAND --help' lists a command's options.\n", to);
+    (void)fputs("\n'heapdex COMMAND --help' lists a command's options.\n"
+                "'heapdex --version' prints the release.\n",
+                to);
 }
 
 static int run(int argc, char **argv)
@@ -29,6 +31,11 @@ static int run(int argc, char **argv)
     if (argc < 2) {
         print_help(stderr);
         return EXIT_USAGE;
+    }
+    if (argc == 3 && strcmp(argv[1], "help") == 0) {
+        static char help_option[] = "--help";
+        argv[1] = argv[2];
+        argv[2] = help_option;
     }
     const char *name = argv[1];
     if (strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0 || strcmp(name, "help") == 0) {

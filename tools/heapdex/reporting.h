@@ -69,7 +69,7 @@ hdx_status parse_shared_debug_dir(const char *text, void *target, hdx_error *err
     {"ignore", 0, "REGEX", parse_text, (void *)&(job)->options.ignore,                             \
      "leave out stacks with a function or file that matches"},                                     \
     {"wrappers", 0, "REGEX", parse_text, (void *)&(job)->options.wrappers,                         \
-     "blame the callers of these functions or files instead"},                                     \
+     "more functions or files whose callers get the blame"},                                       \
     {"innermost", 0, NULL, parse_flag, &(job)->options.innermost,                                  \
      "blame the innermost frame, even in the standard library"},                                   \
     FULL_NAMES_OPTION(job),                                                                        \

@@ -5,6 +5,10 @@
 static int judge_match(const hdx_check_summary *summary, double min_match)
 {
     const double matching = 100 * (double)summary->matching_bytes, all = (double)summary->bytes;
+    if (min_match > 0 && summary->bytes == 0) {
+        console_say("the profile has no allocations, so it cannot meet --min-match %g", min_match);
+        return EXIT_FAILED;
+    }
     if (matching >= min_match * all)
         return EXIT_DONE;
     console_say("%g%% of the bytes still match, below --min-match %g", matching / all, min_match);

@@ -17,6 +17,8 @@ static hdx_status parse_format(const char *text, void *target, hdx_error *err)
 static hdx_report_format format_by_suffix(const char *path)
 {
     const char *dot = path ? strrchr(path, '.') : NULL;
+    if (dot && dot - path >= 3 && strcmp(dot - 3, ".pb.gz") == 0)
+        return HDX_REPORT_PPROF;
     hdx_report_format format;
     hdx_error ignored;
     return dot && parse_format(dot + 1, &format, &ignored) == HDX_OK ? format : HDX_REPORT_TEXT;

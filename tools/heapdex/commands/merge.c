@@ -39,19 +39,30 @@ static hdx_status parse_failure_mode(const char *text, void *target, hdx_error *
     return status;
 }
 
+/* A directory or a list may be named and yet hold no input, which is no mistake of usage. */
+typedef struct naming {
+    hdx_inputs *inputs;
+    bool has_named;
+} naming;
+
 static hdx_status parse_weighted(const char *text, void *target, hdx_error *err)
 {
-    return hdx_inputs_add_weighted(target, text, err);
+    naming *named = target;
+    named->has_named = true;
+    return hdx_inputs_add_weighted(named->inputs, text, err);
 }
 
 static hdx_status parse_list(const char *text, void *target, hdx_error *err)
 {
-    return hdx_inputs_add_list(target, text, err);
+    naming *named = target;
+    named->has_named = true;
+    return hdx_inputs_add_list(named->inputs, text, err);
 }
 
 static int merge(const command *self, int argc, char **argv, hdx_inputs *inputs)
 {
     const char *output = NULL;
+    naming named = {inputs, false};
     hdx_thresholds thresholds = hdx_default_thresholds();
     hdx_merge_options how = {.size = sizeof how, .thresholds = &thresholds};
     const option_spec options[] = {
@@ -69,9 +80,9 @@ static int merge(const command *self, int argc, char **argv, hdx_inputs *inputs)
         {"combine", 0, NULL, parse_flag, &how.combine, "fold equal contexts into one"},
         {"prune", 0, NULL, parse_flag, &how.prune, "drop the contexts that cannot change a hint"},
         THRESHOLD_OPTIONS(&thresholds),
-        {"weighted-input", 0, "W,FILE", parse_weighted, inputs,
+        {"weighted-input", 0, "W,FILE", parse_weighted, &named,
          "an input whose counts and totals are multiplied by W"},
-        {"input-files", 'f', "LIST", parse_list, inputs, "a file with one [W,]FILE a line"},
+        {"input-files", 'f', "LIST", parse_list, &named, "a file with one [W,]FILE a line"},
         {"failure-mode", 0, "any|all|warn", parse_failure_mode, &how.failure_mode,
          "fail if any input is unreadable (default), if all are, or never"},
         {"drop-pgo-counters", 0, NULL, parse_flag, &how.drop_pgo_counters,
@@ -86,13 +97,13 @@ static int merge(const command *self, int argc, char **argv, hdx_inputs *inputs)
         return exit_status;
     if (!output)
         return options_misuse(self, "merge needs -o OUT");
+    if (paths.count == 0 && !named.has_named)
+        return options_misuse(self, "merge needs an INPUT");
 
     hdx_error err;
     hdx_status status = HDX_OK;
     for (int i = 0; i < paths.count && status == HDX_OK; i++)
         status = hdx_inputs_add_path(inputs, paths.items[i], 1, &err);
-    if (status == HDX_OK && hdx_inputs_count(inputs) == 0)
-        return options_misuse(self, "merge needs an INPUT");
     const hdx_destination destination = console_destination(output);
     hdx_merge_summary summary = {.size = sizeof summary};
     if (status == HDX_OK)

@@ -218,6 +218,14 @@ static int record(const request *asked, char **argv)
     return converted == EXIT_DONE ? launch_pass_on(wait_status) : converted;
 }
 
+static bool names_another_format(const char *path)
+{
+    const char *suffix = strrchr(path, '.');
+    unsigned index;
+    hdx_error ignored;
+    return suffix && option_choice(suffix, ".profdata|.yaml|.yml", &index, &ignored) == HDX_OK;
+}
+
 static int parse_and_run(const command *self, request *asked, int argc, char **argv)
 {
     const option_spec options[] = {
@@ -243,6 +251,9 @@ static int parse_and_run(const command *self, request *asked, int argc, char **a
         return exit_status;
     if (!asked->output)
         return options_misuse(self, "record needs -o OUT");
+    if (names_another_format(asked->output))
+        return options_misuse(self, "record writes only .hdx, which %s is not named as",
+                              asked->output);
     if (asked->recording && program.count)
         return options_misuse(self, "--from runs no program");
     if (asked->recording)
