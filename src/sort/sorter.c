@@ -35,7 +35,7 @@ void hdx_sorter_free(hdx_sorter *sorter)
     hdx_free(sorter->env, sorter);
 }
 
-/* Adds the run that was being written if `status` is HDX_OK, and else frees it. */
+/* Adds the run that was being written if `status` is HDX_OK, and else frees it. Leaves it empty. */
 static hdx_status end_run(hdx_sorter *sorter, hdx_tape *run, hdx_buffer *pending, hdx_status status,
                           hdx_error *err)
 {
@@ -49,38 +49,46 @@ static hdx_status end_run(hdx_sorter *sorter, hdx_tape *run, hdx_buffer *pending
     }
     if (status != HDX_OK)
         hdx_tape_free(sorter->spool, run);
+    *run = (hdx_tape){0};
     return status;
 }
 
 hdx_batch hdx_batch_open(hdx_sorter *sorter)
 {
-    return (hdx_batch){.sorter = sorter, .items.env = sorter->env};
+    const hdx_buffer empty = {.env = sorter->env};
+    return (hdx_batch){.sorter = sorter, .items = empty, .pending = empty, .last_item = empty};
+}
+
+static hdx_bytes item_of(const hdx_batch *batch, size_t index)
+{
+    const hdx_sort_entry *entry = &batch->entries.items[HDX_MIN(index, batch->entries.count - 1)];
+    return (hdx_bytes){batch->items.data + entry->offset, entry->size};
 }
 
 static hdx_status sort_batch(hdx_batch *batch, hdx_error *err)
 {
     hdx_put_zeros(&batch->items, HDX_SORT_SLACK);
     HDX_TRY(hdx_buffer_check(&batch->items, err));
-    const uint8_t *bytes = batch->items.data;
-    const hdx_sort_entry *entries = batch->entries.items;
-    const size_t count = batch->entries.count;
-    hdx_sort_entries(bytes, batch->entries.items, count);
+    hdx_sort_entries(batch->items.data, batch->entries.items, batch->entries.count);
 
-    hdx_tape run = {0};
-    hdx_buffer pending = {.env = batch->sorter->env};
-    hdx_bytes previous = {0};
-    hdx_status status = HDX_OK;
-    for (size_t i = 0; i < count && status == HDX_OK; i++) {
-        const hdx_sort_entry *soon = &entries[HDX_MIN(i + PREFETCH_DISTANCE, count - 1)];
-        __builtin_prefetch(bytes + soon->offset);
-        __builtin_prefetch(bytes + soon->offset + soon->size);
-        const hdx_bytes next = {bytes + entries[i].offset, entries[i].size};
+    hdx_bytes previous = hdx_buffer_bytes(&batch->last_item);
+    if (hdx_bytes_compare(item_of(batch, 0), previous) < 0) {
+        HDX_TRY(end_run(batch->sorter, &batch->run, &batch->pending, HDX_OK, err));
+        previous.size = 0;
+    }
+    for (size_t i = 0; i < batch->entries.count; i++) {
+        const hdx_bytes next = item_of(batch, i), soon = item_of(batch, i + PREFETCH_DISTANCE);
+        __builtin_prefetch(soon.data);
+        __builtin_prefetch(soon.data + soon.size);
         const hdx_sorted_item item = {next, hdx_common_prefix(previous, next, 0)};
-        status = hdx_run_append(batch->sorter->spool, &run, &pending, item, err);
+        HDX_TRY(hdx_run_append(batch->sorter->spool, &batch->run, &batch->pending, item, err));
         previous = next;
     }
+    batch->last_item.size = 0;
+    if (hdx_buffer_reserve(&batch->last_item, previous.size + HDX_SORT_SLACK))
+        hdx_put_bytes(&batch->last_item, previous.data, previous.size);
     batch->items.size = batch->entries.count = 0;
-    return end_run(batch->sorter, &run, &pending, status, err);
+    return hdx_buffer_check(&batch->last_item, err);
 }
 
 hdx_status hdx_batch_end_item(hdx_batch *batch, hdx_error *err)
@@ -101,10 +109,15 @@ hdx_status hdx_batch_end_item(hdx_batch *batch, hdx_error *err)
 
 hdx_status hdx_batch_close(hdx_batch *batch, hdx_status status, hdx_error *err)
 {
+    if (!batch->sorter)
+        return status;
     if (status == HDX_OK && batch->entries.count)
         status = sort_batch(batch, err);
+    status = end_run(batch->sorter, &batch->run, &batch->pending, status, err);
     hdx_vec_free(batch->items.env, &batch->entries);
     hdx_buffer_free(&batch->items);
+    hdx_buffer_free(&batch->last_item);
+    *batch = (hdx_batch){0};
     return status;
 }
 

@@ -42,9 +42,12 @@ static uint64_t check_sorting(size_t count, size_t longest, size_t per_run, size
         strings[i] = random_string(&random, longest);
         hdx_put_bytes(&batch.items, strings[i].data, strings[i].size);
         assert_ok(hdx_batch_end_item(&batch, &test_error));
-        if ((i + 1) % per_run == 0 || i + 1 == count)
+        if ((i + 1) % per_run == 0) {
             assert_ok(hdx_batch_close(&batch, HDX_OK, &test_error));
+            batch = hdx_batch_open(sorter);
+        }
     }
+    assert_ok(hdx_batch_close(&batch, HDX_OK, &test_error));
     qsort(strings, count, sizeof *strings, compare);
 
     hdx_sorted_item item;
@@ -78,6 +81,33 @@ Test(sorter, stays_in_memory_within_its_budget)
 Test(sorter, merges_in_several_passes_when_it_may_hold_nothing)
 {
     cr_assert_gt(check_sorting(30000, 60, 100, 0), 0);
+}
+
+Test(sorter, goes_on_with_a_run_while_the_batches_ascend)
+{
+    enum {
+        COUNT = 3 * HDX_BATCH_SIZE / 24 /* an item and its entry take 24 bytes */
+    };
+    test_env counted;
+    hdx_spool *spool;
+    hdx_sorter *sorter;
+    assert_ok(hdx_spool_new(test_env_init(&counted), SIZE_MAX, &spool, &test_error));
+    assert_ok(hdx_sorter_new(&counted.env, spool, &sorter, &test_error));
+    hdx_batch batch = hdx_batch_open(sorter);
+    for (uint64_t i = 0; i < 2 * COUNT; i++) {
+        hdx_store_key64(hdx_buffer_extend(&batch.items, 8), i % COUNT);
+        assert_ok(hdx_batch_end_item(&batch, &test_error));
+    }
+    assert_ok(hdx_batch_close(&batch, HDX_OK, &test_error));
+    hdx_sorted_item item;
+    for (uint64_t i = 0; i < 2 * COUNT; i++) {
+        assert_ok(hdx_sorter_next(sorter, &item, &test_error));
+        assert_quietly(hdx_load_key64(item.bytes.data) == i / 2 && (item.shared == 8) == i % 2);
+    }
+    assert_status(hdx_sorter_next(sorter, &item, &test_error), HDX_END);
+    hdx_sorter_free(sorter);
+    hdx_spool_free(spool);
+    cr_assert_eq(counted.live_bytes, 0);
 }
 
 Test(sorter, takes_items_larger_than_a_block)
