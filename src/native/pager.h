@@ -7,7 +7,7 @@
 #include <sys/queue.h>
 
 enum {
-    HDX_PAGER_BUCKETS = 512
+    HDX_PAGER_BUCKETS = 4096 /* a few pages each, in the largest cache that the library asks for */
 };
 
 typedef struct hdx_pager {
