@@ -17,6 +17,9 @@ from measure import (HEAPDEX, Command, at_least, at_most, llvm_merge, measure, p
 WORKLOAD_FLOORS = {1: (15, 6), 8: (35, 30), 32: (50, 40)}
 OTHER_FLOORS = ((4, 3), (20, 15))
 
+# Not 0, where the debug info of code that the linker discarded begins.
+NOWHERE = 1 << 62
+
 
 def merge(binary: Path, inputs: Sequence[Path], output: Path, *flags: str) -> Command:
     return [HEAPDEX, "merge", *inputs, "--binary", binary, *flags, "-o", output]
@@ -28,7 +31,7 @@ def require_same_bytes(first: Path, second: Path) -> None:
 
 
 def without_stray_addresses(raw: Path, copy: Path) -> Path:
-    """Copy a one-dump raw profile, with 0 for each address that lies in no segment."""
+    """Copy a one-dump raw profile, with NOWHERE for each address that lies in no segment."""
     words = array("Q", raw.read_bytes())
     segments, stacks = words[3] // 8, words[5] // 8
     ranges = [(words[segments + 1 + 8 * i], words[segments + 2 + 8 * i])
@@ -39,7 +42,8 @@ def without_stray_addresses(raw: Path, copy: Path) -> Path:
     for _ in range(words[stacks]):
         first, at = at + 2, at + 2 + words[at + 1]
         if not strays.isdisjoint(words[first:at]):
-            words[first:at] = array("Q", (0 if pc in strays else pc for pc in words[first:at]))
+            words[first:at] = array("Q", (NOWHERE if pc in strays else pc
+                                          for pc in words[first:at]))
     copy.write_bytes(words.tobytes())
     return copy
 
