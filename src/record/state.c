@@ -6,8 +6,7 @@
 #include <sys/mman.h>
 
 uint64_t hdx_recorder_session;
-/* The lock is held for less time than it takes to sleep on it, so a waiter spins first. */
-hdx_recorder hdx_the_recorder = {.lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP};
+hdx_recorder hdx_the_recorder = {.lock = PTHREAD_MUTEX_INITIALIZER};
 HDX_THREAD_LOCAL hdx_thread hdx_this_thread;
 
 static hdx_recorder *const recorder = &hdx_the_recorder;
