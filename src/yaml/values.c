@@ -184,6 +184,13 @@ static void check_name(hdx_yaml_in *in, const char *what)
                       HDX_MAX_NAME_LENGTH);
 }
 
+/* Text pasted from a page brings these along. Taken for part of a name, one would silently make it
+   another function's. */
+static bool has_invisible_space(const char *text)
+{
+    return strstr(text, "\xc2\xa0") || strstr(text, "\xe2\x80\x8b") || strstr(text, "\xef\xbb\xbf");
+}
+
 uint64_t hdx_yaml_read_guid(hdx_yaml_in *in)
 {
     static const char what[] = "a GUID in hex (0x...) or the name of a function";
@@ -193,6 +200,9 @@ uint64_t hdx_yaml_read_guid(hdx_yaml_in *in)
     if (text[0] == '0' && lower(text[1]) == 'x') {
         if (!parse_number(text, &guid))
             fail_expecting(in, what);
+    } else if (has_invisible_space(text)) {
+        hdx_yaml_fail(in, HDX_ERR_CORRUPT, in->event.place,
+                      "a function's name holds a no-break or zero-width space");
     } else if (text[strspn(text, "0123456789")]) {
         guid = hdx_guid(text);
     } else {

@@ -55,6 +55,14 @@ def test_llvms_invalid_files_are_refused(source, tmp_path):
     assert not (tmp_path / "out").exists()
 
 
+@pytest.mark.parametrize("name", ["\u00a00x1234", "make_node\u200b"])
+def test_an_invisible_space_does_not_make_another_function(tmp_path, name):
+    source = tmp_path / "in.yaml"
+    source.write_bytes(SAMPLE.replace("GUID: make_node", f"GUID: {name}").encode())
+    said = heapdex("show", source, status=1).stderr
+    assert "line 3, column 11" in said and "no-break or zero-width space" in said
+
+
 def with_names(text):
     """The sample as data; a tool that loads hex numbers would write them back as decimals."""
     return yaml.safe_load(re.sub(r"0x\w+", r"'\g<0>'", text))
