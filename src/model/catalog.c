@@ -182,21 +182,6 @@ hdx_status hdx_catalog_add_data_entry(hdx_catalog *catalog, const hdx_data_entry
     return HDX_OK;
 }
 
-const hdx_symbol *hdx_catalog_find_symbol(const hdx_catalog *catalog, uint64_t guid)
-{
-    const hdx_symbol *symbols = hdx_set_array(&catalog->symbols, hdx_symbol);
-    const size_t count = hdx_set_count(&catalog->symbols);
-    size_t low = 0;
-    for (size_t high = count; low < high;) {
-        const size_t middle = low + (high - low) / 2;
-        if (symbols[middle].guid < guid)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low < count && symbols[low].guid == guid ? &symbols[low] : NULL;
-}
-
 bool hdx_catalog_has_callees(const hdx_catalog *catalog)
 {
     for (uint32_t i = 0; i < hdx_set_count(&catalog->calls); i++)

@@ -159,7 +159,4 @@ hdx_status hdx_catalog_sort(hdx_catalog *catalog, hdx_u32_vec *chain_ids, hdx_er
 /* Puts the call sites in order again after some were added to a sorted catalog. */
 hdx_status hdx_catalog_sort_calls(hdx_catalog *catalog, hdx_error *err);
 
-/* The first symbol of `guid` in a sorted catalog, or NULL. */
-const hdx_symbol *hdx_catalog_find_symbol(const hdx_catalog *catalog, uint64_t guid);
-
 bool hdx_catalog_has_callees(const hdx_catalog *catalog);

@@ -69,6 +69,3 @@ static inline hdx_field hdx_take_field(uint32_t *mask)
     *mask = fields & (fields - 1);
     return (hdx_field)(fields ? __builtin_ctz(fields) : 0);
 }
-
-/* The field with LLVM's name `name`, or 0. */
-hdx_field hdx_field_named(hdx_bytes name);
