@@ -2,17 +2,18 @@
 
 import filecmp
 import os
-import pty
 import random
 import re
 import resource
 import shutil
 import subprocess
+import time
 
 import pytest
 import yaml
 
 import rawfile
+from terminal import Terminal
 from toolbox import (HEAPDEX, PROGRAMS, SANITIZED, build_profiled, heapdex, profcanon, profiled,
                      run, run_profiled)
 
@@ -261,11 +262,14 @@ def test_thousands_of_inputs_need_few_open_files(tmp_path):
 def test_progress_shows_only_on_a_terminal(tmp_path):
     one = write_profile(tmp_path / "one.yaml", COLD)
     assert "\r" not in heapdex("merge", one, "-o", tmp_path / "out", text=False).stderr.decode()
-    # Progress waits a moment before it shows, and so does the first input.
-    terminal, side = pty.openpty()
-    subprocess.run(f"(sleep 0.5; cat {one}) | {HEAPDEX} merge -j1 - {one} -o {tmp_path}/out",
-                   shell=True, stderr=side, check=True)
-    os.close(side)
-    shown = os.read(terminal, 4096).decode()
-    os.close(terminal)
-    assert re.search(r"\r\x1b\[Kheapdex: reading \d+%.*\r\x1b\[Kheapdex: .*2 inputs", shown)
+    # Progress waits a moment before it shows, and so does the first input: opening the pipe
+    # returns once the merge has begun.
+    os.mkfifo(tmp_path / "slow")
+    merge = [HEAPDEX, "merge", "-j1", tmp_path / "slow", one, "-o", tmp_path / "out"]
+    with Terminal() as terminal, subprocess.Popen(merge, stderr=terminal.device) as process:
+        with open(tmp_path / "slow", "wb") as pipe:
+            time.sleep(0.5)
+            pipe.write(one.read_bytes())
+    assert process.returncode == 0
+    assert re.search(r"\r\x1b\[Kheapdex: reading \d+%.*\r\x1b\[Kheapdex: .*2 inputs",
+                     terminal.shown)

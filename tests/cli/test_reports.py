@@ -1,18 +1,14 @@
 """info, top, diff and check."""
 
-import fcntl
 import itertools
-import os
-import pty
 import re
-import struct
-import termios
 
 import pytest
 import rawfile
 from reporting import (ANY_LIFETIME, RUN_BYTES, SHOP, SHOP_BYTES, SHOP_COLD, SHOP_COUNT,
                        SHOP_TOTAL, SHOWN_FILE, SHOWN_NAMES, STOCK, by_function, hostile_profile,
                        merged, report)
+from terminal import Terminal
 from toolbox import DEBUG_FLAGS, heapdex, llvm_merge, profiled, run, workload
 
 
@@ -51,12 +47,10 @@ def line_of(text):
 
 
 def on_terminal(columns, *arguments, **env):
-    ours, theirs = pty.openpty()
-    fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("4H", 24, columns, 0, 0))
-    heapdex(*arguments, stdout=theirs, env={"COLUMNS": "", "NO_COLOR": "", "TERM": "xterm", **env})
-    os.close(theirs)
-    with os.fdopen(ours, "rb") as screen:
-        return screen.read1(1 << 16).decode()
+    with Terminal(columns) as terminal:
+        heapdex(*arguments, stdout=terminal.device,
+                env={"COLUMNS": "", "NO_COLOR": "", "TERM": "xterm", **env})
+    return terminal.shown
 
 
 def test_every_kind_of_input_gives_the_totals_of_the_raw_bytes(shop, both, theirs, tmp_path):
