@@ -2,25 +2,36 @@
 #include "llvm/read_cursor.h"
 
 enum {
-    MEMORY_BITS = 17
+    LEAST_BATCH = 1 << 16,
+    BYTES_PER_REFERENCE = 256 /* of the file, for each place in a batch */
 };
 
+/* Records name stacks all over the file, and each many times. So their references are followed in
+   sorted batches, of which a file of any size has few. */
 typedef struct verifier {
     hdx_llvm_cursor *cursor;
-
-    /* Some of the references that were found sound, each plus one: many sites name each stack. */
-    uint64_t *sound;
+    hdx_u64_vec references;
 } verifier;
+
+static hdx_status verify_batch(verifier *self, hdx_error *err)
+{
+    hdx_llvm_cursor *cursor = self->cursor;
+    hdx_vec_sort(&self->references, hdx_compare_u64);
+    for (size_t i = 0; i < self->references.count; i++) {
+        HDX_TRY(hdx_check_cancelled(cursor->pages.env, err));
+        HDX_TRY(hdx_llvm_resolve(cursor->map, &cursor->pages, self->references.items[i],
+                                 &cursor->alloc_stack, err));
+    }
+    self->references.count = 0;
+    return HDX_OK;
+}
 
 static hdx_status verify_stack(verifier *self, uint64_t reference, hdx_error *err)
 {
-    hdx_llvm_cursor *cursor = self->cursor;
-    uint64_t *slot = &self->sound[reference * UINT64_C(0x9e3779b97f4a7c15) >> (64 - MEMORY_BITS)];
-    if (*slot && *slot == reference + 1)
-        return HDX_OK;
-    HDX_TRY(hdx_llvm_resolve(cursor->map, &cursor->pages, reference, &cursor->alloc_stack, err));
-    *slot = reference + 1;
-    return HDX_OK;
+    const hdx_llvm_pages *pages = &self->cursor->pages;
+    if (self->references.count == LEAST_BATCH + pages->file->size / BYTES_PER_REFERENCE)
+        HDX_TRY(verify_batch(self, err));
+    return hdx_vec_push(pages->env, &self->references, reference, err);
 }
 
 static hdx_status verify_record(verifier *self, hdx_error *err)
@@ -45,7 +56,7 @@ static hdx_status verify_records(verifier *self, hdx_error *err)
         HDX_TRY(hdx_check_cancelled(self->cursor->pages.env, err));
         HDX_TRY(verify_record(self, err));
     }
-    return hdx_ended(status);
+    return status == HDX_END ? verify_batch(self, err) : status;
 }
 
 static hdx_status verify_tables(hdx_llvm_cursor *cursor, hdx_error *err)
@@ -70,11 +81,9 @@ static hdx_status verify_data(hdx_llvm_cursor *cursor, hdx_error *err)
 hdx_status hdx_llvm_verify(hdx_llvm_cursor *cursor, hdx_error *err)
 {
     HDX_TRY(verify_tables(cursor, err));
-    verifier self = {cursor, hdx_new_array(cursor->pages.env, uint64_t, 1 << MEMORY_BITS)};
-    if (!self.sound)
-        return hdx_fail_memory(err);
+    verifier self = {.cursor = cursor};
     const hdx_status status = verify_records(&self, err);
-    hdx_free(cursor->pages.env, self.sound);
+    hdx_vec_free(cursor->pages.env, &self.references);
     HDX_TRY(status);
     return verify_data(cursor, err);
 }
