@@ -2,7 +2,9 @@
    it, it is a map. All zeros is an empty one.
 
    Members lie back to back, so a set of structs of one type is also an array of them. Such a struct
-   must have no padding. Adding a member moves the others. */
+   must have no padding. Adding a member moves the others.
+
+   A set that is in order has no hash table. It gets one when a key is added out of turn. */
 #pragma once
 
 #include "base/bytes.h"
@@ -10,7 +12,11 @@
 
 #define HDX_NO_ID UINT32_MAX
 
+/* Only equal bytes may compare as equal. */
+typedef int (*hdx_set_order)(hdx_bytes, hdx_bytes);
+
 typedef struct hdx_set {
+    hdx_set_order order; /* that of the members, or NULL */
     HDX_VEC(uint8_t) bytes;
     HDX_VEC(size_t) ends;
     struct hdx_set_slot *slots;
@@ -37,10 +43,21 @@ static inline hdx_bytes hdx_set_member(const hdx_set *set, uint32_t id)
 hdx_status hdx_set_add(const hdx_env *env, hdx_set *set, const void *key, size_t size, uint32_t *id,
                        hdx_error *err);
 
+/* Tells a new set that its keys will probably come in `order`, which may be NULL. */
+static inline void hdx_set_expect(hdx_set *set, hdx_set_order order)
+{
+    if (!set->slots && hdx_set_count(set) == 0)
+        set->order = order;
+}
+
 /* The number of `key`, or HDX_NO_ID. */
 uint32_t hdx_set_find(const hdx_set *set, const void *key, size_t size);
 
-/* Renumbers the members in the order of `compare`. They may have been changed in place before,
-   as long as they still differ. `new_ids`, if not NULL, receives the new number of each old one. */
-hdx_status hdx_set_sort(const hdx_env *env, hdx_set *set, int (*compare)(hdx_bytes, hdx_bytes),
-                        hdx_u32_vec *new_ids, hdx_error *err);
+/* Renumbers the members in `order`. They may have been changed in place before, as long as they
+   still differ. `new_ids`, if not NULL, receives the new number of each old one. After a failure
+   the set can only be freed. */
+hdx_status hdx_set_sort(const hdx_env *env, hdx_set *set, hdx_set_order order, hdx_u32_vec *new_ids,
+                        hdx_error *err);
+
+/* The order of a set of uint64_t. */
+int hdx_order_u64(hdx_bytes a, hdx_bytes b);

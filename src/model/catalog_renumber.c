@@ -96,11 +96,6 @@ static int compare_calls(hdx_bytes first, hdx_bytes second)
     return HDX_ORDER(a->callee, b->callee);
 }
 
-static int compare_guids(hdx_bytes first, hdx_bytes second)
-{
-    return hdx_compare_u64(first.data, second.data);
-}
-
 static int compare_symbols(hdx_bytes first, hdx_bytes second)
 {
     MEMBERS(hdx_symbol);
@@ -135,7 +130,7 @@ static int compare_locations(hdx_bytes first, hdx_bytes second)
 typedef struct set_rules {
     size_t offset; /* in hdx_catalog */
     renumber_fn renumber;
-    int (*compare)(hdx_bytes, hdx_bytes);
+    hdx_set_order compare;
 } set_rules;
 
 /* A set comes after those that it refers to. */
@@ -144,7 +139,7 @@ static const set_rules all_sets[] = {
     {offsetof(hdx_catalog, chains), renumber_chain, compare_chains},
     {offsetof(hdx_catalog, strings), NULL, hdx_bytes_compare},
     {offsetof(hdx_catalog, calls), renumber_call, compare_calls},
-    {offsetof(hdx_catalog, bare_records), NULL, compare_guids},
+    {offsetof(hdx_catalog, bare_records), NULL, hdx_order_u64},
     {offsetof(hdx_catalog, symbols), renumber_symbol, compare_symbols},
     {offsetof(hdx_catalog, build_ids), renumber_string, compare_string_ids},
     {offsetof(hdx_catalog, data), renumber_datum, compare_data},
@@ -223,6 +218,8 @@ static hdx_status absorb_set(hdx_catalog *catalog, const hdx_catalog *other, con
     const hdx_env *env = catalog->env;
     const hdx_set *from = (const hdx_set *)(const void *)((const char *)other + rules->offset);
     hdx_u32_vec *new_ids = new_ids_of(ids, rules);
+    hdx_set *to = set_of(catalog, rules);
+    hdx_set_expect(to, from->order);
     for (uint32_t i = 0; i < hdx_set_count(from); i++) {
         const hdx_bytes member = hdx_set_member(from, i);
         HDX_TRY(hdx_vec_reserve(env, scratch, member.size / sizeof *scratch->items + 1, err));
@@ -230,7 +227,7 @@ static hdx_status absorb_set(hdx_catalog *catalog, const hdx_catalog *other, con
         if (rules->renumber)
             rules->renumber(scratch->items, member.size, ids);
         uint32_t id;
-        HDX_TRY(hdx_set_add(env, set_of(catalog, rules), scratch->items, member.size, &id, err));
+        HDX_TRY(hdx_set_add(env, to, scratch->items, member.size, &id, err));
         if (new_ids)
             HDX_TRY(hdx_vec_push(env, new_ids, id, err));
     }

@@ -81,7 +81,7 @@ hdx_status hdx_names_share(hdx_names *names, const hdx_names *other, hdx_error *
     return HDX_OK;
 }
 
-static hdx_status list_function(hdx_names *names, uint64_t guid, hdx_error *err)
+static hdx_status list_function(hdx_names *names, uint64_t guid, uint32_t empty, hdx_error *err)
 {
     const hdx_env *env = names->catalog->env;
     uint32_t id;
@@ -89,9 +89,7 @@ static hdx_status list_function(hdx_names *names, uint64_t guid, hdx_error *err)
     HDX_TRY(hdx_vec_push(env, &names->of_frame, id, err));
     if (id < names->list.count)
         return HDX_OK;
-    hdx_name name = {.guid = guid};
-    HDX_TRY(add_text(names, "", &name.symbol, err));
-    name.file = name.symbol;
+    hdx_name name = {.guid = guid, .symbol = empty, .file = empty};
     HDX_TRY(add_text(names, hdx_guid_text(guid).text, &name.label, err));
     names->unknown_count++;
     return hdx_vec_push(env, &names->list, name, err);
@@ -101,8 +99,12 @@ hdx_status hdx_names_init(hdx_names *names, const hdx_catalog *catalog, bool are
                           hdx_error *err)
 {
     *names = (hdx_names){.catalog = catalog, .are_full = are_full};
+    hdx_set_expect(&names->guids, hdx_order_u64);
+    hdx_set_expect(&names->strings, hdx_bytes_compare);
+    uint32_t empty;
+    HDX_TRY(add_text(names, "", &empty, err));
     for (uint32_t frame = 0; frame < hdx_set_count(&catalog->frames); frame++)
-        HDX_TRY(list_function(names, hdx_catalog_frame(catalog, frame).function, err));
+        HDX_TRY(list_function(names, hdx_catalog_frame(catalog, frame).function, empty, err));
     return hdx_names_learn(names, catalog, err);
 }
 

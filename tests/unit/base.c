@@ -99,6 +99,50 @@ Test(set, numbers_members_by_arrival_and_then_by_order)
     hdx_set_free(&plain, &set);
 }
 
+static uint32_t add_number(hdx_set *set, uint64_t number)
+{
+    uint32_t id;
+    assert_ok(hdx_set_add(&plain, set, &number, sizeof number, &id, &test_error));
+    return id;
+}
+
+static uint32_t find_number(const hdx_set *set, uint64_t number)
+{
+    return hdx_set_find(set, &number, sizeof number);
+}
+
+static void assert_holds_odd_numbers(const hdx_set *set, uint32_t count)
+{
+    for (uint64_t number = 0; number <= 2 * (uint64_t)count; number++)
+        assert_quietly(find_number(set, number) == (number % 2 ? number / 2 : HDX_NO_ID));
+}
+
+Test(set, needs_no_table_until_a_key_comes_out_of_turn)
+{
+    for (uint32_t count = 2; count < 100; count++) {
+        hdx_set set = {0};
+        hdx_set_expect(&set, hdx_order_u64);
+        for (uint64_t i = 0; i < count; i++) {
+            assert_quietly(add_number(&set, 2 * i + 1) == i);
+            assert_quietly(add_number(&set, 2 * i + 1) == i);
+        }
+        cr_assert_null(set.slots);
+        assert_holds_odd_numbers(&set, count);
+
+        cr_assert_eq(add_number(&set, 1), 0);
+        assert_holds_odd_numbers(&set, count);
+        cr_assert_eq(add_number(&set, 2), count);
+        cr_assert_eq(find_number(&set, 2), count);
+
+        hdx_set_expect(&set, hdx_order_u64);
+        cr_assert_eq(find_number(&set, 2), count);
+        assert_ok(hdx_set_sort(&plain, &set, hdx_order_u64, NULL, &test_error));
+        cr_assert_null(set.slots);
+        cr_assert_eq(find_number(&set, 2), 1);
+        hdx_set_free(&plain, &set);
+    }
+}
+
 static hdx_status fail_from_job_50(void *context, unsigned worker, size_t job, hdx_error *err)
 {
     (void)worker;
