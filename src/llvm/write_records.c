@@ -132,6 +132,15 @@ static hdx_status serialize(const hdx_llvm_records *records, size_t number, hdx_
     return HDX_OK;
 }
 
+static void prefetch_record(void *context, size_t number)
+{
+    const hdx_llvm_records *records = context;
+    const hdx_llvm_record *record = &records->all.items[number];
+    __builtin_prefetch(&hdx_set_array(&records->guids, uint64_t)[number]);
+    if (record->alloc_sites.count)
+        __builtin_prefetch(record->alloc_sites.items[0]);
+}
+
 static hdx_status emit_record(void *context, size_t number, hdx_sink *out, hdx_error *err)
 {
     const hdx_status status = serialize(context, number, out, err);
@@ -146,6 +155,7 @@ hdx_status hdx_llvm_write_records(hdx_llvm_records *records, hdx_sink *out, uint
                                    .hashes = hdx_set_array(&records->guids, uint64_t),
                                    .context = records,
                                    .emit = emit_record,
+                                   .prefetch = prefetch_record,
                                    .release = release_record};
     return hdx_llvm_write_table(items, records->stacks->spool, out, directory, err);
 }

@@ -146,6 +146,13 @@ static void release_record(void *context, size_t item)
     hdx_vec_free(self->records->env, &record->alloc_sites);
 }
 
+static void prefetch_record(void *context, size_t item)
+{
+    const table_writer *self = context;
+    const hdx_pending_record *record = &self->records->list.items[self->functions[item].record];
+    __builtin_prefetch(record->alloc_sites.items);
+}
+
 static hdx_status emit_record(void *context, size_t item, hdx_sink *out, hdx_error *err)
 {
     table_writer *self = context;
@@ -195,6 +202,7 @@ static hdx_status write_table(table_writer *self, hdx_packer *packer, hdx_error 
                                    .context = self,
                                    .put_bucket = put_bucket,
                                    .emit = emit_record,
+                                   .prefetch = prefetch_record,
                                    .release = release_record};
     hdx_sink *out = hdx_packer_sink(packer, HDX_FUNCTIONS);
     uint64_t directory;

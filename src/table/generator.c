@@ -3,7 +3,8 @@
 #include "sort/pour.h"
 
 enum {
-    MAX_DOUBLINGS = 4 /* of the usual number of buckets, to split one that is too full */
+    MAX_DOUBLINGS = 4, /* of the usual number of buckets, to split one that is too full */
+    PREFETCH_BATCH = 32
 };
 
 typedef struct generator {
@@ -89,6 +90,14 @@ static hdx_status sort_by_bucket(generator *table, hdx_error *err)
     return HDX_OK;
 }
 
+static void prefetch_batch(const generator *table)
+{
+    const hdx_table_items *items = table->items;
+    const size_t end = HDX_MIN(table->emitted + PREFETCH_BATCH, items->count);
+    for (size_t place = table->emitted; place < end; place++)
+        items->prefetch(items->context, item_at(table, place));
+}
+
 static hdx_status write_bucket(generator *table, size_t end, hdx_error *err)
 {
     const hdx_table_items *items = table->items;
@@ -97,6 +106,8 @@ static hdx_status write_bucket(generator *table, size_t end, hdx_error *err)
     if (size)
         items->put_bucket(&table->out->bytes, size);
     while (table->emitted < end) {
+        if (items->prefetch && table->emitted % PREFETCH_BATCH == 0)
+            prefetch_batch(table);
         HDX_TRY(items->emit(items->context, item_at(table, table->emitted++), table->out, err));
         HDX_TRY(hdx_sink_drain(table->out, err));
     }

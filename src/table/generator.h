@@ -26,6 +26,10 @@ typedef struct hdx_table_items {
        falls while the table is written. */
     hdx_status (*emit)(void *context, size_t item, hdx_sink *out, hdx_error *err);
 
+    /* Starts to fetch what `emit` will soon read. Buckets take the items in no order, so that each
+       would otherwise wait for memory on its own. May be NULL. */
+    void (*prefetch)(void *context, size_t item);
+
     /* Frees an item that a failure kept from being emitted. May be NULL. */
     void (*release)(void *context, size_t item);
 } hdx_table_items;
