@@ -3,8 +3,12 @@
 #include <inttypes.h>
 #include <zstd.h>
 
+#define LEAST_WALKING_BUDGET (64 * HDX_MIB)
+
 enum {
-    WORD = 8
+    WORD = 8,
+    LEAST_BUCKETS = 64,
+    MOST_COMPRESSION = 16 /* tables are full of GUIDs, and shrink less than this */
 };
 
 typedef struct hdx_page {
@@ -27,6 +31,40 @@ void hdx_pager_init(hdx_pager *pager, const hdx_archive *archive, size_t budget)
     TAILQ_INIT(&pager->by_age);
 }
 
+size_t hdx_pager_walking_budget(const hdx_archive *archive)
+{
+    const uint64_t tables = hdx_saturating_multiply(archive->file.size, MOST_COMPRESSION);
+    return (size_t)HDX_MIN(hdx_saturating_add(tables, LEAST_WALKING_BUDGET), (uint64_t)SIZE_MAX);
+}
+
+static struct hdx_page_bucket *bucket_of(const hdx_pager *self, uint64_t key)
+{
+    return &self->buckets[key / HDX_INDEX_ENTRY_SIZE & (self->bucket_count - 1)];
+}
+
+static page *find_page(const hdx_pager *self, uint64_t key)
+{
+    page *found = self->buckets ? LIST_FIRST(bucket_of(self, key)) : NULL;
+    while (found && found->key != key)
+        found = LIST_NEXT(found, in_bucket);
+    return found;
+}
+
+static hdx_status grow_buckets(hdx_pager *self, hdx_error *err)
+{
+    const hdx_env *env = &self->archive->reader.env;
+    const size_t count = self->buckets ? 2 * self->bucket_count : LEAST_BUCKETS;
+    struct hdx_page_bucket *buckets = hdx_new_array(env, struct hdx_page_bucket, count);
+    if (!buckets)
+        return hdx_fail_memory(err);
+    hdx_free(env, self->buckets);
+    self->buckets = buckets;
+    self->bucket_count = count;
+    for (page *each = TAILQ_FIRST(&self->by_age); each; each = TAILQ_NEXT(each, in_queue))
+        LIST_INSERT_HEAD(bucket_of(self, each->key), each, in_bucket);
+    return HDX_OK;
+}
+
 static void evict_down_to(hdx_pager *self, size_t size)
 {
     for (page *oldest = TAILQ_FIRST(&self->by_age), *next; oldest && self->cached_size > size;
@@ -35,6 +73,7 @@ static void evict_down_to(hdx_pager *self, size_t size)
         TAILQ_REMOVE(&self->by_age, oldest, in_queue);
         LIST_REMOVE(oldest, in_bucket);
         self->cached_size -= sizeof *oldest + oldest->size;
+        self->page_count--;
         hdx_free(&self->archive->reader.env, oldest);
     }
 }
@@ -42,6 +81,9 @@ static void evict_down_to(hdx_pager *self, size_t size)
 void hdx_pager_clear(hdx_pager *pager)
 {
     evict_down_to(pager, 0);
+    hdx_free(&pager->archive->reader.env, pager->buckets);
+    pager->buckets = NULL;
+    pager->bucket_count = 0;
     (void)ZSTD_freeDCtx(pager->decompressor);
     pager->decompressor = NULL;
     hdx_buffer_free(&pager->stored);
@@ -119,6 +161,8 @@ static hdx_status load_page(hdx_pager *self, const hdx_directory_entry *about, u
     HDX_TRY(check_plain_size(self, about, number, entry.plain_size, err));
     const size_t size = sizeof(page) + entry.plain_size;
     evict_down_to(self, self->budget - HDX_MIN(size, self->budget));
+    if (self->page_count == self->bucket_count)
+        HDX_TRY(grow_buckets(self, err));
     page *fresh = hdx_alloc(env, size);
     if (!fresh)
         return hdx_fail_memory(err);
@@ -128,7 +172,9 @@ static hdx_status load_page(hdx_pager *self, const hdx_directory_entry *about, u
         hdx_free(env, fresh);
         return status;
     }
+    LIST_INSERT_HEAD(bucket_of(self, key), fresh, in_bucket);
     self->cached_size += size;
+    self->page_count++;
     *out = fresh;
     return HDX_OK;
 }
@@ -139,17 +185,11 @@ hdx_status hdx_pager_block(hdx_pager *pager, const hdx_archive_section *section,
     HDX_TRY(hdx_pager_require(pager, number < section->about.block_count, section->about.kind,
                               "a block is missing", err));
     const uint64_t key = section->index_offset + number * HDX_INDEX_ENTRY_SIZE;
-    struct hdx_page_bucket *bucket =
-        &pager->buckets[key / HDX_INDEX_ENTRY_SIZE % HDX_PAGER_BUCKETS];
-    page *found = LIST_FIRST(bucket);
-    while (found && found->key != key)
-        found = LIST_NEXT(found, in_bucket);
-    if (found) {
+    page *found = find_page(pager, key);
+    if (found)
         TAILQ_REMOVE(&pager->by_age, found, in_queue);
-    } else {
+    else
         HDX_TRY(load_page(pager, &section->about, number, key, &found, err));
-        LIST_INSERT_HEAD(bucket, found, in_bucket);
-    }
     TAILQ_INSERT_TAIL(&pager->by_age, found, in_queue);
     pager->last_offset = found->offset;
     *bytes = (hdx_bytes){found->bytes, found->size};

@@ -6,15 +6,12 @@
 
 #include <sys/queue.h>
 
-enum {
-    HDX_PAGER_BUCKETS = 4096 /* a few pages each, in the largest cache that the library asks for */
-};
-
 typedef struct hdx_pager {
     const hdx_archive *archive;
     size_t budget; /* the newest block is kept even if it is larger */
-    size_t cached_size;
-    LIST_HEAD(hdx_page_bucket, hdx_page) buckets[HDX_PAGER_BUCKETS];
+    size_t cached_size, page_count;
+    LIST_HEAD(hdx_page_bucket, hdx_page) * buckets;
+    size_t bucket_count; /* 0 or a power of two, and at least `page_count` */
     TAILQ_HEAD(hdx_page_queue, hdx_page) by_age; /* the least recently used first */
     struct ZSTD_DCtx_s *decompressor;
     hdx_buffer stored, joined;
@@ -23,6 +20,10 @@ typedef struct hdx_pager {
 
 /* It must not move afterwards. */
 void hdx_pager_init(hdx_pager *pager, const hdx_archive *archive, size_t budget);
+
+/* The budget for a walk over all functions. They are stored by hash and walked by GUID, so that a
+   smaller cache would decompress a page for each. */
+size_t hdx_pager_walking_budget(const hdx_archive *archive);
 
 /* Gives all memory back. The pager can still be used. */
 void hdx_pager_clear(hdx_pager *pager);

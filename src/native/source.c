@@ -6,9 +6,6 @@
 
 #include <inttypes.h>
 
-/* Functions are stored by hash and loaded by GUID, so their pages are needed again and again. */
-#define LOADING_BUDGET (64 * HDX_MIB)
-
 /* Enough for a page of histograms to outlast the blocks of a batch. */
 #define STREAMING_BUDGET (256 * HDX_KIB)
 
@@ -131,7 +128,7 @@ hdx_status hdx_native_source(const hdx_reader *reader, uint32_t keep, hdx_source
                              hdx_error *err)
 {
     const hdx_archive *archive = hdx_archive_of(reader);
-    archive_source *self = new_source(archive, keep, LOADING_BUDGET);
+    archive_source *self = new_source(archive, keep, hdx_pager_walking_budget(archive));
     *out = NULL;
     if (!self)
         return hdx_fail_memory(err);

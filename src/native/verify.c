@@ -4,7 +4,6 @@
 #include "native/functions.h"
 #include "native/native.h"
 
-#define TABLE_BUDGET (64 * HDX_MIB)
 #define PROGRESS_INTERVAL (1 << 16)
 
 static hdx_status verify_blocks(hdx_pager *pager, hdx_error *err)
@@ -40,7 +39,7 @@ hdx_status hdx_native_verify(const hdx_reader *reader, hdx_error *err)
     hdx_pager_init(&pager, hdx_archive_of(reader), 0);
     hdx_function_table functions = hdx_function_table_new(&pager);
     hdx_status status = verify_blocks(&pager, err);
-    pager.budget = TABLE_BUDGET;
+    pager.budget = hdx_pager_walking_budget(pager.archive);
     if (status == HDX_OK)
         status = hdx_function_table_verify(&functions, err);
     hdx_pager_clear(&pager);
