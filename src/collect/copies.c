@@ -76,16 +76,10 @@ static hdx_status count_in(const hdx_env *env, shares *list, uint64_t function, 
 static hdx_status find_needs(settling *self, uint32_t site, hdx_error *err)
 {
     const hdx_env *env = self->catalog->env;
-    const hdx_chain chain = hdx_catalog_chain(self->catalog, site);
     hdx_u64_vec functions = {0};
-    HDX_TRY(hdx_vec_reserve(env, &functions, chain.length, err));
-    for (; functions.count < chain.length; functions.count++)
-        functions.items[functions.count] =
-            hdx_catalog_frame(self->catalog, chain.frames[functions.count]).function;
-    hdx_vec_sort(&functions, hdx_compare_u64);
     self->site = site;
     self->needed.count = 0;
-    hdx_status status = HDX_OK;
+    hdx_status status = hdx_catalog_functions_of(self->catalog, site, &functions, err);
     for (size_t i = 0; i < functions.count && status == HDX_OK; i++)
         status = count_in(env, &self->needed, functions.items[i], err);
     hdx_vec_free(env, &functions);

@@ -94,15 +94,7 @@ static hdx_status list_site_functions(loader *self, hdx_error *err)
     if (self->site == self->chains.stack.site)
         return HDX_OK;
     self->site = self->chains.stack.site;
-    const hdx_catalog *catalog = self->catalog;
-    const hdx_chain chain = hdx_catalog_chain(catalog, self->site);
-    hdx_u64_vec *functions = &self->site_functions;
-    HDX_TRY(hdx_vec_reserve(self->env, functions, chain.length, err));
-    functions->count = chain.length;
-    for (size_t i = 0; i < chain.length; i++)
-        functions->items[i] = hdx_catalog_frame(catalog, chain.frames[i]).function;
-    hdx_vec_sort(functions, hdx_compare_u64);
-    return HDX_OK;
+    return hdx_catalog_functions_of(self->catalog, self->site, &self->site_functions, err);
 }
 
 /* How many contexts the sites at hand are, if they are nothing but complete sets of copies. */
@@ -221,7 +213,7 @@ hdx_status hdx_llvm_load(const hdx_env *env, const hdx_file *file, hdx_part *par
     *has_pgo_counters = self.map.container.has_pgo_counters;
     const hdx_status status = load(&self, err);
     hdx_vec_free(env, &self.owners);
-    hdx_vec_free(env, &self.site_functions);
+    hdx_vec_free(self.catalog->env, &self.site_functions);
     hdx_sorter_free(self.sorter);
     hdx_llvm_cursor_close(&self.cursor);
     return hdx_error_blame(err, status, file->name);

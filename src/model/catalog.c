@@ -114,6 +114,18 @@ hdx_status hdx_catalog_add_calls_of(hdx_catalog *catalog, uint32_t chain, size_t
     return HDX_OK;
 }
 
+hdx_status hdx_catalog_functions_of(const hdx_catalog *catalog, uint32_t chain,
+                                    hdx_u64_vec *functions, hdx_error *err)
+{
+    const hdx_chain frames = hdx_catalog_chain(catalog, chain);
+    HDX_TRY(hdx_vec_reserve(catalog->env, functions, frames.length, err));
+    functions->count = frames.length;
+    for (size_t i = 0; i < frames.length; i++)
+        functions->items[i] = hdx_catalog_frame(catalog, frames.frames[i]).function;
+    hdx_vec_sort(functions, hdx_compare_u64);
+    return HDX_OK;
+}
+
 hdx_status hdx_catalog_add_bare_record(hdx_catalog *catalog, uint64_t guid, hdx_error *err)
 {
     return hdx_set_add(catalog->env, &catalog->bare_records, &guid, sizeof guid, NULL, err);

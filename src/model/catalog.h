@@ -131,6 +131,10 @@ hdx_status hdx_catalog_add_call_site(hdx_catalog *catalog, uint64_t function, ui
 hdx_status hdx_catalog_add_calls_of(hdx_catalog *catalog, uint32_t chain, size_t first,
                                     hdx_error *err);
 
+/* Fills `functions` with the function of each frame of `chain`, in ascending order. */
+hdx_status hdx_catalog_functions_of(const hdx_catalog *catalog, uint32_t chain,
+                                    hdx_u64_vec *functions, hdx_error *err);
+
 /* Only for a record without sites, so that equal profiles have equal catalogs. */
 hdx_status hdx_catalog_add_bare_record(hdx_catalog *catalog, uint64_t guid, hdx_error *err);
 
