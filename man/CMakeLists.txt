@@ -13,6 +13,7 @@ add_custom_command(
           ${PROJECT_SOURCE_DIR}/include/heapdex $<TARGET_FILE_DIR:heapdex-program> ${pages}
           ${PROJECT_VERSION}
   DEPENDS generate.py ${inputs} heapdex-program profdata-merge
+          ../tools/cluster/heapdex-cluster-merge
   COMMENT "Writing the man pages")
 add_custom_target(heapdex-man ALL DEPENDS ${pages}/man3/heapdex.3)
 install(DIRECTORY ${pages}/ TYPE MAN)

@@ -97,6 +97,9 @@ def main(headers: str, programs: str, output: str, version: str) -> None:
     manual.fill("heapdex", "heapdex", 1, COMMANDS="\n".join(commands(Path(programs, "heapdex"))))
     manual.fill("profdata-merge", "profdata-merge", 1,
                 OPTIONS="\n".join(options(help_of(Path(programs, "profdata-merge")))))
+    cluster = "heapdex-cluster-merge"
+    manual.fill(cluster, cluster, 1,
+                OPTIONS="\n".join(options(help_of(sys.executable, Path(programs, cluster)))))
     pages = [manual.add_header(header) for header in sorted(Path(headers).glob("*.h"))
              if header.stem != "heapdex"]
     manual.fill("heapdex", "heapdex", 3,
