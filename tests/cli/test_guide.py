@@ -1,4 +1,4 @@
-"""The guide, scripts/demo and the CMake helpers, used from outside the checkout as a user would."""
+"""The guide and the CMake helpers, used from outside the checkout as a user would."""
 
 import os
 import re
@@ -37,12 +37,6 @@ def test_the_commands_of_the_guide_print_what_it_says(env, tmp_path):
             assert text.strip() in output
         else:
             assert text in (folder / "CMakeLists.txt").read_text()
-    assert recorded_hints(output) == DEMO_HINTS
-
-
-def test_the_demo_shows_the_cold_allocation_and_runs_with_hints():
-    output = run(ROOT / "scripts" / "demo", env={"HEAPDEX_BUILD": BUILD}).stdout
-    assert re.search(r"alloc type cold.*\n.*banner = new char", output)
     assert recorded_hints(output) == DEMO_HINTS
 
 

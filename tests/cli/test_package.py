@@ -6,6 +6,7 @@ import shlex
 import shutil
 
 import pytest
+from hinting import DEMO_HINTS, recorded_hints
 from toolbox import BUILD, ROOT, assert_same_records, llvm_merge, profiled, run
 
 pytestmark = pytest.mark.slow
@@ -135,6 +136,15 @@ def test_fetch_content_builds_from_a_git_url(project, source, tmp_path):
     assert_examples_work(build / "project")
 
 
+def test_the_demo_shows_hints_and_leaves_a_build_that_installs(source, tmp_path):
+    tree = shutil.copytree(source, tmp_path / "tree")
+    output = run(tree / "scripts" / "demo").stdout
+    assert re.search(r"alloc type cold.*\n.*banner = new char", output)
+    assert recorded_hints(output) == DEMO_HINTS
+    run("cmake", "--install", "build", "--prefix", tmp_path / "prefix", cwd=tree)
+    run(tmp_path / "prefix" / "bin" / "heapdex", "verify", tree / "build" / "demo" / "server.hdx")
+
+
 def test_the_source_archive_has_no_build_products(source):
     assert (source / "CMakeLists.txt").exists()
     for pattern in "CMakeCache.txt", ".git", "*.pyc", "*.o", ".mypy_cache":
@@ -257,5 +267,6 @@ def test_man_pages_have_every_command_option_and_function(prefix):
     for command in (ROOT / "tools" / "heapdex" / "commands").glob("*.c"):
         assert f".SS heapdex {command.stem} " in (prefix / "share/man/man1/heapdex.1").read_text()
         assert_covers("man1/heapdex.1", prefix / "bin" / "heapdex", command.stem)
-    assert_covers("man1/profdata-merge.1", prefix / "bin" / "profdata-merge")
+    for program in "profdata-merge", "heapdex-cluster-merge":
+        assert_covers(f"man1/{program}.1", prefix / "bin" / program)
     assert [name for name in API if name not in text(f"man3/{name}.3")] == []
