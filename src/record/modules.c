@@ -4,6 +4,7 @@
 
 #include <limits.h>
 #include <stdlib.h>
+#include <sys/auxv.h>
 #include <sys/stat.h>
 
 #define XXH_INLINE_ALL
@@ -123,9 +124,19 @@ static bool holds(const hdx_module_map *map, size_t index, const hdx_mapping *ma
            known->identity == mapping->identity;
 }
 
-hdx_status hdx_modules_note(hdx_module_map *map, hdx_session *session, uint64_t number,
-                            const struct dl_phdr_info *module)
+/* dlopen() appends to the list. So the loader itself, and all before it, came with the program. */
+static void find_permanent(hdx_module_map *map, const struct dl_phdr_info *module, size_t rank)
 {
+    if (rank == 0)
+        map->is_of_program = !module->dlpi_name[0];
+    if (map->is_of_program && module->dlpi_addr && module->dlpi_addr == getauxval(AT_BASE))
+        map->permanent_count = rank + 1;
+}
+
+hdx_status hdx_modules_note(hdx_module_map *map, hdx_session *session, uint64_t number,
+                            const struct dl_phdr_info *module, size_t rank)
+{
+    find_permanent(map, module, rank);
     const hdx_bytes build_id = build_id_of(module);
     const hdx_mapping fresh = mapping_of(module, build_id);
     if (fresh.start >= fresh.end)
@@ -140,12 +151,13 @@ hdx_status hdx_modules_note(hdx_module_map *map, hdx_session *session, uint64_t 
     if (mapping->session != number || !mapping->module)
         mapping->module = add_to_session(session, module->dlpi_name, build_id);
     mapping->session = number;
+    mapping->rank = rank;
     return mapping->module ? HDX_OK : HDX_ERR_MEMORY;
 }
 
 static const hdx_mapping *mapping_at(const hdx_module_map *map, uint64_t number, uint64_t address)
 {
-    static const hdx_mapping nowhere;
+    static const hdx_mapping nowhere = {.rank = SIZE_MAX};
     const size_t index = first_after(map, address);
     if (index == map->mappings.count)
         return &nowhere;
@@ -154,19 +166,27 @@ static const hdx_mapping *mapping_at(const hdx_module_map *map, uint64_t number,
     return is_known && mapping->start <= address ? mapping : &nowhere;
 }
 
-bool hdx_modules_translate(const hdx_module_map *map, uint64_t number, void *const *addresses,
-                           size_t count, uint64_t *frames)
+static hdx_code code_of(const hdx_module_map *map, const hdx_mapping *mapping)
 {
-    const hdx_mapping *mapping = NULL;
-    bool meets_successor = false;
+    if (mapping->is_successor)
+        return HDX_CODE_SUCCESSOR;
+    return mapping->rank < map->permanent_count ? HDX_CODE_PERMANENT : HDX_CODE_CLOSABLE;
+}
+
+hdx_code hdx_modules_translate(const hdx_module_map *map, uint64_t number, void *const *addresses,
+                               size_t count, uint64_t *frames)
+{
+    hdx_mapping mapping = {0}; /* a copy, which stays in registers while frames are stored */
+    hdx_code worst = HDX_CODE_PERMANENT;
     for (size_t i = 0; i < count; i++) {
         const uint64_t call = (uintptr_t)addresses[i] - 1;
-        if (!mapping || call < mapping->start || call >= mapping->end) {
-            mapping = mapping_at(map, number, call);
-            meets_successor |= mapping->is_successor;
+        if (call - mapping.start >= mapping.end - mapping.start) {
+            mapping = *mapping_at(map, number, call);
+            const hdx_code code = code_of(map, &mapping);
+            worst = HDX_MAX(worst, code);
         }
-        frames[i] = mapping->module << HDX_FRAME_ADDRESS_BITS |
-                    ((call - mapping->bias) & HDX_FRAME_ADDRESS_MASK);
+        frames[i] = mapping.module << HDX_FRAME_ADDRESS_BITS |
+                    ((call - mapping.bias) & HDX_FRAME_ADDRESS_MASK);
     }
-    return meets_successor;
+    return worst;
 }

@@ -68,6 +68,7 @@ static uint32_t draw_weight(uint64_t size)
 typedef struct module_survey {
     uint64_t session;
     uint64_t changes; /* 0 if the map was up to date */
+    size_t rank;
     bool has_failed;
 } module_survey;
 
@@ -80,13 +81,14 @@ static int note_module(struct dl_phdr_info *module, size_t size, void *context)
         !hdx_lock_session(survey->session))
         return 1;
     survey->changes = changes;
-    if (hdx_modules_note(&recorder->modules, &recorder->session, survey->session, module) != HDX_OK)
+    if (hdx_modules_note(&recorder->modules, &recorder->session, survey->session, module,
+                         survey->rank++) != HDX_OK)
         survey->has_failed = true;
     hdx_unlock();
     return 0;
 }
 
-/* Only the loader's count tells that a library has taken another's place, so each report asks. */
+/* Only the loader's count tells that a library has taken another's place. */
 static void update_modules(uint64_t number)
 {
     module_survey survey = {.session = number};
@@ -99,23 +101,33 @@ static void update_modules(uint64_t number)
     }
 }
 
-/* Gives the number of frames, with the lock held; or 0 if the session has stopped. */
+/* Gives the number of frames, with the lock held; or 0 if the session has stopped.
+
+   Asking the loader takes a lock of the whole process, so a thread begins with that only once one
+   of its stacks has passed through a library that can be closed. */
 static size_t capture_frames(uint64_t number, const void *caller, uint64_t *frames)
 {
     const size_t max_depth = atomic_load_explicit(&recorder->max_depth, memory_order_relaxed);
+    hdx_thread *thread = &hdx_this_thread;
     hdx_trace trace;
-    update_modules(number);
-    hdx_unwind(&trace, caller, max_depth);
-    if (!hdx_lock_session(number))
-        return 0;
-    if (!hdx_modules_translate(&recorder->modules, number, trace.addresses, trace.depth, frames))
-        return trace.depth;
-    hdx_unlock();
-    hdx_unwind_afresh(&trace, caller, max_depth);
-    if (!hdx_lock_session(number))
-        return 0;
-    (void)hdx_modules_translate(&recorder->modules, number, trace.addresses, trace.depth, frames);
-    return trace.depth;
+    for (hdx_code expected = thread->expected_code;; expected++) {
+        if (expected == HDX_CODE_CLOSABLE)
+            update_modules(number);
+        if (expected == HDX_CODE_SUCCESSOR)
+            hdx_unwind_afresh(&trace, caller, max_depth);
+        else
+            hdx_unwind(&trace, caller, max_depth);
+        if (!hdx_lock_session(number))
+            return 0;
+        const hdx_code met =
+            hdx_modules_translate(&recorder->modules, number, trace.addresses, trace.depth, frames);
+        if (met <= expected) {
+            if (met != HDX_CODE_PERMANENT)
+                thread->expected_code = HDX_CODE_CLOSABLE;
+            return trace.depth;
+        }
+        hdx_unlock();
+    }
 }
 
 static void store_block(hdx_session *session, const hdx_block_entry *block)

@@ -6,7 +6,8 @@
 #include <sys/mman.h>
 
 uint64_t hdx_recorder_session;
-hdx_recorder hdx_the_recorder = {.lock = PTHREAD_MUTEX_INITIALIZER};
+/* The lock is held for less time than it takes to fall asleep, so a thread spins first. */
+hdx_recorder hdx_the_recorder = {.lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP};
 HDX_THREAD_LOCAL hdx_thread hdx_this_thread;
 
 static hdx_recorder *const recorder = &hdx_the_recorder;

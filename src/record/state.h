@@ -44,6 +44,7 @@ typedef struct hdx_thread {
     bool holds_gate, holds_lock; /* during fork() */
     uint64_t session;            /* the one in which the rest holds */
     uint64_t random;
+    hdx_code expected_code; /* in its next stack */
     hdx_pushes pushes;
 } hdx_thread;
 
