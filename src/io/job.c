@@ -202,7 +202,8 @@ static void warn_of_result(const hdx_job *job, const char *output, const hdx_tra
         hdx_warn(job->env, output, "prune at the threshold that the compile will use",
                  "clang takes a lifetime in whole seconds, and this is pruned at %g",
                  options->thresholds->cold_lifetime);
-    if (job->census.contexts && !job->census.cold_contexts &&
+    /* clang 16 tells what is cold by other counters. */
+    if (job->census.contexts && !job->census.cold_contexts && options->for_clang != 16 &&
         !(traits->flags & HDX_TRAIT_NO_ACCESSES))
         hdx_warn(
             job->env, NULL,

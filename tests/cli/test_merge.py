@@ -88,6 +88,15 @@ def test_a_profile_with_nothing_cold_gets_a_warning(tmp_path):
         assert "nothing is cold" in heapdex("merge", one, flag, "-o", tmp_path / "out").stderr
 
 
+def test_thresholds_say_nothing_of_what_clang_16_finds_cold(tmp_path):
+    counters = {**COLD, "MaxAccessCount": 1, "MinSize": 4096, "MinLifetime": 300_000}
+    one = write_profile(tmp_path / "one.yaml", counters)
+    for clang in 16, 17:
+        said = heapdex("merge", one, "--cold-lifetime=301", f"--for-clang={clang}",
+                       "-o", tmp_path / "out").stderr
+        assert ("nothing is cold" in said) == (clang == 17)
+
+
 def test_the_output_may_be_an_input(tmp_path):
     one = write_profile(tmp_path / "one.yaml", COLD)
     heapdex("merge", one, "-o", tmp_path / "all.hdx")
