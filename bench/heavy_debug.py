@@ -7,7 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from measure import (CACHE, HEAPDEX, Command, at_least, llvm_merge, measure, print_table,
+from measure import (CACHE, HEAPDEX, Command, at_least, llvm_merge, measure_in_turns, print_table,
                      require_same_records, run, scratch)
 
 UNITS = 56
@@ -120,8 +120,7 @@ def compare(binary: Path, runs: int) -> list[object]:
         expected, actual = Path(folder) / "llvm.profdata", Path(folder) / "heapdex.profdata"
         command: Command = [HEAPDEX, "merge", *raws, "--binary", binary, "--memprof-version", 4,
                             "-o", actual]
-        peer = measure(llvm_merge(binary, raws, expected), repeats=3 if runs == 1 else 1)
-        ours = measure(command)
+        peer, ours = measure_in_turns((llvm_merge(binary, raws, expected), 3), (command, 7))
         require_same_records(expected, actual, *(["--allow-extra-callsites"] if runs > 1 else []))
     cpu_floor, memory_floor = FLOORS[runs]
     return [runs, peer, ours, at_least(peer.cpu / ours.cpu, cpu_floor),

@@ -38,14 +38,16 @@ def run(command: Command) -> str:
     return done.stdout
 
 
-def measure_once(command: Command, stdout: Path | None, env: dict[str, str]) -> Cost:
+def measure_once(command: Command, stdout: Path | None = None,
+                 env: dict[str, str] | None = None) -> Cost:
     # A child's peak includes that of the process that forked it, so GNU time, which is small,
     # stands in between. Its own clock is too coarse, and its own CPU time is under a millisecond.
     with tempfile.NamedTemporaryFile("r") as peak, tempfile.TemporaryFile("w+") as errors, \
             open(stdout or os.devnull, "wb") as output:
         words = ["/usr/bin/time", "-f", "%M", "-o", peak.name, *map(str, command)]
         start = time.perf_counter()
-        child = subprocess.Popen(words, stdout=output, stderr=errors, env={**os.environ, **env})
+        child = subprocess.Popen(words, stdout=output, stderr=errors,
+                                 env={**os.environ, **(env or {})})
         _, status, usage = os.wait4(child.pid, 0)
         wall = time.perf_counter() - start
         child.returncode = os.waitstatus_to_exitcode(status)
@@ -55,13 +57,26 @@ def measure_once(command: Command, stdout: Path | None, env: dict[str, str]) -> 
         return Cost(usage.ru_utime + usage.ru_stime, wall, int(peak.read()) / 1024)
 
 
-def measure(command: Command, repeats: int = 5, stdout: Path | None = None,
-            env: dict[str, str] | None = None) -> Cost:
-    """The median times and the highest peak of several runs."""
-    costs = [measure_once(command, stdout, env or {}) for _ in range(repeats)]
+def summarize(costs: Sequence[Cost]) -> Cost:
     return Cost(statistics.median(cost.cpu for cost in costs),
                 statistics.median(cost.wall for cost in costs),
                 max(cost.peak_mb for cost in costs))
+
+
+def measure(command: Command, repeats: int = 5, stdout: Path | None = None) -> Cost:
+    """The median times and the highest peak of several runs."""
+    return summarize([measure_once(command, stdout) for _ in range(repeats)])
+
+
+def measure_in_turns(*plan: tuple[Command, int]) -> list[Cost]:
+    """The same for commands that are compared, each with its repeats. The runs of each are spread
+    over the whole time, so that a drift in the machine's speed meets them all."""
+    turns = sorted(((turn + 0.5) / repeats, number)
+                   for number, (_, repeats) in enumerate(plan) for turn in range(repeats))
+    costs: list[list[Cost]] = [[] for _ in plan]
+    for _, number in turns:
+        costs[number].append(measure_once(plan[number][0]))
+    return [summarize(runs) for runs in costs]
 
 
 def workload(runs: int) -> tuple[Path, list[Path]]:

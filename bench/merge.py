@@ -10,8 +10,8 @@ from array import array
 from collections.abc import Sequence
 from pathlib import Path
 
-from measure import (HEAPDEX, Command, at_least, at_most, llvm_merge, measure, print_table,
-                     require_same_records, run, scratch, workload)
+from measure import (HEAPDEX, Command, at_least, at_most, llvm_merge, measure_in_turns,
+                     print_table, require_same_records, run, scratch, workload)
 
 # Runs: how many times less CPU time and peak memory than the peer.
 WORKLOAD_FLOORS = {1: (15, 6), 8: (35, 30), 32: (50, 40)}
@@ -64,23 +64,24 @@ def require_agreement(binary: Path, raws: Sequence[Path], theirs: Path, ours: Pa
 def beside_peer(binary: Path, raws: Sequence[Path], floors: tuple[int, int],
                 folder: Path) -> list[list[object]]:
     theirs, llvm, hdx = folder / "peer.profdata", folder / "out.profdata", folder / "out.hdx"
-    peer = measure(llvm_merge(binary, raws, theirs), repeats=3 if len(raws) == 1 else 1)
-    costs = {"LLVM": measure(merge(binary, raws, llvm, "--memprof-version=4")),
-             ".hdx": measure(merge(binary, raws, hdx))}
+    peer, *costs = measure_in_turns((llvm_merge(binary, raws, theirs), 3 if len(raws) <= 8 else 1),
+                                    (merge(binary, raws, llvm, "--memprof-version=4"), 7),
+                                    (merge(binary, raws, hdx), 7))
     run([HEAPDEX, "merge", hdx, "--memprof-version=4", "-o", folder / "again.profdata"])
     require_same_bytes(llvm, folder / "again.profdata")
     require_agreement(binary, raws, theirs, llvm, folder)
     return [[len(raws), name, peer, cost, at_least(peer.cpu / cost.cpu, floors[0]),
-             at_least(peer.peak_mb / cost.peak_mb, floors[1])] for name, cost in costs.items()]
+             at_least(peer.peak_mb / cost.peak_mb, floors[1])]
+            for name, cost in zip(("LLVM", ".hdx"), costs)]
 
 
 def under_a_limit(binary: Path, raws: Sequence[Path], output: Path) -> list[list[object]]:
-    limited = output.with_stem("limited")
-    free = measure(merge(binary, raws, output), repeats=3)
-    few = measure(merge(binary, raws, limited, "--memory-limit=64M"), repeats=3)
+    limited, tenfold = output.with_stem("limited"), output.with_stem("tenfold")
+    free, few, many = measure_in_turns(
+        (merge(binary, raws, output), 5), (merge(binary, raws, limited, "--memory-limit=64M"), 5),
+        (merge(binary, 10 * list(raws), tenfold, "--memory-limit=64M"), 1))
     require_same_bytes(output, limited)
-    many = measure(merge(binary, 10 * list(raws), limited, "--memory-limit=64M"), repeats=1)
-    limited.unlink()
+    tenfold.unlink()
     return [[f"32 runs to {output.suffix} in 64M", few, at_most(few.peak_mb, 64, " MB"),
              f"CPU {at_most(few.cpu / free.cpu, 3)} of no limit"],
             [f"320 inputs to {output.suffix} in 64M", many, at_most(many.peak_mb, 64, " MB"),
@@ -88,7 +89,8 @@ def under_a_limit(binary: Path, raws: Sequence[Path], output: Path) -> list[list
 
 
 def with_threads(binary: Path, raws: Sequence[Path], folder: Path) -> list[object]:
-    one, two = (measure(merge(binary, raws, folder / f"j{n}.hdx", f"-j{n}")) for n in (1, 2))
+    one, two = measure_in_turns(*((merge(binary, raws, folder / f"j{n}.hdx", f"-j{n}"), 7)
+                                  for n in (1, 2)))
     require_same_bytes(folder / "j1.hdx", folder / "j2.hdx")
     return ["32 runs to .hdx, -j 2", two, f"wall {two.wall:.2f} s, with -j 1 {one.wall:.2f} s",
             at_least(one.wall / two.wall, 1.6)]
@@ -96,8 +98,9 @@ def with_threads(binary: Path, raws: Sequence[Path], folder: Path) -> list[objec
 
 def one_more_run(binary: Path, raws: Sequence[Path], folder: Path) -> list[object]:
     run(merge(binary, raws[:-1], folder / "old.hdx"))
-    added = measure(merge(binary, [folder / "old.hdx", raws[-1]], folder / "added.hdx"))
-    again = measure(merge(binary, raws, folder / "again.hdx"))
+    added, again = measure_in_turns(
+        (merge(binary, [folder / "old.hdx", raws[-1]], folder / "added.hdx"), 7),
+        (merge(binary, raws, folder / "again.hdx"), 7))
     require_same_bytes(folder / "added.hdx", folder / "again.hdx")
     return ["1 run added to the .hdx of 32", added, f"wall {at_least(again.wall / added.wall, 1)}",
             f"CPU {at_least(again.cpu / added.cpu, 1)}"]

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from measure import (BUILD, HEAPDEX, ROOT, Command, Cost, at_least, llvm_merge, measure,
-                     print_table, require_same_records, run, scratch, workload)
+                     measure_in_turns, print_table, require_same_records, run, scratch, workload)
 
 SIZE_FLOORS = {"all": 18, "clang": 45}
 TOTALS = ("lookups", "alloc_sites", "call_sites", "frames", "checksum")
@@ -61,8 +61,8 @@ def compare(folder: Path, guids: Sequence[str], streams: bool, cpu_floor: int) -
     lookup: Command = [folder / "lookup", folder / "all.hdx", *([] if streams else [listed])]
     if totals(lookup) != totals([folder / "peer", folder / "converted.profdata", "all", listed]):
         sys.exit("the two readers disagree")
-    theirs = measure([folder / "peer", folder / "peer.profdata", "all", listed], repeats=3)
-    ours = measure(lookup)
+    theirs, ours = measure_in_turns(([folder / "peer", folder / "peer.profdata", "all", listed], 3),
+                                    (lookup, 7))
     return [brief(theirs), brief(ours), at_least(theirs.cpu / ours.cpu, cpu_floor),
             at_least(theirs.peak_mb / ours.peak_mb, 10)]
 

@@ -8,10 +8,10 @@ import re
 import sys
 from pathlib import Path
 
-from measure import BUILD, HEAPDEX, ROOT, Command, measure, print_table, run, scratch
+from measure import BUILD, HEAPDEX, ROOT, Command, measure_in_turns, print_table, run, scratch
 
 SOURCES = ROOT / "bench" / "workload"
-REPEATS = 3
+REPEATS = 5
 PERL = "my %h; for my $i (1..1000000) { $h{$i % 50000} = [$i, 'x' x ($i % 64)] }"
 
 # heaptrack's interpreter can take all of a machine's memory.
@@ -32,10 +32,12 @@ def require_same_count(ours: Path, theirs: Path) -> int:
 
 def compare(name: str, program: Command, folder: Path) -> list[object]:
     ours, theirs = folder / "ours.hdx", folder / "theirs.zst"
-    alone = measure(program, REPEATS)
-    sampled = measure([HEAPDEX, "record", "--sample", "512K", "-o", ours, "--", *program], REPEATS)
-    recorded = measure([HEAPDEX, "record", "-o", ours, "--", *program], REPEATS)
-    tracked = measure([*HEAPTRACK, "-o", theirs.with_suffix(""), *program], REPEATS)
+    record: Command = [HEAPDEX, "record", "-o"]
+    alone, sampled, recorded, tracked = measure_in_turns(
+        (program, REPEATS),
+        ([*record, folder / "sample.hdx", "--sample", "512K", "--", *program], REPEATS),
+        ([*record, ours, "--", *program], REPEATS),
+        ([*HEAPTRACK, "-o", theirs.with_suffix(""), *program], REPEATS))
     count = require_same_count(ours, theirs)
     sizes = [path.stat().st_size for path in (ours, theirs)]
     is_ahead = recorded.cpu < tracked.cpu and recorded.wall < tracked.wall and sizes[0] < sizes[1]

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from measure import HEAPDEX, Command, at_most, measure, print_table, scratch
+from measure import HEAPDEX, Command, at_most, measure_in_turns, print_table, scratch
 
 GROWTH = 10
 SPREAD = 0x9E3779B97F4A7C15
@@ -100,18 +100,18 @@ STEPS: dict[str, Callable[[Path], Command]] = {
 def main() -> None:
     rows = []
     for shape, (fill, count) in SHAPES.items():
-        costs = []
-        for size in count, GROWTH * count:
-            with scratch() as folder:
+        n_log_n = round(GROWTH * math.log(GROWTH * count) / math.log(count), 1)
+        with scratch() as small_at, scratch() as large_at:
+            for folder, size in (small_at, count), (large_at, GROWTH * count):
                 profile = Profile()
                 fill(profile, size)
                 profile.write(Path(folder) / "in")
-                costs.append([measure(step(Path(folder)), repeats=3) for step in STEPS.values()])
-        n_log_n = round(GROWTH * math.log(GROWTH * count) / math.log(count), 1)
-        for step, small, large in zip(STEPS, *costs):
-            rows.append([f"{GROWTH * count:,} {shape}", step, large,
-                         at_most(large.cpu / small.cpu, n_log_n),
-                         at_most(large.peak_mb / small.peak_mb, GROWTH)])
+            for name, step in STEPS.items():
+                small, large = measure_in_turns((step(Path(small_at)), 9),
+                                                (step(Path(large_at)), 3))
+                rows.append([f"{GROWTH * count:,} {shape}", name, large,
+                             at_most(large.cpu / small.cpu, n_log_n),
+                             at_most(large.peak_mb / small.peak_mb, GROWTH)])
     print_table(["Shape", "Step", "Cost", "CPU, against a tenth", "Memory"], rows)
 
 
