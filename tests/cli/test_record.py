@@ -125,14 +125,17 @@ def test_serves_a_cxx_library_that_a_c_program_opens(subject, tmp_path, out):
 
 
 @pytest.mark.parametrize("build_id", ["sha1", "none"])
-def test_tells_apart_closed_libraries_that_had_one_address(subject, tmp_path, out, build_id):
+@pytest.mark.parametrize("scene, caller", [("plugins", "main;*plugins"),
+                                           ("plugin-threads", "visit_plugin")])
+def test_tells_apart_closed_libraries_that_had_one_address(subject, tmp_path, out, build_id, scene,
+                                                           caller):
     for name, size in (("one", 1000), ("two", 3000)):
         build_library(tmp_path / f"{name}.so", f"-DNAME=site_{name}", f"-DSIZE={size}",
                       f"-Wl,--build-id={build_id}")
-    profile = record(out, subject, "plugins", "./one.so", "./two.so", "./one.so", cwd=tmp_path)
+    profile = record(out, subject, scene, "./one.so", "./two.so", "./one.so", cwd=tmp_path)
     assert len(set(profile.stdout.split())) == 1, "the libraries did not share an address"
-    assert profile.at("main;*plugins;enter;site_one") == (2, 2000)
-    assert profile.at("main;*plugins;enter;site_two") == (1, 3000)
+    assert profile.at(f"{caller};enter;site_one") == (2, 2000)
+    assert profile.at(f"{caller};enter;site_two") == (1, 3000)
 
 
 def test_falls_back_to_the_symbol_table(tmp_path, out):

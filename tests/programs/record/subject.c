@@ -118,6 +118,26 @@ static void plugins(void)
     }
 }
 
+static void *visit_plugin(void *library)
+{
+    use(malloc(1));
+    void (*enter)(void) = (void (*)(void))dlsym(library, "enter");
+    printf("%p\n", (void *)enter);
+    enter();
+    return NULL;
+}
+
+/* The same, each from a thread that has so far allocated only in the program. */
+static void plugin_threads(void)
+{
+    for (char **path = arguments + 2; *path; path++) {
+        void *library = dlopen(*path, RTLD_NOW);
+        pthread_t visitor;
+        REQUIRE(library && pthread_create(&visitor, NULL, visit_plugin, library) == 0);
+        REQUIRE(pthread_join(visitor, NULL) == 0 && dlclose(library) == 0);
+    }
+}
+
 SITE site_child(void)
 {
     use(malloc(7));
@@ -251,6 +271,7 @@ int main(int argc, char **argv)
     } scenes[] = {{"family", family},
                   {"threads", threads},
                   {"plugins", plugins},
+                  {"plugin-threads", plugin_threads},
                   {"forks", forks},
                   {"busy-forks", busy_forks},
                   {"execs", execs},
