@@ -26,8 +26,8 @@ function(heapdex_add_folders pattern)
 endfunction()
 
 file(GLOB reader_sources CONFIGURE_DEPENDS
-     src/base/*.c src/model/*.c src/sort/*.c src/table/*.c src/native/*.c src/subset/*.c
-     src/llvm/write*.c src/llvm/layout*.c src/merge/prune*.c)
+     src/base/*.c src/model/*.c src/spool/*.c src/table/*.c src/native/*.c src/subset/*.c
+     src/llvm/write*.c src/llvm/layout*.c src/transform/prune*.c)
 heapdex_add_library(heapdex-reader SOURCES ${reader_sources}
                     DESCRIPTION "Reads .hdx heap profiles")
 heapdex_library_needs(heapdex-reader MODULES libxxhash libzstd libmd)

@@ -1,5 +1,5 @@
 /* Any input as it is opened: unpacked if it is zstd, then identified or refused by name. */
-#include "io/inputs.h"
+#include "input/inputs.h"
 
 #include <stdlib.h>
 

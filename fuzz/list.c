@@ -1,5 +1,5 @@
 /* A list file, and the same text as the value of --weighted-input. */
-#include "io/inputs.h"
+#include "input/inputs.h"
 
 #include <stdio.h>
 #include <stdlib.h>

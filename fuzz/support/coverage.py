@@ -11,12 +11,12 @@ PARSERS = {
     "hash table": ("table", "lookup"),
     "LLVM indexed": ("llvm", "read*"),
     "raw": ("raw", "dump load match pair* places run"),
-    "recordings": ("raw", "recording_read recording_load"),
+    "recordings": ("recording", "read load"),
     "YAML": ("yaml", "events feed read* sniff values"),
     "ELF and DWARF": ("symbolize", "elf_file forms functions line* resolve sections sources "
                                    "symbol_table units view walk"),
-    "kinds and zstd": ("io", "kind plain strangers"),
-    "list files": ("io", "list"),
+    "kinds and zstd": ("input", "kind plain mistaken_kinds"),
+    "list files": ("input", "list"),
     "response files": ("profdata-merge", "response"),
     "names": ("report", "demangle"),
 }

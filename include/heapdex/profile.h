@@ -16,7 +16,8 @@ typedef struct hdx_frame {
     bool is_inline; /* the function was inlined into that of the next frame */
 } hdx_frame;
 
-/* The counters of an allocation context, numbered as in LLVM. Times are in milliseconds. */
+/* The counters of an allocation context. Those up to HDX_ACCESS_HISTOGRAM_SIZE are LLVM's, with its
+   numbers; only .hdx stores the others. Times are in milliseconds. */
 typedef enum hdx_field {
     HDX_ALLOC_COUNT = 1,
     HDX_TOTAL_ACCESS_COUNT = 2,
@@ -43,13 +44,18 @@ typedef enum hdx_field {
     HDX_TOTAL_LIFETIME_ACCESS_DENSITY = 23,
     HDX_MIN_LIFETIME_ACCESS_DENSITY = 24,
     HDX_MAX_LIFETIME_ACCESS_DENSITY = 25,
-    HDX_ACCESS_HISTOGRAM_SIZE = 26
+    HDX_ACCESS_HISTOGRAM_SIZE = 26,
+    HDX_PEAK_BYTES = 27,      /* alive when the heap was largest */
+    HDX_LEAKED_BYTES = 28,    /* never freed */
+    HDX_TEMPORARY_COUNT = 29, /* allocations freed before their thread allocated again */
+    HDX_ORIGIN = 30           /* no count: a key that tells functions of one name apart */
 } hdx_field;
 
 /* A set of fields is a mask. Bit 0 stands for the entries of the access histogram. */
 #define HDX_FIELD_BIT(field) (UINT32_C(1) << (field))
 #define HDX_FIELDS_HISTOGRAM UINT32_C(1)
-#define HDX_FIELDS_ALL (HDX_FIELD_BIT(HDX_ACCESS_HISTOGRAM_SIZE + 1) - 1)
+#define HDX_FIELDS_ALL (HDX_FIELD_BIT(HDX_ACCESS_HISTOGRAM_SIZE + 1) - 1) /* all of LLVM's */
+#define HDX_FIELDS_EVERY (HDX_FIELD_BIT(HDX_ORIGIN + 1) - 1)              /* and those of heapdex */
 #define HDX_FIELDS_CLANG                                                                           \
     (HDX_FIELD_BIT(HDX_ALLOC_COUNT) | HDX_FIELD_BIT(HDX_TOTAL_SIZE) |                              \
      HDX_FIELD_BIT(HDX_TOTAL_LIFETIME) | HDX_FIELD_BIT(HDX_TOTAL_LIFETIME_ACCESS_DENSITY))
@@ -162,7 +168,7 @@ typedef enum hdx_format {
    does not count. */
 HDX_API uint64_t hdx_guid(const char *name);
 
-/* LLVM's name for a field, such as "AllocCount", or NULL if there is no such field. */
+/* The name of a field, such as LLVM's "AllocCount", or NULL if there is no such field. */
 HDX_API const char *hdx_field_name(hdx_field field);
 
 /* "hdx", "llvm", "yaml", "raw" or "auto". */

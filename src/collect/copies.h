@@ -4,7 +4,7 @@
 #pragma once
 
 #include "model/source.h"
-#include "sort/sorter.h"
+#include "spool/sorter.h"
 
 /* `(hdx_copies){.env = env, .spool = spool}` is an empty one. */
 typedef struct hdx_copies {

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "collect/stage.h"
-#include "sort/sorter.h"
+#include "spool/sorter.h"
 
 static inline size_t hdx_rank_width(const hdx_catalog *catalog)
 {

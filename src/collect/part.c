@@ -24,7 +24,7 @@ hdx_status hdx_part_new(const hdx_env *env, hdx_spool *spool, uint32_t keep, uin
     if (!*out)
         return hdx_fail_memory(err);
     **out = (hdx_part){.env = env,
-                       .keep = keep & HDX_FIELDS_ALL,
+                       .keep = keep & HDX_FIELDS_EVERY,
                        .weight = weight,
                        .catalog.env = env,
                        .stage = hdx_stage_open(env, spool),
@@ -82,7 +82,7 @@ uint32_t hdx_part_seen_fields(const hdx_part *part)
 static hdx_status pack(hdx_part *part, const hdx_counters *counters, uint32_t keep,
                        hdx_bytes *packed, hdx_error *err)
 {
-    const uint32_t fields = hdx_counters_kept(counters, HDX_FIELDS_ALL);
+    const uint32_t fields = hdx_counters_kept(counters, HDX_FIELDS_EVERY);
     if (fields & HDX_FIELDS_HISTOGRAM && counters->histogram_length > HDX_MAX_HISTOGRAM_LENGTH)
         return hdx_fail(err, HDX_ERR_LIMIT, NULL, "a histogram passes the limit of %d entries",
                         HDX_MAX_HISTOGRAM_LENGTH);
@@ -121,7 +121,7 @@ hdx_status hdx_part_add_copy(hdx_part *part, uint64_t owner, const hdx_stack *st
                              const hdx_counters *counters, hdx_error *err)
 {
     hdx_bytes packed;
-    HDX_TRY(pack(part, counters, HDX_FIELDS_ALL, &packed, err));
+    HDX_TRY(pack(part, counters, HDX_FIELDS_EVERY, &packed, err));
     return hdx_copies_add(&part->copies, owner, stack, packed, err);
 }
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "model/source.h"
-#include "sort/spool.h"
+#include "spool/spool.h"
 
 /* The tapes are short, so that threads can share out even a single input. */
 typedef HDX_VEC(hdx_tape) hdx_staged;

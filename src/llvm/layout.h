@@ -19,7 +19,7 @@ enum {
     HDX_LLVM_LAST_SECTION = 4,
 
     HDX_LLVM_FRAME_SIZE = 17,
-    HDX_LLVM_POINTER_FIELD = HDX_LAST_FIELD + 1, /* a stale address: no information */
+    HDX_LLVM_POINTER_FIELD = HDX_LAST_LLVM_FIELD + 1, /* a stale address: no information */
     HDX_LLVM_NAME_SEPARATOR = 1,
     HDX_LLVM_SUMMARY_WORDS = 6
 };

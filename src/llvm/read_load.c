@@ -5,7 +5,7 @@
    and the copies of a context arrive together. */
 #include "llvm/read.h"
 
-#include "sort/sorter.h"
+#include "spool/sorter.h"
 #include "llvm/read_chains.h"
 #include "llvm/read_cursor.h"
 

@@ -3,7 +3,7 @@
 
 #include "base/file.h"
 #include "model/writer.h"
-#include "sort/spool.h"
+#include "spool/spool.h"
 
 #include <heapdex/merge.h>
 

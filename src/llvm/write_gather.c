@@ -176,7 +176,7 @@ static void store_narrowed_mib(const hdx_llvm_schema *schema, hdx_bytes packed, 
     hdx_counters counters;
     hdx_counters_unpack(packed, &counters);
     (void)hdx_counters_narrow(&counters);
-    uint8_t narrowed[(HDX_LAST_FIELD + 1) * HDX_MAX_VARINT_SIZE];
+    uint8_t narrowed[(HDX_LAST_LLVM_FIELD + 1) * HDX_MAX_VARINT_SIZE];
     (void)hdx_counters_pack(narrowed, &counters, schema->ids);
     (void)store_mib(schema, narrowed, mib);
 }

@@ -4,7 +4,8 @@ void hdx_catalog_free(hdx_catalog *catalog)
 {
     hdx_set *const sets[] = {&catalog->frames,    &catalog->chains,       &catalog->strings,
                              &catalog->calls,     &catalog->bare_records, &catalog->symbols,
-                             &catalog->build_ids, &catalog->data,         &catalog->data_locations};
+                             &catalog->build_ids, &catalog->data,         &catalog->data_locations,
+                             &catalog->timeline,  &catalog->namesakes,    &catalog->module_paths};
     for (size_t i = 0; i < HDX_COUNT_OF(sets); i++)
         hdx_set_free(catalog->env, sets[i]);
     hdx_vec_free(catalog->env, &catalog->data_counts);

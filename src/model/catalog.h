@@ -54,6 +54,29 @@ typedef struct hdx_datum_location {
     uint32_t line;
 } hdx_datum_location;
 
+/* A point of the heap over time: the bytes alive in all of a process, or under one stack. */
+typedef struct hdx_heap_sample {
+    uint64_t process; /* any number that tells it from the other processes and runs */
+    uint64_t time;    /* milliseconds since it began */
+    uint64_t bytes;
+    uint32_t has_chain;
+    uint32_t chain; /* all frames of the stack; 0 without one */
+} hdx_heap_sample;
+
+/* Which of the functions that share a GUID a frame means, in contexts with this HDX_ORIGIN. */
+typedef struct hdx_namesake {
+    uint64_t origin;
+    uint64_t function;
+    uint32_t line_offset, column;
+    uint32_t build_id, name, file, line; /* as in hdx_symbol */
+} hdx_namesake;
+
+/* Where a program or a library was when it was profiled. */
+typedef struct hdx_module_path {
+    uint32_t build_id; /* a string: the id in hex, or empty */
+    uint32_t path;
+} hdx_module_path;
+
 typedef struct hdx_catalog {
     const hdx_env *env;
     hdx_set frames;          /* hdx_frame_key */
@@ -66,6 +89,9 @@ typedef struct hdx_catalog {
     hdx_set data;            /* hdx_datum */
     hdx_u64_vec data_counts; /* the access count of each datum */
     hdx_set data_locations;  /* hdx_datum_location */
+    hdx_set timeline;        /* hdx_heap_sample */
+    hdx_set namesakes;       /* hdx_namesake */
+    hdx_set module_paths;    /* hdx_module_path */
     hdx_traits traits;
     uint32_t fields_present; /* those that some context has */
     uint32_t fields_absent;  /* those that some context lacks */

@@ -63,6 +63,31 @@ static void renumber_location(void *member, size_t size, const renumbering *ids)
     location->file = ids->strings.items[location->file];
 }
 
+static void renumber_sample(void *member, size_t size, const renumbering *ids)
+{
+    (void)size;
+    hdx_heap_sample *sample = member;
+    if (sample->has_chain)
+        sample->chain = ids->chains->items[sample->chain];
+}
+
+static void renumber_namesake(void *member, size_t size, const renumbering *ids)
+{
+    (void)size;
+    hdx_namesake *namesake = member;
+    namesake->build_id = ids->strings.items[namesake->build_id];
+    namesake->name = ids->strings.items[namesake->name];
+    namesake->file = ids->strings.items[namesake->file];
+}
+
+static void renumber_module(void *member, size_t size, const renumbering *ids)
+{
+    (void)size;
+    hdx_module_path *module = member;
+    module->build_id = ids->strings.items[module->build_id];
+    module->path = ids->strings.items[module->path];
+}
+
 #define MEMBERS(type) const type *a = (const void *)first.data, *b = (const void *)second.data
 #define ORDER_BY(member)                                                                           \
     if (a->member != b->member)                                                                    \
@@ -127,6 +152,36 @@ static int compare_locations(hdx_bytes first, hdx_bytes second)
     return HDX_ORDER(a->line, b->line);
 }
 
+static int compare_samples(hdx_bytes first, hdx_bytes second)
+{
+    MEMBERS(hdx_heap_sample);
+    ORDER_BY(process);
+    ORDER_BY(time);
+    ORDER_BY(bytes);
+    ORDER_BY(has_chain);
+    return HDX_ORDER(a->chain, b->chain);
+}
+
+static int compare_namesakes(hdx_bytes first, hdx_bytes second)
+{
+    MEMBERS(hdx_namesake);
+    ORDER_BY(origin);
+    ORDER_BY(function);
+    ORDER_BY(line_offset);
+    ORDER_BY(column);
+    ORDER_BY(build_id);
+    ORDER_BY(name);
+    ORDER_BY(file);
+    return HDX_ORDER(a->line, b->line);
+}
+
+static int compare_modules(hdx_bytes first, hdx_bytes second)
+{
+    MEMBERS(hdx_module_path);
+    ORDER_BY(build_id);
+    return HDX_ORDER(a->path, b->path);
+}
+
 typedef struct set_rules {
     size_t offset; /* in hdx_catalog */
     renumber_fn renumber;
@@ -144,6 +199,9 @@ static const set_rules all_sets[] = {
     {offsetof(hdx_catalog, build_ids), renumber_string, compare_string_ids},
     {offsetof(hdx_catalog, data), renumber_datum, compare_data},
     {offsetof(hdx_catalog, data_locations), renumber_location, compare_locations},
+    {offsetof(hdx_catalog, timeline), renumber_sample, compare_samples},
+    {offsetof(hdx_catalog, namesakes), renumber_namesake, compare_namesakes},
+    {offsetof(hdx_catalog, module_paths), renumber_module, compare_modules},
 };
 
 static hdx_set *set_of(hdx_catalog *catalog, const set_rules *rules)

@@ -28,6 +28,9 @@ uint8_t *hdx_counters_pack(uint8_t *out, const hdx_counters *counters, uint32_t 
         if (__builtin_expect((fields & HDX_FIELD_BIT(field)) != 0, 1))
             out = pack_value(out, counters->values[field]);
     }
+    uint32_t rare = fields & ~HDX_FIELDS_ALL;
+    for (hdx_field field; (field = hdx_take_field(&rare));)
+        out = hdx_store_varint(out, counters->values[field]);
     if (fields & HDX_FIELDS_HISTOGRAM) {
         out = hdx_store_varint(out, counters->histogram_length);
         for (uint32_t i = 0; i < counters->histogram_length; i++)

@@ -11,7 +11,7 @@
 /* The fields that packing `counters` would keep of those in `keep`. */
 static inline uint32_t hdx_counters_kept(const hdx_counters *counters, uint32_t keep)
 {
-    const uint32_t fields = counters->fields & keep & HDX_FIELDS_ALL;
+    const uint32_t fields = counters->fields & keep & HDX_FIELDS_EVERY;
     return counters->histogram_length ? fields : fields & ~HDX_FIELDS_HISTOGRAM;
 }
 

@@ -13,12 +13,13 @@ typedef enum hdx_fold_rule {
 
 typedef struct hdx_field_info {
     const char *name;
-    uint8_t width; /* in LLVM's formats, in bytes */
+    uint8_t width; /* in LLVM's formats, in bytes; 0 if they lack the field */
     hdx_fold_rule rule;
 } hdx_field_info;
 
 enum {
-    HDX_LAST_FIELD = HDX_ACCESS_HISTOGRAM_SIZE
+    HDX_LAST_LLVM_FIELD = HDX_ACCESS_HISTOGRAM_SIZE,
+    HDX_LAST_FIELD = HDX_ORIGIN
 };
 
 /* Indexed by hdx_field, which is also LLVM's id. Where LLVM's folding depends on the order of
@@ -50,6 +51,10 @@ static const hdx_field_info hdx_fields[HDX_LAST_FIELD + 1] = {
     [HDX_MIN_LIFETIME_ACCESS_DENSITY] = {"MinLifetimeAccessDensity", 4, HDX_FOLD_MIN},
     [HDX_MAX_LIFETIME_ACCESS_DENSITY] = {"MaxLifetimeAccessDensity", 4, HDX_FOLD_MAX},
     [HDX_ACCESS_HISTOGRAM_SIZE] = {"AccessHistogramSize", 4, HDX_FOLD_MAX},
+    [HDX_PEAK_BYTES] = {"PeakBytes", 0, HDX_FOLD_SUM},
+    [HDX_LEAKED_BYTES] = {"LeakedBytes", 0, HDX_FOLD_SUM},
+    [HDX_TEMPORARY_COUNT] = {"TemporaryCount", 0, HDX_FOLD_SUM},
+    [HDX_ORIGIN] = {"Origin", 0, HDX_FOLD_MAX},
 };
 
 /* Under a sanitizer clang may leave the loop as it is, which does no harm. */
@@ -57,9 +62,9 @@ static const hdx_field_info hdx_fields[HDX_LAST_FIELD + 1] = {
 #pragma clang diagnostic ignored "-Wpass-failed"
 #endif
 
-/* A loop over all fields for hot code. It is unrolled, which turns the table into constants. */
+/* A loop over LLVM's fields for hot code. It is unrolled, which turns the table into constants. */
 #define HDX_FOR_EACH_FIELD(field)                                                                  \
-    _Pragma("GCC unroll 32") for (unsigned(field) = 1; (field) <= HDX_LAST_FIELD; (field)++)
+    _Pragma("GCC unroll 32") for (unsigned(field) = 1; (field) <= HDX_LAST_LLVM_FIELD; (field)++)
 
 /* Removes the lowest field from a mask and gives it, or 0 when none is left:
        for (hdx_field field; (field = hdx_take_field(&mask));) */

@@ -171,7 +171,7 @@ void hdx_window_derive(hdx_window *window)
 /* Zeroes the numbers of the rows that lack the field `quantity`. */
 static void clear_absent(unsigned quantity, const hdx_window *window, uint64_t *restrict numbers)
 {
-    if (quantity <= HDX_LAST_FIELD && !(window->common_fields & bit(quantity)))
+    if (quantity <= HDX_LAST_LLVM_FIELD && !(window->common_fields & bit(quantity)))
         for (size_t i = 0; i < HDX_WINDOW_ROWS; i++)
             numbers[i] &= -(window->values[HDX_MASK][i] >> quantity & 1);
 }

@@ -5,10 +5,11 @@
 #include "base/buffer.h"
 #include "model/field.h"
 
-/* The quantities that a context has: 1 to HDX_LAST_FIELD are its fields, and these are the rest. */
+/* The quantities that a context has: 1 to HDX_LAST_LLVM_FIELD are its fields, and these are the
+ * rest. */
 enum {
     HDX_ZERO = 0,
-    HDX_MASK = HDX_LAST_FIELD + 1,
+    HDX_MASK = HDX_LAST_LLVM_FIELD + 1,
     HDX_MEAN_SIZE,
     HDX_MEAN_LIFETIME,
     HDX_MEAN_DENSITY,

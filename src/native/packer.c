@@ -1,6 +1,6 @@
 #include "native/packer.h"
 
-#include "base/conveyor.h"
+#include "base/ordered_queue.h"
 
 #include <zstd.h>
 
@@ -38,7 +38,7 @@ struct hdx_packer {
     const hdx_env *env;
     hdx_native_shape shape;
     hdx_sink *out;
-    hdx_conveyor *conveyor;
+    hdx_ordered_queue *queue;
     job jobs[MAX_THREADS * SLOTS_PER_THREAD];
     worker workers[MAX_THREADS];
     section sections[HDX_SECTION_KINDS];
@@ -150,12 +150,12 @@ hdx_status hdx_packer_new(const hdx_env *env, const hdx_native_shape *shape, uns
     hdx_put_zeros(&sink->bytes, HDX_HEADER_SIZE);
 
     threads = HDX_MIN(HDX_MAX(threads, 1), (unsigned)MAX_THREADS);
-    const hdx_conveyor_plan plan = {.threads = threads,
-                                    .slots = threads > 1 ? threads * SLOTS_PER_THREAD : 1,
-                                    .context = self,
-                                    .work = prepare_blocks,
-                                    .finish = store_blocks};
-    const hdx_status status = hdx_conveyor_new(env, &plan, &self->conveyor, err);
+    const hdx_ordered_queue_plan plan = {.threads = threads,
+                                         .slots = threads > 1 ? threads * SLOTS_PER_THREAD : 1,
+                                         .context = self,
+                                         .work = prepare_blocks,
+                                         .finish = store_blocks};
+    const hdx_status status = hdx_ordered_queue_new(env, &plan, &self->queue, err);
     if (status != HDX_OK) {
         hdx_packer_free(self);
         *out = NULL;
@@ -176,7 +176,7 @@ void hdx_packer_free(hdx_packer *packer)
 {
     if (!packer)
         return;
-    hdx_conveyor_free(packer->conveyor);
+    hdx_ordered_queue_free(packer->queue);
     for (size_t i = 0; i < HDX_COUNT_OF(packer->jobs); i++)
         free_job(&packer->jobs[i]);
     for (worker *tools = packer->workers; tools < packer->workers + MAX_THREADS; tools++) {
@@ -196,7 +196,7 @@ void hdx_packer_free(hdx_packer *packer)
 static hdx_status take_job(hdx_packer *self, hdx_section_kind kind, job **task, hdx_error *err)
 {
     size_t slot;
-    HDX_TRY(hdx_conveyor_take(self->conveyor, &slot, err));
+    HDX_TRY(hdx_ordered_queue_take(self->queue, &slot, err));
     *task = &self->jobs[slot];
     (*task)->kind = kind;
     return HDX_OK;
@@ -210,7 +210,7 @@ hdx_status hdx_packer_add_batch(hdx_packer *packer, hdx_context_batch *batch, hd
     const hdx_context_batch empty = task->batch;
     task->batch = *batch;
     *batch = empty;
-    hdx_conveyor_submit(packer->conveyor);
+    hdx_ordered_queue_submit(packer->queue);
     return HDX_OK;
 }
 
@@ -222,7 +222,7 @@ static hdx_status submit_page(hdx_packer *self, hdx_section_kind kind, hdx_error
     hdx_put_bytes(&task->blocks[0].plain, page->data, page->size);
     page->size = 0;
     HDX_TRY(hdx_buffer_check(&task->blocks[0].plain, err));
-    hdx_conveyor_submit(self->conveyor);
+    hdx_ordered_queue_submit(self->queue);
     return HDX_OK;
 }
 
@@ -305,7 +305,7 @@ static hdx_status write_frame(hdx_packer *self, hdx_buffer *directory, hdx_buffe
 
 hdx_status hdx_packer_finish(hdx_packer *packer, hdx_error *err)
 {
-    HDX_TRY(hdx_conveyor_drain(packer->conveyor, err));
+    HDX_TRY(hdx_ordered_queue_drain(packer->queue, err));
     hdx_buffer directory = {.env = packer->env}, header = {.env = packer->env};
     const hdx_status status = write_frame(packer, &directory, &header, err);
     hdx_buffer_free(&directory);

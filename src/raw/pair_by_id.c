@@ -2,7 +2,7 @@
    those come a stack's addresses, or a MIB's packed counters. */
 #include "raw/pair.h"
 
-#include "sort/sorter.h"
+#include "spool/sorter.h"
 
 #include <inttypes.h>
 

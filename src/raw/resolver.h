@@ -4,7 +4,7 @@
 
 #include "collect/collector.h"
 #include "raw/places.h"
-#include "sort/budget.h"
+#include "spool/budget.h"
 
 typedef struct hdx_resolver hdx_resolver;
 

@@ -4,7 +4,7 @@
 
 #include "base/buffer.h"
 #include "base/vec.h"
-#include "raw/recording_layout.h"
+#include "recording/layout.h"
 
 typedef struct hdx_journal {
     const hdx_env *env;

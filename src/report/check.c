@@ -1,6 +1,6 @@
 /* How much of a profile still matches a newer build. clang finds a frame by its function's GUID,
    its line offset and its column, so these are sought among the build's own. */
-#include "io/inputs.h"
+#include "input/inputs.h"
 #include "report/grid.h"
 #include "report/json.h"
 #include "symbolize/survey.h"

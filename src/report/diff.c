@@ -1,5 +1,5 @@
 /* What changed between two profiles, per run. */
-#include "io/inputs.h"
+#include "input/inputs.h"
 #include "report/ranking.h"
 
 #include <math.h>

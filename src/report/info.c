@@ -188,7 +188,7 @@ static void put_file(hdx_buffer *out, const hdx_reader_info *file)
         put_fact(out, "format", "%s", format);
     put_fact(out, "size", "%s", hdx_size_text((double)file->file_size).text);
     put_fact(out, "fields", "%d of %d%s", __builtin_popcount(file->fields & ~HDX_FIELDS_HISTOGRAM),
-             HDX_LAST_FIELD, file->fields & HDX_FIELDS_HISTOGRAM ? ", and histograms" : "");
+             HDX_LAST_LLVM_FIELD, file->fields & HDX_FIELDS_HISTOGRAM ? ", and histograms" : "");
     put_fact(out, "functions", "%s", hdx_grouped_text(file->record_count).text);
 }
 

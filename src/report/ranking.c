@@ -1,6 +1,6 @@
 #include "report/ranking.h"
 
-#include "io/inputs.h"
+#include "input/inputs.h"
 
 #include <stdlib.h>
 #include <xxhash.h>

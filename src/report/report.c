@@ -1,6 +1,6 @@
 #include "report/report.h"
 
-#include "io/inputs.h"
+#include "input/inputs.h"
 
 #include <math.h>
 

@@ -1,6 +1,6 @@
 #include "report/view.h"
 
-#include "io/open.h"
+#include "merge/open.h"
 #include "symbolize/survey.h"
 
 enum {

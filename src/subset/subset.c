@@ -1,7 +1,7 @@
 #include <heapdex/subset.h>
 
-#include "merge/prune.h"
 #include "native/native.h"
+#include "transform/prune.h"
 #include "llvm/write.h"
 
 /* What is held back past this goes to a scratch file: many compilers run at once. */

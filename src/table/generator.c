@@ -1,6 +1,6 @@
 #include "table/generator.h"
 
-#include "sort/pour.h"
+#include "spool/pour.h"
 
 enum {
     MAX_DOUBLINGS = 4, /* of the usual number of buckets, to split one that is too full */

@@ -10,7 +10,7 @@
 #pragma once
 
 #include "base/sink.h"
-#include "sort/spool.h"
+#include "spool/spool.h"
 
 /* Items are numbered from 0, and keep that order within a bucket. */
 typedef struct hdx_table_items {

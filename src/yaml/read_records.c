@@ -61,9 +61,9 @@ static void read_frames(record_reader *self)
 static hdx_yaml_shape make_counters_shape(void)
 {
     hdx_yaml_shape shape = {.what = "a MemInfoBlock"};
-    for (unsigned key = 0; key < HDX_LAST_FIELD; key++)
+    for (unsigned key = 0; key < HDX_LAST_LLVM_FIELD; key++)
         shape.keys[key] = hdx_fields[key + 1].name;
-    shape.keys[HDX_LAST_FIELD] = "AccessHistogram";
+    shape.keys[HDX_LAST_LLVM_FIELD] = "AccessHistogram";
     return shape;
 }
 
@@ -73,7 +73,7 @@ static void read_counters(record_reader *self, hdx_counters *counters)
     while (hdx_yaml_next_key(self->in, &map)) {
         const uint64_t value = hdx_yaml_read_number(self->in, UINT64_MAX);
         const unsigned field = map.key + 1;
-        if (field <= HDX_LAST_FIELD) {
+        if (field <= HDX_LAST_LLVM_FIELD) {
             counters->fields |= HDX_FIELD_BIT(field);
             counters->values[field] = value;
         }
@@ -88,7 +88,7 @@ static hdx_status keep_alloc_site(record_reader *self, const hdx_stack *stack,
     hdx_put_varint(out, stack->caller_count);
     for (uint32_t i = 0; i < stack->caller_count; i++)
         hdx_put_varint(out, stack->callers[i]);
-    uint8_t packed[(HDX_LAST_FIELD + 2) * HDX_MAX_VARINT_SIZE];
+    uint8_t packed[(HDX_LAST_LLVM_FIELD + 2) * HDX_MAX_VARINT_SIZE];
     const size_t size = (size_t)(hdx_counters_pack(packed, counters, HDX_FIELDS_ALL) - packed);
     hdx_put_varint(out, size);
     hdx_put_bytes(out, packed, size);

@@ -8,7 +8,7 @@
    OUTPUT is in the current directory. It prints how many merges failed cleanly, and how many gave
    the right output in spite of the fault. */
 #include "inject.h"
-#include "sort/spool.h"
+#include "spool/spool.h"
 
 #include <heapdex/heapdex.h>
 

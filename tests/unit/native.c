@@ -147,7 +147,7 @@ Test(native, each_field_can_be_read_alone)
     hdx_buffer file = random_profile_file(2, 300, NULL, NULL);
     hdx_reader *all = open_hdx(&file, NULL);
     cr_assert_eq(hdx_reader_get_info(all)->fields, HDX_FIELDS_ALL);
-    for (unsigned field = 0; field <= HDX_LAST_FIELD; field++) {
+    for (unsigned field = 0; field <= HDX_LAST_LLVM_FIELD; field++) {
         const hdx_reader_options options = {.size = sizeof options, .fields = HDX_FIELD_BIT(field)};
         hdx_reader *one = open_hdx(&file, &options);
         hdx_cursor *part = new_cursor(one), *whole = new_cursor(all);

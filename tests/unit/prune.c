@@ -1,7 +1,7 @@
 #include "support/harness.h"
 
 #include "collect/collector.h"
-#include "merge/prune.h"
+#include "transform/prune.h"
 
 enum {
     MAX_DEPTH = 6,

@@ -1,4 +1,4 @@
-#include "sort/sorter.h"
+#include "spool/sorter.h"
 #include "support/harness.h"
 
 #include <stdlib.h>

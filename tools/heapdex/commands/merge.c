@@ -27,7 +27,7 @@ static hdx_status parse_fields(const char *text, void *target, hdx_error *err)
 {
     unsigned index;
     const hdx_status status = option_choice(text, "all|clang", &index, err);
-    *(uint32_t *)target = index == 0 ? HDX_FIELDS_ALL : HDX_FIELDS_CLANG;
+    *(uint32_t *)target = index == 0 ? HDX_FIELDS_EVERY : HDX_FIELDS_CLANG;
     return status;
 }
 

@@ -1,0 +1,170 @@
+#include "input/plain.h"
+
+#include "base/output.h"
+#include "base/scanner.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <zstd.h>
+#include <zstd_errors.h>
+
+/* Adds what comes next to `room`, or gives HDX_END. */
+typedef hdx_status (*produce_fn)(void *context, ZSTD_outBuffer *room, hdx_error *err);
+
+typedef struct copy_job {
+    const char *name;
+    hdx_head_check check;
+    produce_fn produce;
+    void *context;
+} copy_job;
+
+static hdx_status copy_piece(const copy_job *job, hdx_sink *sink, hdx_error *err)
+{
+    ZSTD_outBuffer room = {hdx_buffer_reserve(&sink->bytes, HDX_HEAD_SIZE), HDX_HEAD_SIZE, 0};
+    if (!room.dst)
+        return hdx_fail_memory(err);
+    hdx_status status = HDX_OK;
+    while (status == HDX_OK && room.pos < room.size)
+        status = job->produce(job->context, &room, err);
+    if (status == HDX_OK && hdx_sink_offset(sink) == 0)
+        HDX_TRY(job->check(job->name, (hdx_bytes){room.dst, room.pos}, err));
+    sink->bytes.size += room.pos;
+    return status == HDX_OK ? hdx_sink_drain(sink, err) : status;
+}
+
+static hdx_status copy_to_scratch(const hdx_env *env, const copy_job *job, hdx_file *file,
+                                  hdx_error *err)
+{
+    hdx_output *output;
+    HDX_TRY(hdx_output_open_scratch(env, &output, err));
+    hdx_status status = HDX_OK;
+    while (status == HDX_OK)
+        status = copy_piece(job, hdx_output_sink(output), err);
+    return hdx_output_read_back(output, hdx_ended(status), job->name, file, err);
+}
+
+typedef struct stream {
+    const hdx_env *env;
+    const char *name;
+    int fd;
+} stream;
+
+static hdx_status read_stream(void *context, ZSTD_outBuffer *room, hdx_error *err)
+{
+    const stream *in = context;
+    const ssize_t got = read(in->fd, (uint8_t *)room->dst + room->pos, room->size - room->pos);
+    if (got == 0)
+        return HDX_END;
+    if (got > 0)
+        room->pos += (size_t)got;
+    else if (errno == EAGAIN) /* our parent may have left standard input non-blocking */
+        (void)poll(&(struct pollfd){.fd = in->fd, .events = POLLIN}, 1, -1);
+    else if (errno != EINTR)
+        return hdx_fail_system(err, errno, in->name, "read");
+    return hdx_check_cancelled(in->env, err);
+}
+
+/* Files under /proc claim to be empty, and standard input may have been read from already. */
+static bool can_be_read_in_place(int fd)
+{
+    struct stat about;
+    return fstat(fd, &about) == 0 && S_ISREG(about.st_mode) && about.st_size > 0 &&
+           lseek(fd, 0, SEEK_CUR) == 0;
+}
+
+hdx_status hdx_plain_open(const hdx_env *env, const char *path, hdx_head_check check,
+                          hdx_file *file, hdx_error *err)
+{
+    *file = (hdx_file){0};
+    const bool is_standard = hdx_is_standard_input(path);
+    const char *name = is_standard ? "standard input" : path;
+    const int fd = is_standard ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                               : open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+    if (fd < 0)
+        return hdx_fail_system(err, errno, name, "open");
+    if (can_be_read_in_place(fd))
+        return hdx_file_adopt(env, name, fd, file, err);
+    stream in = {env, name, fd};
+    const hdx_status status =
+        copy_to_scratch(env, &(copy_job){name, check, read_stream, &in}, file, err);
+    (void)close(fd);
+    return status;
+}
+
+bool hdx_zstd_sniff(hdx_bytes head)
+{
+    const uint32_t magic = head.size >= sizeof magic ? hdx_load_u32(head.data) : 0;
+    return magic == ZSTD_MAGICNUMBER ||
+           (magic & ZSTD_MAGIC_SKIPPABLE_MASK) == ZSTD_MAGIC_SKIPPABLE_START;
+}
+
+typedef struct unpacker {
+    ZSTD_DCtx *decoder;
+    hdx_scanner in;
+    ZSTD_inBuffer piece;
+    bool is_inside_frame;
+    uint64_t produced;
+} unpacker;
+
+static hdx_status fail_to_unpack(const unpacker *self, size_t code, hdx_error *err)
+{
+    if (ZSTD_getErrorCode(code) == ZSTD_error_memory_allocation)
+        return hdx_fail_memory(err);
+    if (ZSTD_getErrorCode(code) != ZSTD_error_frameParameter_windowTooLarge)
+        return hdx_fail(err, HDX_ERR_CORRUPT, self->in.name, "damaged zstd data: %s",
+                        ZSTD_getErrorName(code));
+    hdx_error_set(err, HDX_ERR_LIMIT, self->in.name, NULL, HDX_NO_OFFSET,
+                  "the zstd window passes the limit of 128 MiB");
+    hdx_error_hint(err, "decompress it first: zstd -d --long=31 '%s'", self->in.name);
+    return HDX_ERR_LIMIT;
+}
+
+static hdx_status check_growth(const unpacker *self, hdx_error *err)
+{
+    const uint64_t consumed = hdx_scan_offset(&self->in) - (self->piece.size - self->piece.pos);
+    if (self->produced <= HDX_FREE_GROWTH + consumed * HDX_MAX_GROWTH)
+        return HDX_OK;
+    hdx_error_set(err, HDX_ERR_LIMIT, self->in.name, NULL, HDX_NO_OFFSET,
+                  "the compressed data grows past the limit of %d times its size", HDX_MAX_GROWTH);
+    hdx_error_hint(err, "if it is a profile, decompress it first: zstd -d '%s'", self->in.name);
+    return HDX_ERR_LIMIT;
+}
+
+static hdx_status unpack_some(void *context, ZSTD_outBuffer *room, hdx_error *err)
+{
+    unpacker *self = context;
+    if (self->piece.pos == self->piece.size) {
+        const size_t size = (size_t)HDX_MIN(hdx_scan_left(&self->in), HDX_HEAD_SIZE);
+        self->piece = (ZSTD_inBuffer){hdx_scan_take(&self->in, size), size, 0};
+        HDX_TRY(hdx_scan_check(&self->in, "zstd data", err));
+    }
+    if (self->piece.size == 0 && !self->is_inside_frame)
+        return HDX_END;
+    const size_t before = room->pos;
+    const size_t result = ZSTD_decompressStream(self->decoder, room, &self->piece);
+    if (ZSTD_isError(result))
+        return fail_to_unpack(self, result, err);
+    self->is_inside_frame = result != 0;
+    if (self->is_inside_frame && self->piece.size == 0 && room->pos == before)
+        return hdx_fail(err, HDX_ERR_CORRUPT, self->in.name, "the zstd data is truncated");
+    self->produced += room->pos - before;
+    return check_growth(self, err);
+}
+
+hdx_status hdx_plain_unpack(const hdx_env *env, const hdx_file *packed, hdx_head_check check,
+                            hdx_file *file, hdx_error *err)
+{
+    *file = (hdx_file){0};
+    unpacker self = {.decoder = ZSTD_createDCtx()};
+    if (!self.decoder)
+        return hdx_fail_memory(err);
+    self.in = hdx_scan_file(env, packed, 0, packed->size, HDX_HEAD_SIZE);
+    const hdx_status status =
+        copy_to_scratch(env, &(copy_job){packed->name, check, unpack_some, &self}, file, err);
+    hdx_scan_close(&self.in);
+    ZSTD_freeDCtx(self.decoder);
+    return status;
+}

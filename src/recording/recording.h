@@ -1,0 +1,80 @@
+/* A recording as a part: it is read, its addresses get names, and its contexts are added. */
+#pragma once
+
+#include "base/file.h"
+#include "collect/part.h"
+#include "recording/layout.h"
+#include "symbolize/binaries.h"
+
+#include <heapdex/record.h>
+
+/* Totals by key. All zeros is an empty one. */
+typedef struct hdx_ledger {
+    hdx_set keys;
+    HDX_VEC(hdx_totals) totals;
+} hdx_ledger;
+
+typedef struct hdx_recorded_place {
+    uint64_t module; /* a number in `modules` plus 1, or 0 */
+    uint64_t address;
+} hdx_recorded_place;
+
+typedef struct hdx_recorded_label {
+    uint32_t parent; /* or HDX_NO_ID */
+    uint32_t text;
+    uint32_t depth; /* 1 at the root */
+} hdx_recorded_label;
+
+typedef struct hdx_recorded_context {
+    uint32_t stack;
+    uint32_t label; /* or HDX_NO_ID */
+} hdx_recorded_context;
+
+/* All sessions of a recording, folded. `(hdx_recording){.env = env}` is an empty one. */
+typedef struct hdx_recording {
+    const hdx_env *env;
+    hdx_set modules;     /* each a hdx_module_entry, then a path with its NUL */
+    hdx_set places;      /* hdx_recorded_place */
+    hdx_set stacks;      /* arrays of place numbers, innermost first */
+    hdx_set texts;       /* each with its NUL */
+    hdx_set labels;      /* hdx_recorded_label */
+    hdx_ledger contexts; /* by hdx_recorded_context */
+    uint64_t sessions;
+    bool has_accesses; /* in some session */
+    hdx_traits traits;
+} hdx_recording;
+
+/* Where names come from. */
+typedef struct hdx_recording_lookup {
+    const hdx_binaries *given; /* these are tried first */
+    bool follows_paths;        /* a module may be read from where it was loaded */
+    const char *const *filters;
+} hdx_recording_lookup;
+
+static inline void hdx_tally_add(hdx_traits *traits, hdx_tally tally, uint64_t amount)
+{
+    traits->tallies[tally] = hdx_saturating_add(traits->tallies[tally], amount);
+}
+
+hdx_status hdx_ledger_add(const hdx_env *env, hdx_ledger *ledger, hdx_bytes key,
+                          const hdx_totals *totals, hdx_error *err);
+void hdx_ledger_free(const hdx_env *env, hdx_ledger *ledger);
+
+/* The file may still be growing. After any result, `recording` is to be freed. */
+hdx_status hdx_recording_read(hdx_recording *recording, const hdx_file *file,
+                              uint64_t ended_process, hdx_error *err);
+void hdx_recording_free(hdx_recording *recording);
+
+/* `chains` receives a chain for each place. One that nothing knows is named for its module and
+   its address there. */
+hdx_status hdx_recording_symbolize(const hdx_recording *recording,
+                                   const hdx_recording_lookup *lookup, hdx_catalog *catalog,
+                                   uint32_t *chains, hdx_error *err);
+
+/* Adds a chain of one frame, in a function that is known only by name. */
+hdx_status hdx_add_named_chain(hdx_catalog *catalog, hdx_function function, uint32_t *chain,
+                               hdx_error *err);
+
+/* Fills an empty part, and `summary` but for its size and that of the output. */
+hdx_status hdx_recording_load(const hdx_recording *recording, const hdx_recording_lookup *lookup,
+                              hdx_part *part, hdx_recording_summary *summary, hdx_error *err);

@@ -1,0 +1,178 @@
+/* Finds each module's file, and gives every recorded address a chain. */
+#include "symbolize/symbolize.h"
+#include "base/buffer.h"
+#include "recording/recording.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <sys/stat.h>
+
+typedef struct module {
+    hdx_module_entry entry;
+    const char *path;
+} module;
+
+typedef struct numbered_place {
+    hdx_recorded_place place;
+    uint32_t number;
+} numbered_place;
+
+/* The places of one module. */
+typedef struct batch {
+    const hdx_recording_lookup *lookup;
+    hdx_catalog *catalog;
+    module module;
+    const uint64_t *addresses;
+    uint32_t *chains;
+    size_t count;
+} batch;
+
+hdx_status hdx_add_named_chain(hdx_catalog *catalog, hdx_function function, uint32_t *chain,
+                               hdx_error *err)
+{
+    function.guid = hdx_guid(function.name);
+    HDX_TRY(hdx_catalog_add_function(catalog, &function, err));
+    return hdx_catalog_add_frames(catalog, &(hdx_frame){.function = function.guid}, 1, chain, err);
+}
+
+static module module_of(const hdx_recording *recording, uint64_t number)
+{
+    module found = {.path = ""};
+    if (number) {
+        const hdx_bytes member = hdx_set_member(&recording->modules, (uint32_t)number - 1);
+        memcpy(&found.entry, member.data, sizeof found.entry);
+        found.path = (const char *)member.data + sizeof found.entry;
+    }
+    return found;
+}
+
+static hdx_status look_up(const batch *self, const hdx_binaries *binaries, const hdx_binary *binary,
+                          hdx_error *err)
+{
+    const hdx_symbolize_options options = {.use_symbol_table = true};
+    return hdx_symbolize(binaries, binary, &options, self->addresses, self->count, self->catalog,
+                         self->chains, err);
+}
+
+static bool is_unchanged(const hdx_module_entry *entry, const hdx_binary *binary,
+                         const struct stat *about)
+{
+    const hdx_bytes recorded = {entry->build_id, entry->build_id_length};
+    if (hdx_bytes_compare(recorded, (hdx_bytes){binary->build_id, binary->build_id_length}) != 0)
+        return false;
+    return recorded.size || (entry->file_size == (uint64_t)about->st_size &&
+                             entry->modified_at == hdx_nanoseconds(about->st_mtim));
+}
+
+static hdx_status look_up_at_path(const batch *self, hdx_error *err)
+{
+    char *path = (char *)self->module.path;
+    struct stat about;
+    if (stat(path, &about) != 0)
+        return hdx_fail_system(err, errno, path, "open");
+    if (!S_ISREG(about.st_mode))
+        return hdx_fail(err, HDX_ERR_SYMBOLS, path, "is not a regular file");
+    const hdx_binaries *given = self->lookup->given;
+    const hdx_paths paths = {.items = &path, .count = 1};
+    hdx_binaries binaries;
+    hdx_status status = hdx_binaries_open(given->env, &paths, given->debug_dirs, &binaries, err);
+    if (status == HDX_OK && binaries.list.count == 1 &&
+        is_unchanged(&self->module.entry, binaries.list.items, &about))
+        status = look_up(self, &binaries, binaries.list.items, err);
+    else if (status == HDX_OK)
+        status = hdx_fail(err, HDX_ERR_SYMBOLS, path, "has changed since it was recorded");
+    hdx_binaries_close(&binaries);
+    return status;
+}
+
+/* What has no absolute path never was a file: the vDSO, or code outside all modules. */
+static hdx_status look_up_anywhere(const batch *self, hdx_error *err)
+{
+    const hdx_binaries *given = self->lookup->given;
+    const hdx_module_entry *entry = &self->module.entry;
+    const hdx_binary *binary = hdx_binaries_find(given, entry->build_id, entry->build_id_length);
+    if (binary)
+        return look_up(self, given, binary, err);
+    const bool is_file = self->lookup->follows_paths && self->module.path[0] == '/';
+    return is_file ? look_up_at_path(self, err) : HDX_NOT_FOUND;
+}
+
+static hdx_status name_by_address(const batch *self, size_t index, hdx_buffer *name, hdx_error *err)
+{
+    const module *owner = &self->module;
+    const char *slash = strrchr(owner->path, '/');
+    name->size = 0;
+    hdx_put_format(name, "%s%s0x%" PRIx64, slash ? slash + 1 : owner->path,
+                   owner->path[0] ? "+" : "", self->addresses[index]);
+    const hdx_function function = {
+        .name = hdx_buffer_text(name),
+        .file = owner->path,
+        .build_id = {owner->entry.build_id, owner->entry.build_id_length}};
+    HDX_TRY(hdx_buffer_check(name, err));
+    return hdx_add_named_chain(self->catalog, function, &self->chains[index], err);
+}
+
+static hdx_status resolve_batch(const batch *self, hdx_error *err)
+{
+    const hdx_env *env = self->catalog->env;
+    hdx_error problem;
+    const hdx_status looked_up = look_up_anywhere(self, &problem);
+    if (looked_up == HDX_ERR_MEMORY || looked_up == HDX_ERR_CANCELLED)
+        return hdx_error_copy(err, &problem);
+    if (hdx_failed(looked_up)) {
+        hdx_error_hint(&problem, "its frames are named by their addresses; --binary takes a copy "
+                                 "with the same build id");
+        hdx_warn_of(env, &problem);
+    }
+    hdx_buffer name = {.env = env};
+    hdx_status status = HDX_OK;
+    for (size_t i = 0; i < self->count && status == HDX_OK; i++)
+        if (looked_up != HDX_OK || self->chains[i] >= HDX_CHAIN_IN_RUNTIME)
+            status = name_by_address(self, i, &name, err);
+    hdx_buffer_free(&name);
+    return status;
+}
+
+static int compare_places(const void *left, const void *right)
+{
+    const hdx_recorded_place *a = left, *b = right;
+    return a->module != b->module ? HDX_ORDER(a->module, b->module)
+                                  : HDX_ORDER(a->address, b->address);
+}
+
+static numbered_place *sort_places(const hdx_recording *recording)
+{
+    const uint32_t count = hdx_set_count(&recording->places);
+    numbered_place *sorted = hdx_new_array(recording->env, numbered_place, count);
+    for (uint32_t i = 0; sorted && i < count; i++)
+        sorted[i] = (numbered_place){hdx_set_array(&recording->places, hdx_recorded_place)[i], i};
+    if (sorted)
+        hdx_sort_array(sorted, count, sizeof *sorted, compare_places);
+    return sorted;
+}
+
+hdx_status hdx_recording_symbolize(const hdx_recording *recording,
+                                   const hdx_recording_lookup *lookup, hdx_catalog *catalog,
+                                   uint32_t *chains, hdx_error *err)
+{
+    const hdx_env *env = recording->env;
+    const size_t total = hdx_set_count(&recording->places);
+    numbered_place *sorted = sort_places(recording);
+    uint64_t *addresses = hdx_new_array(env, uint64_t, total);
+    uint32_t *found = hdx_new_array(env, uint32_t, total);
+    hdx_status status = sorted && addresses && found ? HDX_OK : hdx_fail_memory(err);
+    for (size_t first = 0; first < total && status == HDX_OK;) {
+        const uint64_t number = sorted[first].place.module;
+        batch next = {lookup, catalog, module_of(recording, number), addresses, found, 0};
+        for (size_t i = first; i < total && sorted[i].place.module == number; i++)
+            addresses[next.count++] = sorted[i].place.address;
+        hdx_progress(env, "symbolizing", first, total);
+        status = resolve_batch(&next, err);
+        for (size_t i = 0; i < next.count; i++)
+            chains[sorted[first++].number] = found[i];
+    }
+    hdx_free(env, sorted);
+    hdx_free(env, addresses);
+    hdx_free(env, found);
+    return status;
+}

@@ -1,0 +1,30 @@
+/* Sorted runs on tapes, and their merge. An item is stored as two varints, the bytes that it shares
+   with the one before and the size of the rest, and then that rest. */
+#pragma once
+
+#include "spool/spool.h"
+
+typedef struct hdx_sorted_item {
+    hdx_bytes bytes;
+    size_t shared; /* how many bytes begin both this item and the one before */
+} hdx_sorted_item;
+
+static inline hdx_status hdx_run_append(hdx_spool *spool, hdx_tape *run, hdx_buffer *pending,
+                                        hdx_sorted_item item, hdx_error *err)
+{
+    hdx_put_varint(pending, item.shared);
+    hdx_put_varint(pending, item.bytes.size - item.shared);
+    hdx_put_bytes(pending, item.bytes.data + item.shared, item.bytes.size - item.shared);
+    return hdx_tape_drain(spool, run, pending, err);
+}
+
+typedef struct hdx_run_merge hdx_run_merge;
+
+/* Takes the runs over and leaves them empty, unless it fails first. After any result, `*out` is to
+   be freed. */
+hdx_status hdx_run_merge_new(const hdx_env *env, hdx_spool *spool, hdx_tape *runs, size_t count,
+                             hdx_run_merge **out, hdx_error *err);
+void hdx_run_merge_free(hdx_run_merge *merge);
+
+/* Gives an item that is valid until the next call, or HDX_END. */
+hdx_status hdx_run_merge_next(hdx_run_merge *merge, hdx_sorted_item *item, hdx_error *err);
