@@ -34,8 +34,8 @@ heapdex_library_needs(heapdex-reader MODULES libxxhash libzstd libmd)
 
 if(NOT HEAPDEX_READER_ONLY)
   file(GLOB sources CONFIGURE_DEPENDS src/*/*.c)
-  file(GLOB record_sources CONFIGURE_DEPENDS src/record/*.c)
-  list(REMOVE_ITEM sources ${reader_sources} ${record_sources})
+  file(GLOB other_libraries CONFIGURE_DEPENDS src/record/*.c src/hints/*.c)
+  list(REMOVE_ITEM sources ${reader_sources} ${other_libraries})
   heapdex_add_library(heapdex SOURCES ${sources} OBJECTS $<TARGET_OBJECTS:heapdex-reader-static>
                       DESCRIPTION "${PROJECT_DESCRIPTION}")
   heapdex_library_needs(heapdex MODULES libxxhash libzstd libmd libdw libelf yaml-0.1 zlib
