@@ -77,6 +77,12 @@ HDX_API hdx_status hdx_cursor_next_alloc_site(hdx_cursor *cursor, const hdx_allo
 HDX_API hdx_status hdx_cursor_next_call_site(hdx_cursor *cursor, const hdx_call_site **site,
                                              hdx_error *err);
 
+/* Every allocation context of the profile once, one a call, then HDX_END. Use this for totals:
+   records hold copies. The walk neither disturbs nor heeds that through the records, and a failure
+   ends it. */
+HDX_API hdx_status hdx_cursor_next_context(hdx_cursor *cursor, const hdx_alloc_site **context,
+                                           hdx_error *err);
+
 /* Description number `index` of any GUID (builds may disagree), or HDX_NOT_FOUND. */
 HDX_API hdx_status hdx_cursor_describe(hdx_cursor *cursor, uint64_t guid, size_t index,
                                        const hdx_function **function, hdx_error *err);

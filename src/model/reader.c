@@ -66,6 +66,12 @@ hdx_status hdx_cursor_next_call_site(hdx_cursor *cursor, const hdx_call_site **s
     return cursor->reader->ops->next_call_site(cursor, site, err);
 }
 
+hdx_status hdx_cursor_next_context(hdx_cursor *cursor, const hdx_alloc_site **context,
+                                   hdx_error *err)
+{
+    return cursor->reader->ops->next_context(cursor, context, err);
+}
+
 hdx_status hdx_cursor_describe(hdx_cursor *cursor, uint64_t guid, size_t index,
                                const hdx_function **function, hdx_error *err)
 {

@@ -15,6 +15,7 @@ typedef struct hdx_reader_ops {
     hdx_status (*next)(hdx_cursor *cursor, uint64_t *guid, hdx_error *err);
     hdx_status (*next_alloc_site)(hdx_cursor *cursor, const hdx_alloc_site **site, hdx_error *err);
     hdx_status (*next_call_site)(hdx_cursor *cursor, const hdx_call_site **site, hdx_error *err);
+    hdx_status (*next_context)(hdx_cursor *cursor, const hdx_alloc_site **context, hdx_error *err);
     hdx_status (*next_data_entry)(hdx_cursor *cursor, const hdx_data_entry **entry, hdx_error *err);
 
     /* NULL in a format that keeps no such thing. */
