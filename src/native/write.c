@@ -1,7 +1,7 @@
 #include "native/write.h"
 
 #include "native/native.h"
-#include "native/records.h"
+#include "native/write_records.h"
 
 enum {
     BATCH_SIZE = 2048,

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "model/writer.h"
-#include "native/packer.h"
+#include "native/write_packer.h"
 
 /* `batch_size` must not pass that of hdx_native_write(), lest a block pass its limit. */
 hdx_status hdx_native_write_shaped(hdx_writing *writing, const hdx_native_shape *shape,

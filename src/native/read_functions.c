@@ -1,4 +1,4 @@
-#include "native/functions.h"
+#include "native/read_functions.h"
 
 #include "base/varints.h"
 

@@ -1,4 +1,4 @@
-#include "native/packer.h"
+#include "native/write_packer.h"
 
 #include "base/ordered_queue.h"
 

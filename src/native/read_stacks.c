@@ -1,4 +1,4 @@
-#include "native/stack.h"
+#include "native/read_stacks.h"
 
 void hdx_stack_maker_free(hdx_stack_maker *maker)
 {

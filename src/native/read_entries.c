@@ -1,4 +1,4 @@
-#include "native/entries.h"
+#include "native/read_entries.h"
 
 #include "base/varints.h"
 

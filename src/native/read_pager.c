@@ -1,4 +1,4 @@
-#include "native/pager.h"
+#include "native/read_pager.h"
 
 #include <inttypes.h>
 #include <zstd.h>

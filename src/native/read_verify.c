@@ -1,8 +1,8 @@
 /* Reads all of an archive: every block against its checksum, then everything for its sense. */
-#include "native/cursor.h"
+#include "native/read_cursor.h"
 
-#include "native/functions.h"
 #include "native/native.h"
+#include "native/read_functions.h"
 
 #define PROGRESS_INTERVAL (1 << 16)
 

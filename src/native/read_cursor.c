@@ -1,8 +1,8 @@
-#include "native/cursor.h"
+#include "native/read_cursor.h"
 
-#include "native/decoder.h"
-#include "native/functions.h"
-#include "native/stack.h"
+#include "native/read_contexts.h"
+#include "native/read_functions.h"
+#include "native/read_stacks.h"
 
 typedef struct cursor {
     hdx_cursor base;

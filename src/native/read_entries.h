@@ -3,7 +3,7 @@
 #pragma once
 
 #include "model/catalog.h"
-#include "native/pager.h"
+#include "native/read_pager.h"
 
 typedef HDX_VEC(hdx_frame) hdx_frame_vec;
 

@@ -1,4 +1,4 @@
-#include "native/batch.h"
+#include "native/write_batch.h"
 
 #include "base/varints.h"
 

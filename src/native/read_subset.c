@@ -2,9 +2,9 @@
    chains its catalog needs, and to give them. */
 #include "native/native.h"
 
-#include "native/decoder.h"
-#include "native/functions.h"
-#include "native/load.h"
+#include "native/read_catalog.h"
+#include "native/read_contexts.h"
+#include "native/read_functions.h"
 
 typedef struct subset {
     hdx_source base;

@@ -1,8 +1,8 @@
 /* A whole archive as a source. By its end, it has checked all that it gave. */
 #include "native/native.h"
 
-#include "native/decoder.h"
-#include "native/load.h"
+#include "native/read_catalog.h"
+#include "native/read_contexts.h"
 
 #include <inttypes.h>
 

@@ -1,4 +1,4 @@
-#include "native/decoder.h"
+#include "native/read_contexts.h"
 
 #include "base/varints.h"
 

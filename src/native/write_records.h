@@ -1,7 +1,7 @@
 /* The records of a file that is being written: which contexts belong to each function. */
 #pragma once
 
-#include "native/packer.h"
+#include "native/write_packer.h"
 
 typedef struct hdx_pending_record {
     HDX_VEC(hdx_range) alloc_sites;

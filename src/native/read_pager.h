@@ -2,7 +2,7 @@
    that it hands out are valid until its next call. */
 #pragma once
 
-#include "native/archive.h"
+#include "native/read_archive.h"
 
 #include <sys/queue.h>
 

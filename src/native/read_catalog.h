@@ -1,7 +1,7 @@
 /* Reads an archive's catalog, and checks it. */
 #pragma once
 
-#include "native/entries.h"
+#include "native/read_entries.h"
 
 /* Records name their contexts, and contexts imply their records. To check that both say the same
    without keeping either, each side adds up a fingerprint: the sum, over its ranges, of

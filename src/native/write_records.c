@@ -1,4 +1,4 @@
-#include "native/records.h"
+#include "native/write_records.h"
 
 #include "table/generator.h"
 

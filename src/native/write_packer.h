@@ -3,8 +3,8 @@
 #pragma once
 
 #include "base/sink.h"
-#include "native/batch.h"
 #include "native/layout.h"
+#include "native/write_batch.h"
 
 typedef struct hdx_packer hdx_packer;
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "model/catalog.h"
-#include "native/pager.h"
+#include "native/read_pager.h"
 #include "table/lookup.h"
 
 /* A range of the functions section. */

@@ -1,5 +1,5 @@
 /* Checks the indexes of all sections against each other. */
-#include "native/archive.h"
+#include "native/read_archive.h"
 
 #include <xxhash.h>
 

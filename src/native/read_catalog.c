@@ -1,6 +1,6 @@
-#include "native/load.h"
+#include "native/read_catalog.h"
 
-#include "native/functions.h"
+#include "native/read_functions.h"
 
 typedef struct loader {
     hdx_pager *pager;

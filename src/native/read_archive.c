@@ -1,4 +1,4 @@
-#include "native/archive.h"
+#include "native/read_archive.h"
 
 #include "native/native.h"
 

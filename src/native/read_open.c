@@ -1,9 +1,9 @@
 /* Opens and closes an archive. The work does not depend on the size of the file. */
-#include "native/cursor.h"
+#include "native/read_cursor.h"
 
 #include "base/varints.h"
 #include "native/native.h"
-#include "native/pager.h"
+#include "native/read_pager.h"
 
 #define DEFAULT_CACHE_SIZE (2 * HDX_MIB)
 #define MAX_LIST_LENGTH (UINT64_C(1) << 31)

@@ -4,7 +4,7 @@
 
 #include "model/source.h"
 #include "native/columns.h"
-#include "native/pager.h"
+#include "native/read_pager.h"
 
 typedef struct hdx_decoder {
     /* The context at hand. Its counters come from hdx_decoder_unpack() or hdx_decoder_pack(). */
