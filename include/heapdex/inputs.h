@@ -46,6 +46,13 @@ HDX_API size_t hdx_inputs_count(const hdx_inputs *inputs);
    Gives NULL if there is no such profile. */
 HDX_API const char *hdx_inputs_get(const hdx_inputs *inputs, size_t index, uint64_t *weight);
 
+/* Fails with HDX_ERR_INCOMPATIBLE if writing to `path` would destroy a file that the list names
+   (a profile, a list file or a binary), or one that heapdex could not make again: an ELF binary, a
+   raw profile or a saved recording. `inputs` may be NULL. The library checks its own outputs; this
+   is for a caller who wants to know before a long run, or who writes a file itself. */
+HDX_API hdx_status hdx_inputs_check_output(const hdx_inputs *inputs, const char *path,
+                                           hdx_error *err);
+
 /* Opens the list as one profile. A lone .hdx or LLVM indexed file is read in place; anything else
    is merged into a scratch file first. The reader may outlive the list. */
 HDX_API hdx_status hdx_inputs_open(const hdx_inputs *inputs, const hdx_reader_options *options,

@@ -29,6 +29,10 @@ void hdx_error_set(hdx_error *err, hdx_status status, const char *file, const ch
                    uint64_t offset, const char *format, ...) HDX_PRINTF(6, 7);
 void hdx_error_set_system(hdx_error *err, int code, const char *file, const char *action);
 
+/* The errno value behind an HDX_ERR_IO, or 0 if it is not known. */
+void hdx_error_keep_code(hdx_error *err, int code);
+int hdx_error_code(const hdx_error *err);
+
 /* Adds the next step to an error that was just set. */
 void hdx_error_hint(hdx_error *err, const char *format, ...) HDX_PRINTF(2, 3);
 

@@ -12,6 +12,15 @@ typedef struct hdx_file {
     int fd;
 } hdx_file;
 
+/* open() and dup() as the whole library uses them: the result is closed on exec and is never 0, 1
+   or 2, where a caller who has closed its standard streams would print into it. O_CREAT implies
+   O_EXCL. They give -1 and set errno. */
+int hdx_open(const char *path, int flags, unsigned mode);
+int hdx_duplicate(int fd);
+
+/* Whether two paths lead to one regular file. */
+bool hdx_is_same_file(const char *path, const char *other);
+
 /* Opens a regular file. Anything else is an error. */
 hdx_status hdx_file_open(const hdx_env *env, const char *path, hdx_file *file, hdx_error *err);
 
@@ -41,8 +50,12 @@ hdx_status hdx_fail_read(hdx_error *err, int code, const char *name);
 
 const char *hdx_temp_dir(const hdx_env *env);
 
-/* Whether a failure comes from what was being read, and not from this process: its memory, its
-   scratch files or its caller. */
+/* Whether an errno value tells of the file that was named: it is missing, forbidden, of the wrong
+   type or cut short. Any other tells of the machine, and the file may be perfectly good. */
+bool hdx_is_fault_of_file(int code);
+
+/* Whether a failure comes from what was being read, and not from the machine (its memory,
+   descriptors and disks), a scratch file or the caller. Only then may an input be passed over. */
 bool hdx_is_fault_of_input(const hdx_env *env, const hdx_error *failure);
 
 /* Opens a file in hdx_temp_dir() that has no name, so that it never outlives the process. */

@@ -73,7 +73,7 @@ static hdx_status connect_to(hdx_output *output, const hdx_destination *destinat
         if (status != HDX_NOT_FOUND)
             return status;
         /* Behind /dev/stdout may lie a regular file that the shell opened with >>. */
-        output->stream_fd = open(to->path, O_WRONLY | O_APPEND | O_NOCTTY | O_CLOEXEC);
+        output->stream_fd = hdx_open(to->path, O_WRONLY | O_APPEND, 0);
         if (output->stream_fd < 0)
             return hdx_fail_system(err, errno, to->path, "write");
     }

@@ -1,5 +1,7 @@
 #include "base/replace.h"
 
+#include "base/file.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -59,7 +61,7 @@ static bool directory_of_target(const hdx_replacement *r, char directory[PATH_MA
 
 static int create_named(hdx_replacement *r, const char *name)
 {
-    r->fd = open(name, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0666);
+    r->fd = hdx_open(name, O_CREAT | O_WRONLY, 0666);
     return r->fd < 0 ? -1 : 0;
 }
 
@@ -99,7 +101,7 @@ hdx_status hdx_replacement_open(const hdx_env *env, const char *path, hdx_replac
 
     char directory[PATH_MAX];
     if (directory_of_target(r, directory) && access("/proc/self/fd", X_OK) == 0)
-        r->fd = open(directory, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
+        r->fd = hdx_open(directory, O_TMPFILE | O_WRONLY, 0666);
     if (r->fd < 0)
         HDX_TRY(claim_name(r, create_named, err));
     /* Some file systems have no modes, which is no reason to fail. */
@@ -112,7 +114,7 @@ hdx_status hdx_replacement_open(const hdx_env *env, const char *path, hdx_replac
 static void sync_directory(const hdx_replacement *r)
 {
     char directory[PATH_MAX];
-    const int fd = directory_of_target(r, directory) ? open(directory, O_RDONLY | O_CLOEXEC) : -1;
+    const int fd = directory_of_target(r, directory) ? hdx_open(directory, O_RDONLY, 0) : -1;
     if (fd >= 0) {
         (void)fsync(fd);
         (void)close(fd);

@@ -53,6 +53,13 @@ static hdx_status append(tree_walk *walk, const char *path, hdx_error *err)
     return hdx_inputs_append(walk->inputs, path, walk->weight, (hdx_bytes){0}, err);
 }
 
+/* A directory that the machine failed to open would later pass for one unreadable file. */
+static hdx_status defer(tree_walk *walk, const char *path, int code, hdx_error *err)
+{
+    return hdx_is_fault_of_file(code) ? append(walk, path, err)
+                                      : hdx_fail_system(err, code, path, "open");
+}
+
 static hdx_status enter(tree_walk *walk, const char *path, const struct stat *about, hdx_error *err)
 {
     const uint64_t identity[] = {about->st_dev, about->st_ino};
@@ -61,7 +68,7 @@ static hdx_status enter(tree_walk *walk, const char *path, const struct stat *ab
     HDX_TRY(hdx_set_add(&walk->inputs->env, &walk->entered, identity, sizeof identity, NULL, err));
     DIR *directory = opendir(path);
     if (!directory)
-        return append(walk, path, err);
+        return defer(walk, path, errno, err);
     const hdx_status status = push_entries(walk, path, directory, err);
     (void)closedir(directory);
     return status;
@@ -71,7 +78,7 @@ static hdx_status visit(tree_walk *walk, const char *path, bool was_named, hdx_e
 {
     struct stat about;
     if (stat(path, &about) != 0)
-        return append(walk, path, err);
+        return defer(walk, path, errno, err);
     if (S_ISDIR(about.st_mode))
         return enter(walk, path, &about, err);
     if (was_named || S_ISREG(about.st_mode))

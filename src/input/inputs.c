@@ -2,8 +2,6 @@
 
 #include "input/plain.h"
 
-#include <sys/stat.h>
-
 hdx_status hdx_inputs_new(const hdx_env *env, hdx_inputs **out, hdx_error *err)
 {
     *out = NULL;
@@ -48,6 +46,7 @@ void hdx_inputs_free(hdx_inputs *inputs)
     hdx_vec_free(&inputs->env, &inputs->list);
     hdx_input_paths_free(&inputs->env, &inputs->binaries);
     hdx_input_paths_free(&inputs->env, &inputs->debug_dirs);
+    hdx_input_paths_free(&inputs->env, &inputs->list_files);
     hdx_free(&inputs->env, inputs);
 }
 
@@ -117,20 +116,6 @@ hdx_status hdx_inputs_add_debug_dir(hdx_inputs *inputs, const char *path, hdx_er
     if (!path || !path[0])
         return hdx_fail(err, HDX_ERR_USAGE, NULL, "a debug directory's path is empty");
     return hdx_input_paths_add(&inputs->env, &inputs->debug_dirs, path, err);
-}
-
-bool hdx_inputs_include(const hdx_inputs *inputs, const char *path)
-{
-    struct stat wanted, each;
-    if (stat(path, &wanted) != 0 || !S_ISREG(wanted.st_mode))
-        return false;
-    for (size_t i = 0; i < inputs->list.count; i++) {
-        const hdx_input *input = &inputs->list.items[i];
-        if (!input->data.data && stat(input->path, &each) == 0 && each.st_dev == wanted.st_dev &&
-            each.st_ino == wanted.st_ino)
-            return true;
-    }
-    return false;
 }
 
 size_t hdx_inputs_count(const hdx_inputs *inputs)

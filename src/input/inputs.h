@@ -18,6 +18,7 @@ struct hdx_inputs {
     HDX_VEC(hdx_input) list;
     hdx_paths binaries;
     hdx_paths debug_dirs;
+    hdx_paths list_files;
     bool reads_standard_input;
 };
 
@@ -37,6 +38,14 @@ hdx_status hdx_inputs_settle(hdx_inputs *inputs, size_t count, hdx_status status
 
 /* Whether the file at `path` is one of the inputs, under whatever name. */
 bool hdx_inputs_include(const hdx_inputs *inputs, const char *path);
+
+/* Call before opening a destination. The first is hdx_inputs_check_output() for one, and accepts
+   NULL for the inputs. The second lets the output replace one of the profiles, whose contents it
+   takes over. */
+hdx_status hdx_guard_output(const hdx_inputs *inputs, const hdx_destination *destination,
+                            hdx_error *err);
+hdx_status hdx_guard_merged_output(const hdx_inputs *inputs, const hdx_destination *destination,
+                                   hdx_error *err);
 
 /* Gives an input's plain bytes and its format. What cannot be read in place (a pipe, compressed
    data) is first copied to a scratch file. A file that is no profile is an error, which says what

@@ -131,6 +131,7 @@ hdx_status hdx_inputs_add_list(hdx_inputs *inputs, const char *path, hdx_error *
     if (!path || !path[0])
         return hdx_fail(err, HDX_ERR_USAGE, NULL, "a list file's path is empty");
     HDX_TRY(hdx_inputs_claim(inputs, path, err));
+    HDX_TRY(hdx_input_paths_add(&inputs->env, &inputs->list_files, path, err));
     hdx_file file;
     HDX_TRY(hdx_plain_open(&inputs->env, path, check_list, &file, err));
     hdx_scanner in = hdx_scan_file(&inputs->env, &file, 0, file.size, HDX_HEAD_SIZE);

@@ -81,8 +81,7 @@ hdx_status hdx_plain_open(const hdx_env *env, const char *path, hdx_head_check c
     *file = (hdx_file){0};
     const bool is_standard = hdx_is_standard_input(path);
     const char *name = is_standard ? "standard input" : path;
-    const int fd = is_standard ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
-                               : open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+    const int fd = is_standard ? hdx_duplicate(STDIN_FILENO) : hdx_open(path, O_RDONLY, 0);
     if (fd < 0)
         return hdx_fail_system(err, errno, name, "open");
     if (can_be_read_in_place(fd))
@@ -99,6 +98,22 @@ bool hdx_zstd_sniff(hdx_bytes head)
     const uint32_t magic = head.size >= sizeof magic ? hdx_load_u32(head.data) : 0;
     return magic == ZSTD_MAGICNUMBER ||
            (magic & ZSTD_MAGIC_SKIPPABLE_MASK) == ZSTD_MAGIC_SKIPPABLE_START;
+}
+
+hdx_status hdx_zstd_peek(hdx_bytes packed, void *into, size_t *size, hdx_error *err)
+{
+    ZSTD_DCtx *decoder = ZSTD_createDCtx();
+    if (!decoder)
+        return hdx_fail_memory(err);
+    ZSTD_inBuffer in = {packed.data, packed.size, 0};
+    ZSTD_outBuffer room = {into, *size, 0};
+    size_t result = 0;
+    while (!ZSTD_isError(result) && room.pos < room.size && in.pos < in.size)
+        result = ZSTD_decompressStream(decoder, &room, &in);
+    ZSTD_freeDCtx(decoder);
+    *size = room.pos;
+    return ZSTD_getErrorCode(result) == ZSTD_error_memory_allocation ? hdx_fail_memory(err)
+                                                                     : HDX_OK;
 }
 
 typedef struct unpacker {

@@ -26,6 +26,9 @@ hdx_status hdx_plain_open(const hdx_env *env, const char *path, hdx_head_check c
 
 bool hdx_zstd_sniff(hdx_bytes head);
 
+/* Unpacks up to `*size` bytes from the start of zstd data, and tells how many it could. */
+hdx_status hdx_zstd_peek(hdx_bytes packed, void *into, size_t *size, hdx_error *err);
+
 /* Gives the content of all zstd frames in `packed`. */
 hdx_status hdx_plain_unpack(const hdx_env *env, const hdx_file *packed, hdx_head_check check,
                             hdx_file *file, hdx_error *err);

@@ -38,6 +38,7 @@ static hdx_status run(hdx_job *job, const hdx_file *file, const hdx_destination 
 {
     hdx_output *output;
     hdx_part *part = NULL;
+    HDX_TRY(hdx_guard_output(NULL, destination, err));
     HDX_TRY(hdx_output_open(job->env, destination, HDX_OUTPUT_WHOLE, &output, err));
     hdx_status status = hdx_part_new(job->env, job->budget.spool, job->keep, 1, &part, err);
     if (status == HDX_OK)

@@ -48,7 +48,7 @@ static hdx_status fill_holes(hdx_journal *journal, size_t offset, size_t size, h
 /* The descriptor is not kept, since programs close those that they do not know. */
 static hdx_status open_file(hdx_journal *journal, const char *path, hdx_error *err)
 {
-    const int fd = open(path, O_RDWR | O_CLOEXEC | O_NOCTTY);
+    const int fd = hdx_open(path, O_RDWR, 0);
     if (fd < 0)
         return hdx_fail_system(err, errno, path, "open");
     const hdx_status status = map_file(journal, fd, path, err);

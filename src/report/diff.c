@@ -314,6 +314,7 @@ hdx_status hdx_report_diff(const hdx_inputs *before, const hdx_inputs *after,
                            const hdx_destination *destination, const hdx_report_options *options,
                            hdx_diff_summary *summary, hdx_error *err)
 {
+    HDX_TRY(hdx_guard_output(before, destination, err));
     comparison self = {0};
     hdx_status status = hdx_report_open(&self.report, after, destination, options, false, err);
     if (status == HDX_OK)

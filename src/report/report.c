@@ -37,9 +37,7 @@ hdx_status hdx_report_open(hdx_report *report, const hdx_inputs *inputs,
     ours->thresholds = &report->thresholds;
     ours->limit = ours->limit ? ours->limit : UINT64_MAX;
     HDX_TRY(check_options(ours, is_export, err));
-    if (destination && destination->path && hdx_inputs_include(inputs, destination->path))
-        return hdx_fail(err, HDX_ERR_INCOMPATIBLE, destination->path,
-                        "the report would replace the profile that it is made from");
+    HDX_TRY(hdx_guard_output(inputs, destination, err));
     HDX_TRY(hdx_output_open(report->env, destination, HDX_OUTPUT_STREAM, &report->output, err));
     report->sink = hdx_output_sink(report->output);
     report->out = &report->sink->bytes;

@@ -1,6 +1,7 @@
 #include "common/console.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <signal.h>
 #include <stdarg.h>
@@ -148,8 +149,19 @@ static void report_lost_pages(int number)
     _exit(EXIT_FAILED);
 }
 
+/* A file that took the number of a closed stream would get our messages. A handle on a link fails
+   every read and write as the closed stream does, cannot be opened again through /dev/stdout, and
+   is not passed on to a program that we run. */
+static void plug_closed_streams(void)
+{
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0)
+            (void)open("/proc/self", O_PATH | O_NOFOLLOW | O_CLOEXEC);
+}
+
 void console_start(const char *program)
 {
+    plug_closed_streams();
     program_name = program;
     progress_due_ms = now_ms() + PROGRESS_INTERVAL_MS;
     (void)signal(SIGPIPE, SIG_IGN);

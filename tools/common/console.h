@@ -11,8 +11,8 @@ enum {
 
 #define CONSOLE_PRINTF(at) __attribute__((format(printf, at, (at) + 1)))
 
-/* Call first. From here on a closed pipe and a file-size limit are write errors, and SIGINT,
-   SIGTERM and SIGHUP cancel the library's work. */
+/* Call first. From here on no file takes the place of a closed standard stream, a closed pipe and
+   a file-size limit are write errors, and SIGINT, SIGTERM and SIGHUP cancel the library's work. */
 void console_start(const char *program);
 
 /* Gives main()'s result. It reports a failed write to standard output, and if a signal cancelled

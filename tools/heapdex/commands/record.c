@@ -85,6 +85,22 @@ static bool check_output(const char *path)
     return access(dirname(copy), W_OK | X_OK) == 0 || fail(path, "create");
 }
 
+/* The program may be a script, which the library would not know for one by its content. */
+static bool spares_program(const char *output, const char *program)
+{
+    if (strcmp(output, "-") == 0)
+        return true;
+    hdx_inputs *inputs;
+    hdx_error err;
+    hdx_status status = hdx_inputs_new(console_env(), &inputs, &err);
+    if (status == HDX_OK)
+        status = hdx_inputs_add_binary(inputs, program, &err);
+    if (status == HDX_OK)
+        status = hdx_inputs_check_output(inputs, output, &err);
+    hdx_inputs_free(inputs);
+    return console_result(status, &err) == EXIT_DONE;
+}
+
 static bool check_paths(const word_list *paths)
 {
     for (size_t i = 0; i < paths->count; i++)
@@ -211,7 +227,7 @@ static int record(const request *asked, char **argv)
     pid_t process = 0;
     int wait_status = 0;
     if (!find_program(argv[0], program) || !check_output(asked->output) ||
-        !check_paths(&asked->binaries) || !preload_shim() || !create_recording(asked, recording) ||
+        !spares_program(asked->output, program) || !check_paths(&asked->binaries) || !preload_shim() || !create_recording(asked, recording) ||
         !launch_run(program, argv, &process, &wait_status))
         return EXIT_FAILED;
     const int converted = convert(asked, recording, argv[0], process);
