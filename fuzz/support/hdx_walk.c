@@ -88,7 +88,7 @@ static void rewrite(walk *self, hdx_source *source)
 
 void walk_hdx(const uint8_t *data, size_t size)
 {
-    const uint32_t fields = size % 4 ? HDX_FIELDS_ALL : HDX_FIELDS_CLANG;
+    const uint32_t fields = size % 4 ? HDX_FIELDS_EVERY : HDX_FIELDS_CLANG;
     const hdx_reader_options options = {sizeof options, NULL, size % 3 ? 0 : 1, fields};
     hdx_reader *reader;
     if (hdx_reader_open_buffer(data, size, &options, &reader, &sketch_error) != HDX_OK)

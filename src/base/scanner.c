@@ -111,6 +111,8 @@ const uint8_t *hdx_scan_refill(hdx_scanner *in, size_t size)
 uint64_t hdx_scan_long_varint(hdx_scanner *in)
 {
     uint64_t value = 0;
+    if (in->end - in->at >= 4 && hdx_take_short_varint(&in->at, &value))
+        return value;
     for (unsigned shift = 0; shift < 63; shift += 7) {
         const uint64_t byte = hdx_scan_u8(in);
         value |= (byte & 0x7f) << shift;

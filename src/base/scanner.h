@@ -25,6 +25,16 @@ typedef struct hdx_scanner {
 /* Scans bytes that messages place at `offset` of the file `name`. It needs no closing. */
 hdx_scanner hdx_scan_bytes(hdx_bytes bytes, const char *name, uint64_t offset);
 
+/* The same for a scanner that is all zeros or came from here, with no name and at offset 0. It is
+   several times quicker than making a new one. */
+static inline void hdx_scan_restart(hdx_scanner *in, hdx_bytes bytes)
+{
+    in->start = in->at = bytes.size ? bytes.data : (const uint8_t *)"";
+    in->end = in->at + bytes.size;
+    in->end_offset = in->limit = bytes.size;
+    in->status = HDX_OK;
+}
+
 /* Scans `file` from `offset` up to `limit`. A range that leaves the file is a failure. */
 hdx_scanner hdx_scan_file(const hdx_env *env, const hdx_file *file, uint64_t offset, uint64_t limit,
                           size_t window_size);
@@ -107,6 +117,19 @@ static inline uint64_t hdx_scan_u64(hdx_scanner *in)
 }
 
 uint64_t hdx_scan_long_varint(hdx_scanner *in);
+
+/* Takes a varint of up to four bytes, without a branch on its length. Four must be at hand. */
+static inline bool hdx_take_short_varint(const uint8_t **at, uint64_t *value)
+{
+    const uint32_t word = hdx_load_u32(*at), ends = ~word & 0x80808080;
+    if (!ends)
+        return false;
+    const uint32_t bytes = word & (ends ^ (ends - 1)) & 0x7f7f7f7f;
+    const uint32_t pairs = (bytes & 0x007f007f) | (bytes & 0x7f007f00) >> 1;
+    *value = (pairs & 0xffff) | pairs >> 16 << 14;
+    *at += __builtin_ctz(ends) / 8 + 1;
+    return true;
+}
 
 /* ULEB128. */
 static inline uint64_t hdx_scan_varint(hdx_scanner *in)

@@ -32,8 +32,8 @@ void hdx_put_varints(hdx_buffer *out, const uint64_t *values, size_t count)
     hdx_buffer_end_at(out, at);
 }
 
-/* Takes numbers of one and two bytes, without a branch on which it is, as long as a word is at
-   hand. Gives how many it took. */
+/* Takes numbers of one byte, then of up to two, then of up to four, as long as a word is at hand.
+   Gives how many it took. */
 static size_t take_short(hdx_scanner *in, uint64_t *restrict values, size_t count)
 {
     const uint8_t *at = in->at, *const end = in->end;
@@ -50,6 +50,8 @@ static size_t take_short(hdx_scanner *in, uint64_t *restrict values, size_t coun
         values[done] = (at[0] & 0x7f) | ((uint64_t)at[1] << 7 & -is_long);
         at += 1 + is_long;
     }
+    while (done < count && end - at >= WORD && hdx_take_short_varint(&at, &values[done]))
+        done++;
     in->at = at;
     return done;
 }

@@ -145,7 +145,7 @@ static void count_context(worker *me, hdx_bytes packed)
 {
     const uint32_t fields = hdx_packed_fields(packed);
     me->fields_present |= fields;
-    me->fields_absent |= ~fields & HDX_FIELDS_ALL;
+    me->fields_absent |= ~fields & HDX_FIELDS_EVERY;
     me->kept.contexts++;
 
     uint64_t values[HDX_TOTAL_LIFETIME + 1] = {0};

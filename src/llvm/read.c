@@ -1,6 +1,7 @@
 /* An indexed file behind the public reader and cursor. */
 #include "llvm/read.h"
 
+#include "llvm/read_contexts.h"
 #include "llvm/read_cursor.h"
 
 typedef struct llvm_reader {
@@ -16,6 +17,7 @@ typedef struct public_cursor {
     hdx_llvm_cursor inner;
     hdx_alloc_site alloc_site;
     hdx_call_site call_site;
+    hdx_llvm_contexts *contexts; /* made on first use */
 } public_cursor;
 
 bool hdx_llvm_sniff(hdx_bytes head)
@@ -31,6 +33,7 @@ static void close_reader(hdx_reader *base)
 
 static void cursor_free(hdx_cursor *base)
 {
+    hdx_llvm_contexts_free(((public_cursor *)base)->contexts);
     hdx_llvm_cursor_close(&((public_cursor *)base)->inner);
     hdx_free(&base->reader->env, base);
 }
@@ -43,13 +46,9 @@ static hdx_status cursor_new(const hdx_reader *base, hdx_cursor **out, hdx_error
         return hdx_fail_memory(err);
     cursor->base.reader = base;
     cursor->alloc_site.counters.fields = reader->fields;
-    const hdx_status status =
-        hdx_llvm_cursor_open(&base->env, &reader->map, reader->cache_size, &cursor->inner, err);
-    if (status == HDX_OK)
-        *out = &cursor->base;
-    else
-        cursor_free(&cursor->base);
-    return status;
+    hdx_llvm_cursor_open(&base->env, &reader->map, reader->cache_size, &cursor->inner);
+    *out = &cursor->base;
+    return HDX_OK;
 }
 
 static hdx_llvm_cursor *inner_of(hdx_cursor *base)
@@ -112,6 +111,16 @@ static hdx_status next_call_site(hdx_cursor *base, const hdx_call_site **out, hd
     return HDX_OK;
 }
 
+static hdx_status next_context(hdx_cursor *base, const hdx_alloc_site **context, hdx_error *err)
+{
+    public_cursor *cursor = (public_cursor *)base;
+    const llvm_reader *reader = (const llvm_reader *)base->reader;
+    if (!cursor->contexts)
+        HDX_TRY(hdx_llvm_contexts_new(&reader->base.env, &reader->file, reader->fields,
+                                      reader->cache_size, &cursor->contexts, err));
+    return hdx_llvm_contexts_next(cursor->contexts, context, err);
+}
+
 static hdx_status next_data_entry(hdx_cursor *base, const hdx_data_entry **entry, hdx_error *err)
 {
     return hdx_llvm_next_data_entry(&inner_of(base)->data, entry, err);
@@ -125,6 +134,7 @@ static const hdx_reader_ops ops = {.close = close_reader,
                                    .next = next,
                                    .next_alloc_site = next_alloc_site,
                                    .next_call_site = next_call_site,
+                                   .next_context = next_context,
                                    .next_data_entry = next_data_entry};
 
 static hdx_status begin_reading(llvm_reader *reader, const hdx_reader_options *theirs,

@@ -1,13 +1,21 @@
 #include "llvm/read_cursor.h"
 
-hdx_status hdx_llvm_cursor_open(const hdx_env *env, const hdx_llvm_map *map, size_t cache_size,
-                                hdx_llvm_cursor *cursor, hdx_error *err)
+static hdx_llvm_extent extent_of(const hdx_llvm_map *map, hdx_llvm_extent array,
+                                 const hdx_table *table)
+{
+    return map->dialect.has_arrays ? array : (hdx_llvm_extent){table->payload, table->end};
+}
+
+void hdx_llvm_cursor_open(const hdx_env *env, const hdx_llvm_map *map, size_t cache_size,
+                          hdx_llvm_cursor *cursor)
 {
     *cursor = (hdx_llvm_cursor){.map = map,
                                 .sites = hdx_llvm_sites_open(env, map),
                                 .data = {.map = map, .pages = &cursor->pages, .text.env = env}};
     cursor->data.in = hdx_scan_file(env, map->file, 0, 0, 0);
-    return hdx_llvm_pages_open(env, map->file, cache_size, &cursor->pages, err);
+    cursor->pages = hdx_llvm_pages_open(env, map->file, cache_size,
+                                        extent_of(map, map->frame_array, &map->frames),
+                                        extent_of(map, map->stack_array, &map->stacks));
 }
 
 void hdx_llvm_cursor_close(hdx_llvm_cursor *cursor)

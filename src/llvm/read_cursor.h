@@ -14,9 +14,9 @@ typedef struct hdx_llvm_cursor {
     hdx_llvm_data data;
 } hdx_llvm_cursor;
 
-/* After any result, `cursor` is to be closed, and must not move. */
-hdx_status hdx_llvm_cursor_open(const hdx_env *env, const hdx_llvm_map *map, size_t cache_size,
-                                hdx_llvm_cursor *cursor, hdx_error *err);
+/* `cursor` must not move. */
+void hdx_llvm_cursor_open(const hdx_env *env, const hdx_llvm_map *map, size_t cache_size,
+                          hdx_llvm_cursor *cursor);
 void hdx_llvm_cursor_close(hdx_llvm_cursor *cursor);
 
 /* As hdx_cursor_find() and hdx_cursor_next(). The record is then that of `sites`. */

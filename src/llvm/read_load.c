@@ -191,7 +191,7 @@ static hdx_status take_data(loader *self, hdx_error *err)
 
 static hdx_status load(loader *self, hdx_error *err)
 {
-    HDX_TRY(hdx_llvm_cursor_open(self->env, &self->map, 0, &self->cursor, err));
+    hdx_llvm_cursor_open(self->env, &self->map, 0, &self->cursor);
 
     /* They may be copied to the output as they are, and damage should not spread. */
     HDX_TRY(hdx_llvm_verify_counters(&self->map, &self->cursor.pages, err));

@@ -169,9 +169,9 @@ hdx_status hdx_llvm_read_map(const hdx_env *env, const hdx_file *file, hdx_llvm_
     *map = (hdx_llvm_map){.file = file};
     HDX_TRY(hdx_llvm_read_container(env, file, &map->container, err));
     surveyor self = {.map = map, .in = hdx_scan_file(env, file, 0, file->size, HDX_LLVM_PAGE_SIZE)};
-    hdx_status status = hdx_llvm_pages_open(env, file, HDX_LLVM_PAGE_SIZE, &self.pages, err);
-    if (status == HDX_OK)
-        status = survey(&self, err);
+    const hdx_llvm_extent none = {0};
+    self.pages = hdx_llvm_pages_open(env, file, HDX_LLVM_PAGE_SIZE, none, none);
+    const hdx_status status = survey(&self, err);
     hdx_llvm_pages_close(&self.pages);
     hdx_scan_close(&self.in);
     return status;

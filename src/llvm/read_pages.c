@@ -2,33 +2,63 @@
 
 #include "model/guid.h"
 
-#define DEFAULT_CACHE_SIZE (2 * HDX_MIB)
+#define LEAST_SHELF_SIZE HDX_MIB /* unless the caller wants less */
 #define SLOT_SIZE ((size_t)HDX_LLVM_PAGE_SIZE + HDX_LLVM_MAX_PEEK)
 
 enum {
     FREE_EFFORT = 1 << 26,
-    EFFORT_PER_BYTE = 64
+    EFFORT_PER_BYTE = 64,
+    STACK_BYTES_PER_FRAME_BYTE = 4
 };
 
-hdx_status hdx_llvm_pages_open(const hdx_env *env, const hdx_file *file, size_t cache_size,
-                               hdx_llvm_pages *pages, hdx_error *err)
+/* A shelf of up to `*budget` bytes, which it takes from there. */
+static hdx_llvm_shelf plan_shelf(hdx_llvm_extent part, uint64_t wish, size_t *budget)
 {
-    *pages = (hdx_llvm_pages){.env = env, .file = file};
-    if (file->data)
-        return HDX_OK;
-    const size_t most = cache_size ? HDX_MIN(cache_size, 2 * file->size) : DEFAULT_CACHE_SIZE;
-    pages->slot_count = 1;
-    while (2 * pages->slot_count <= most / HDX_LLVM_PAGE_SIZE)
-        pages->slot_count *= 2;
-    pages->numbers = hdx_new_array(env, uint64_t, pages->slot_count);
-    pages->bytes = hdx_alloc(env, pages->slot_count * SLOT_SIZE);
-    return pages->numbers && pages->bytes ? HDX_OK : hdx_fail_memory(err);
+    const uint64_t pages = HDX_MIN(wish, part.end - part.start) / HDX_LLVM_PAGE_SIZE + 2;
+    hdx_llvm_shelf shelf = {.part = part, .slot_count = 1};
+    while (shelf.slot_count < pages && 2 * shelf.slot_count <= *budget / SLOT_SIZE)
+        shelf.slot_count *= 2;
+    *budget -= HDX_MIN(*budget, shelf.slot_count * SLOT_SIZE);
+    return shelf;
+}
+
+hdx_llvm_pages hdx_llvm_pages_open(const hdx_env *env, const hdx_file *file, size_t cache_size,
+                                   hdx_llvm_extent frames, hdx_llvm_extent stacks)
+{
+    size_t budget = cache_size ? cache_size : SIZE_MAX, share = budget / 8;
+    budget -= share;
+    const uint64_t usual = (frames.end - frames.start) * STACK_BYTES_PER_FRAME_BYTE;
+    hdx_llvm_pages pages = {.env = env, .file = file};
+    pages.rest = plan_shelf((hdx_llvm_extent){0, file->size}, LEAST_SHELF_SIZE / 2, &share);
+    pages.frames = plan_shelf(frames, UINT64_MAX, &budget);
+    pages.stacks = plan_shelf(stacks, cache_size ? cache_size : usual + LEAST_SHELF_SIZE, &budget);
+    return pages;
+}
+
+static void close_shelf(const hdx_env *env, hdx_llvm_shelf *shelf)
+{
+    hdx_free(env, shelf->numbers);
+    hdx_free(env, shelf->bytes);
+    shelf->numbers = NULL;
+    shelf->bytes = NULL;
 }
 
 void hdx_llvm_pages_close(hdx_llvm_pages *pages)
 {
-    hdx_free(pages->env, pages->numbers);
-    hdx_free(pages->env, pages->bytes);
+    close_shelf(pages->env, &pages->frames);
+    close_shelf(pages->env, &pages->stacks);
+    close_shelf(pages->env, &pages->rest);
+}
+
+/* The room of a slot becomes resident only when a page is read into it. */
+static hdx_status open_shelf(const hdx_env *env, hdx_llvm_shelf *shelf, hdx_error *err)
+{
+    shelf->numbers = hdx_new_array(env, uint64_t, shelf->slot_count);
+    shelf->bytes = hdx_alloc(env, shelf->slot_count * SLOT_SIZE);
+    if (shelf->numbers && shelf->bytes)
+        return HDX_OK;
+    close_shelf(env, shelf);
+    return hdx_fail_memory(err);
 }
 
 hdx_status hdx_llvm_pages_load(hdx_llvm_pages *pages, uint64_t offset, size_t size,
@@ -42,11 +72,14 @@ hdx_status hdx_llvm_pages_load(hdx_llvm_pages *pages, uint64_t offset, size_t si
         return HDX_OK;
     }
     const uint64_t number = offset / HDX_LLVM_PAGE_SIZE, start = number * HDX_LLVM_PAGE_SIZE;
-    const size_t slot = number & (pages->slot_count - 1);
-    uint8_t *page = pages->bytes + slot * SLOT_SIZE;
-    pages->numbers[slot] = 0;
+    hdx_llvm_shelf *shelf = hdx_llvm_shelf_of(pages, offset);
+    if (!shelf->numbers)
+        HDX_TRY(open_shelf(pages->env, shelf, err));
+    const size_t slot = number & (shelf->slot_count - 1);
+    uint8_t *page = shelf->bytes + slot * SLOT_SIZE;
+    shelf->numbers[slot] = 0;
     HDX_TRY(hdx_file_read(file, start, page, HDX_MIN(SLOT_SIZE, file->size - start), err));
-    pages->numbers[slot] = number + 1;
+    shelf->numbers[slot] = number + 1;
     *bytes = page + (offset - start);
     return HDX_OK;
 }

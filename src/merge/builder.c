@@ -91,9 +91,7 @@ hdx_status hdx_builder_add_context(hdx_builder *builder, const hdx_alloc_site *c
     hdx_catalog *catalog = builder->catalog;
     HDX_TRY(
         hdx_catalog_add_stack(catalog, context->frames, context->frame_count, room, &stack, err));
-    HDX_TRY(hdx_catalog_add_calls_of(catalog, stack.site, 1, err));
-    for (uint32_t i = 0; i < stack.caller_count; i++)
-        HDX_TRY(hdx_catalog_add_calls_of(catalog, stack.callers[i], 0, err));
+    HDX_TRY(hdx_catalog_add_calls_in(catalog, &stack, err));
     return hdx_part_add_context(builder->part, &stack, &context->counters, err);
 }
 
@@ -123,6 +121,7 @@ hdx_status hdx_builder_write(hdx_builder *builder, const hdx_destination *destin
     hdx_job *job = builder->job;
     hdx_output *output;
     HDX_TRY(check_unwritten(builder, err));
+    HDX_TRY(hdx_guard_output(NULL, destination, err));
     HDX_TRY(hdx_output_open(job->env, destination, HDX_OUTPUT_WHOLE, &output, err));
     job->summary.inputs = 1;
     job->seen_fields = hdx_part_seen_fields(builder->part);

@@ -157,6 +157,9 @@ hdx_status hdx_catalog_add_call_site(hdx_catalog *catalog, uint64_t function, ui
 hdx_status hdx_catalog_add_calls_of(hdx_catalog *catalog, uint32_t chain, size_t first,
                                     hdx_error *err);
 
+/* The same for all of a profiler's stack. A chain that took the rest of a deep one is cut again. */
+hdx_status hdx_catalog_add_calls_in(hdx_catalog *catalog, const hdx_stack *stack, hdx_error *err);
+
 /* Fills `functions` with the function of each frame of `chain`, in ascending order. */
 hdx_status hdx_catalog_functions_of(const hdx_catalog *catalog, uint32_t chain,
                                     hdx_u64_vec *functions, hdx_error *err);

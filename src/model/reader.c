@@ -69,7 +69,14 @@ hdx_status hdx_cursor_next_call_site(hdx_cursor *cursor, const hdx_call_site **s
 hdx_status hdx_cursor_next_context(hdx_cursor *cursor, const hdx_alloc_site **context,
                                    hdx_error *err)
 {
-    return cursor->reader->ops->next_context(cursor, context, err);
+    /* HDX_END after a failure would pass a part of the contexts off as all. */
+    if (cursor->contexts_failure != HDX_OK)
+        return hdx_fail(err, cursor->contexts_failure, NULL,
+                        "the walk over contexts has failed before");
+    const hdx_status status = cursor->reader->ops->next_context(cursor, context, err);
+    if (hdx_failed(status))
+        cursor->contexts_failure = status;
+    return status;
 }
 
 hdx_status hdx_cursor_describe(hdx_cursor *cursor, uint64_t guid, size_t index,

@@ -32,4 +32,5 @@ struct hdx_reader {
 
 struct hdx_cursor {
     const hdx_reader *reader;
+    hdx_status contexts_failure; /* that which ended the walk over contexts, or HDX_OK */
 };

@@ -51,6 +51,10 @@ static const rule columns[HDX_COUNTER_COLUMNS] = {
     {HDX_DATA_TYPE_ID, PLAIN, HDX_ZERO, HDX_ZERO, 0},
     {HDX_ACCESS_HISTOGRAM_SIZE, PLAIN, HDX_ZERO, HDX_ZERO, 0},
     {HDX_HISTOGRAM_BYTES, PLAIN, HDX_ZERO, HDX_ZERO, 0},
+    {HDX_PEAK_BYTES, PLAIN, HDX_ZERO, HDX_ZERO, 0},
+    {HDX_LEAKED_BYTES, PLAIN, HDX_ZERO, HDX_ZERO, 0},
+    {HDX_TEMPORARY_COUNT, PLAIN, HDX_ZERO, HDX_ZERO, 0},
+    {HDX_ORIGIN, PLAIN, HDX_ZERO, HDX_ZERO, 0},
 };
 
 /* The writer's choice of the quantities that only serve to predict. */
@@ -159,6 +163,7 @@ static void find_common_fields(hdx_window *window)
     for (size_t i = 0; i < HDX_WINDOW_ROWS; i++)
         common &= window->values[HDX_MASK][i];
     window->common_fields = common;
+    window->some_fields = union_of(window->values[HDX_MASK]);
 }
 
 void hdx_window_derive(hdx_window *window)
@@ -171,7 +176,7 @@ void hdx_window_derive(hdx_window *window)
 /* Zeroes the numbers of the rows that lack the field `quantity`. */
 static void clear_absent(unsigned quantity, const hdx_window *window, uint64_t *restrict numbers)
 {
-    if (quantity <= HDX_LAST_LLVM_FIELD && !(window->common_fields & bit(quantity)))
+    if (quantity <= HDX_LAST_FIELD && !(window->common_fields & bit(quantity)))
         for (size_t i = 0; i < HDX_WINDOW_ROWS; i++)
             numbers[i] &= -(window->values[HDX_MASK][i] >> quantity & 1);
 }
@@ -180,6 +185,8 @@ bool hdx_column_encode(size_t column, const hdx_window *window, uint64_t *restri
 {
     const rule *how = &columns[column];
     const uint64_t *values = window->values[how->quantity];
+    if (how->quantity <= HDX_LAST_FIELD && !(window->some_fields & bit(how->quantity)))
+        return false;
     if (how->formula == PLAIN) {
         for (size_t i = 0; i < HDX_WINDOW_ROWS; i++)
             stored[i] = values[i];
@@ -189,8 +196,8 @@ bool hdx_column_encode(size_t column, const hdx_window *window, uint64_t *restri
             const uint64_t difference = values[i] - stored[i];
             stored[i] = difference << 1 ^ -(difference >> 63);
         }
-        clear_absent(how->quantity, window, stored);
     }
+    clear_absent(how->quantity, window, stored);
     for (size_t i = window->rows; i < HDX_WINDOW_ROWS; i++)
         stored[i] = 0;
     return union_of(stored) != 0;

@@ -5,11 +5,10 @@
 #include "base/buffer.h"
 #include "model/field.h"
 
-/* The quantities that a context has: 1 to HDX_LAST_LLVM_FIELD are its fields, and these are the
- * rest. */
+/* The quantities that a context has: 1 to HDX_LAST_FIELD are its fields, and these are the rest. */
 enum {
     HDX_ZERO = 0,
-    HDX_MASK = HDX_LAST_LLVM_FIELD + 1,
+    HDX_MASK = HDX_LAST_FIELD + 1,
     HDX_MEAN_SIZE,
     HDX_MEAN_LIFETIME,
     HDX_MEAN_DENSITY,
@@ -31,7 +30,8 @@ enum {
 enum {
     HDX_CORE_COLUMNS = 9, /* these are in the contexts section, the others in details */
     HDX_COUNTER_COLUMNS = HDX_USUAL_MASK - 1,
-    HDX_HISTOGRAM_COLUMN = HDX_COUNTER_COLUMNS - 1,
+    HDX_V1_COUNTER_COLUMNS = 32,
+    HDX_HISTOGRAM_COLUMN = 31,
     HDX_WINDOW_ROWS = 64
 };
 
@@ -40,6 +40,7 @@ enum {
 typedef struct hdx_window {
     size_t rows;
     uint64_t common_fields; /* some that all rows have */
+    uint64_t some_fields;   /* all that some row has, and maybe more */
     uint64_t values[HDX_QUANTITIES][HDX_WINDOW_ROWS];
 } hdx_window;
 
@@ -49,7 +50,7 @@ uint64_t hdx_columns_for(uint32_t fields);
 /* Works out the rest of a window from its fields and masks. */
 void hdx_window_derive(hdx_window *window);
 
-/* Gives the numbers that a column stores for the window's rows, and whether any is not 0. */
+/* Tells whether a column stores any number but 0 for the window's rows, and if so gives them. */
 bool hdx_column_encode(size_t column, const hdx_window *window, uint64_t *stored);
 
 /* The reverse. The window must hold the quantities of earlier columns that this one needs. */

@@ -7,6 +7,10 @@
 #define RESTORE_HINT "copy the file again, or merge its inputs anew"
 #define UPGRADE_HINT "read it with a later release of heapdex"
 
+enum {
+    WORD_BITS = 64
+};
+
 typedef struct header {
     uint32_t version, required_features, section_count;
     uint64_t file_size, directory_checksum;
@@ -40,10 +44,10 @@ static hdx_status fail_truncated(const hdx_file *file, const char *part, uint64_
 
 static hdx_status check_support(const hdx_file *file, const header *head, hdx_error *err)
 {
-    if (head->version != HDX_NATIVE_VERSION)
+    if (head->version < 1 || head->version > HDX_NATIVE_VERSION)
         hdx_error_set(err, HDX_ERR_VERSION, file->name, NULL, HDX_NO_OFFSET,
                       "has .hdx format version %" PRIu32 ", but heapdex " HDX_VERSION
-                      " reads version %d",
+                      " reads versions 1 to %d",
                       head->version, HDX_NATIVE_VERSION);
     else if (head->required_features)
         hdx_error_set(err, HDX_ERR_VERSION, file->name, NULL, HDX_NO_OFFSET,
@@ -85,10 +89,15 @@ static hdx_status read_header(const hdx_archive *self, header *head, hdx_error *
                                "bytes follow the end of the profile", err);
 }
 
-static bool is_sound(const hdx_directory_entry *about)
+static size_t directory_entry_size(const hdx_archive *self)
+{
+    return hdx_archive_is_v1(self) ? HDX_V1_DIRECTORY_ENTRY_SIZE : HDX_DIRECTORY_ENTRY_SIZE;
+}
+
+static bool has_sound_pages(const hdx_directory_entry *about, hdx_section_form form)
 {
     const uint64_t page = about->page_size;
-    if (about->kind < HDX_SECTION_KINDS && hdx_section_is_paged(about->kind) != (page != 0))
+    if (form != HDX_UNKNOWN_FORM && (form == HDX_BLOCKS) != (page == 0))
         return false;
     if (page == 0)
         return true;
@@ -96,19 +105,44 @@ static bool is_sound(const hdx_directory_entry *about)
     return page <= HDX_MAX_PAGE_SIZE && about->block_count == pages;
 }
 
-static hdx_directory_entry scan_directory_entry(hdx_scanner *in, uint32_t last_kind)
+/* Tells whether the rows fit the section. */
+static bool place_cells(hdx_archive_section *section)
 {
-    hdx_directory_entry about;
-    about.kind = hdx_scan_u32(in);
-    about.page_size = hdx_scan_u32(in);
-    about.item_count = hdx_scan_u64(in);
-    about.block_count = hdx_scan_u64(in);
-    about.plain_size = hdx_scan_u64(in);
-    about.stored_size = hdx_scan_u64(in);
-    about.index_checksum = hdx_scan_u64(in);
-    (void)hdx_scan_require(in, about.kind > last_kind, "sections are out of order");
-    (void)hdx_scan_require(in, is_sound(&about), "a section's sizes disagree");
-    return about;
+    const hdx_directory_entry *about = &section->about;
+    for (unsigned i = 0, bits = 0; i < HDX_MAX_CELLS; bits += about->widths[i++]) {
+        if (about->widths[i] > hdx_widest_cell(section->kind, i))
+            return false;
+        const uint64_t mask = about->widths[i] ? UINT64_MAX >> (WORD_BITS - about->widths[i]) : 0;
+        section->cells[i] = (hdx_cell_place){mask, (uint8_t)(bits / 8), bits % 8};
+    }
+    const uint32_t size = section->row_size = hdx_row_size(about->widths);
+    while (size << section->page_shift < about->page_size)
+        section->page_shift++;
+    section->row_mask = (UINT32_C(1) << section->page_shift) - 1;
+    return size << section->page_shift == about->page_size && about->plain_size % size == 0 &&
+           about->plain_size / size == about->item_count;
+}
+
+static void scan_section(const hdx_archive *self, hdx_scanner *in, hdx_archive_section *section)
+{
+    hdx_directory_entry *about = &section->about;
+    about->kind = hdx_scan_u32(in);
+    about->page_size = hdx_scan_u32(in);
+    about->item_count = hdx_scan_u64(in);
+    about->block_count = hdx_scan_u64(in);
+    about->plain_size = hdx_scan_u64(in);
+    about->stored_size = hdx_scan_u64(in);
+    about->index_checksum = hdx_scan_u64(in);
+    for (size_t i = 0; i < HDX_MAX_CELLS && !hdx_archive_is_v1(self); i++)
+        about->widths[i] = hdx_scan_u8(in);
+
+    const hdx_section_form form = hdx_section_form_in(self->reader.info.version, about->kind);
+    section->kind = form == HDX_UNKNOWN_FORM ? 0 : about->kind;
+    const uint32_t last_kind = section == self->sections ? 0 : section[-1].about.kind;
+    (void)hdx_scan_require(in, about->kind > last_kind, "sections are out of order");
+    (void)hdx_scan_require(
+        in, has_sound_pages(about, form) && (form != HDX_ROWS || place_cells(section)),
+        "a section's sizes disagree");
 }
 
 static uint64_t index_size(const hdx_directory_entry *about)
@@ -126,8 +160,8 @@ static uint64_t place_sections(hdx_archive *self)
         hdx_archive_section *section = &self->sections[i];
         section->index_offset = offset;
         offset = hdx_saturating_add(offset, index_size(&section->about));
-        if (section->about.kind < HDX_SECTION_KINDS)
-            self->known[section->about.kind] = *section;
+        if (section->kind)
+            self->known[section->kind] = *section;
     }
     return offset;
 }
@@ -141,11 +175,11 @@ static hdx_status list_sizes(hdx_archive *self, hdx_error *err)
     self->sizes[0] = (hdx_section){"header", HDX_HEADER_SIZE};
     for (size_t i = 0; i < self->section_count; i++) {
         const hdx_directory_entry *about = &self->sections[i].about;
-        self->sizes[i + 1] =
-            (hdx_section){hdx_section_name(about->kind), about->stored_size + index_size(about)};
+        self->sizes[i + 1] = (hdx_section){hdx_section_name(self->sections[i].kind),
+                                           about->stored_size + index_size(about)};
     }
     self->sizes[count - 1] =
-        (hdx_section){"directory", self->section_count * HDX_DIRECTORY_ENTRY_SIZE};
+        (hdx_section){"directory", self->section_count * directory_entry_size(self)};
     self->reader.info.sections = self->sizes;
     self->reader.info.section_count = count;
     return HDX_OK;
@@ -154,8 +188,8 @@ static hdx_status list_sizes(hdx_archive *self, hdx_error *err)
 static hdx_status read_directory(hdx_archive *self, const header *head, hdx_error *err)
 {
     uint8_t bytes[HDX_MAX_SECTIONS * HDX_DIRECTORY_ENTRY_SIZE];
-    const uint64_t size = (uint64_t)head->section_count * HDX_DIRECTORY_ENTRY_SIZE;
-    if (size > sizeof bytes)
+    const uint64_t size = (uint64_t)head->section_count * directory_entry_size(self);
+    if (head->section_count > HDX_MAX_SECTIONS)
         return hdx_fail(err, HDX_ERR_LIMIT, self->file.name,
                         "%" PRIu32 " sections pass the limit of %d", head->section_count,
                         HDX_MAX_SECTIONS);
@@ -173,8 +207,7 @@ static hdx_status read_directory(hdx_archive *self, const header *head, hdx_erro
     self->section_count = head->section_count;
     hdx_scanner in = hdx_scan_bytes((hdx_bytes){bytes, size}, self->file.name, offset);
     for (size_t i = 0; i < self->section_count; i++)
-        self->sections[i].about =
-            scan_directory_entry(&in, i ? self->sections[i - 1].about.kind : 0);
+        scan_section(self, &in, &self->sections[i]);
     (void)hdx_scan_require(&in, place_sections(self) == offset,
                            "the sections do not fill the file");
     return hdx_scan_check(&in, "directory", err);
@@ -185,10 +218,10 @@ hdx_status hdx_archive_read_frame(hdx_archive *archive, hdx_error *err)
     header head;
     HDX_TRY(read_header(archive, &head, err));
     for (uint32_t kind = 0; kind < HDX_SECTION_KINDS; kind++)
-        archive->known[kind].about.kind = kind;
-    HDX_TRY(read_directory(archive, &head, err));
+        archive->known[kind].kind = kind;
     archive->reader.info.format = HDX_FORMAT_HDX;
     archive->reader.info.version = head.version;
     archive->reader.info.file_size = head.file_size;
+    HDX_TRY(read_directory(archive, &head, err));
     return list_sizes(archive, err);
 }

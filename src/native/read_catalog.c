@@ -27,15 +27,17 @@ static hdx_status load_chain(loader *self, uint32_t number, hdx_error *err)
     HDX_TRY(hdx_read_chain(self->pager, number, &self->frames, err));
     HDX_TRY(
         hdx_catalog_add_frames(self->catalog, self->frames.items, self->frames.count, &id, err));
-    return require_order(self, id == number, HDX_CHAINS, err);
+    return require_order(self, id == number, hdx_chains_kind(self->pager->archive), err);
 }
 
 /* Frames get their numbers only now. Chains that were in order keep theirs. */
 static hdx_status number_frames(loader *self, hdx_error *err)
 {
+    const hdx_section_kind kind = hdx_chains_kind(self->pager->archive);
     HDX_TRY(hdx_catalog_sort(self->catalog, &self->chain_ids, err));
     for (uint32_t i = 0; i < self->chain_ids.count; i++)
-        HDX_TRY(require_order(self, self->chain_ids.items[i] == i, HDX_CHAINS, err));
+        HDX_TRY(require_order(self, self->chain_ids.items[i] == i, kind, err));
+    hdx_vec_free(self->catalog->env, &self->chain_ids);
     return HDX_OK;
 }
 
@@ -91,6 +93,56 @@ static hdx_status load_datum(loader *self, uint32_t number, hdx_error *err)
     return HDX_OK;
 }
 
+/* A set of a sorted catalog forgets its order when a member comes out of turn. */
+static hdx_status add_in_order(loader *self, hdx_section_kind kind, hdx_set *set, hdx_bytes member,
+                               hdx_error *err)
+{
+    const uint32_t count = hdx_set_count(set);
+    HDX_TRY(hdx_set_add(self->catalog->env, set, member.data, member.size, NULL, err));
+    return require_order(self, set->order && hdx_set_count(set) > count, kind, err);
+}
+
+#define BYTES_OF(member) ((hdx_bytes){(const uint8_t *)&(member), sizeof(member)})
+
+static hdx_status load_sample(loader *self, uint32_t number, hdx_error *err)
+{
+    uint64_t cells[4];
+    HDX_TRY(hdx_read_cells(self->pager, HDX_TIMELINE, number, cells, HDX_COUNT_OF(cells), err));
+    HDX_TRY(hdx_pager_require(self->pager, cells[3] <= hdx_chain_count(self->pager->archive),
+                              HDX_TIMELINE, "a chain is named that is not there", err));
+    const hdx_heap_sample sample = {cells[0], cells[1], cells[2], cells[3] != 0,
+                                    cells[3] ? (uint32_t)cells[3] - 1 : 0};
+    return add_in_order(self, HDX_TIMELINE, &self->catalog->timeline, BYTES_OF(sample), err);
+}
+
+static hdx_status load_namesake(loader *self, uint32_t number, hdx_error *err)
+{
+    uint64_t cells[4 + HDX_DESCRIPTION_CELLS];
+    size_t length;
+    HDX_TRY(hdx_read_cells(self->pager, HDX_NAMESAKES, number, cells, HDX_COUNT_OF(cells), err));
+    HDX_TRY(hdx_pager_require(self->pager, (cells[2] | cells[3]) <= UINT32_MAX, HDX_NAMESAKES,
+                              "a line or a column exceeds 32 bits", err));
+    HDX_TRY(hdx_check_description(self->pager, HDX_NAMESAKES, cells + 4, err));
+    const hdx_namesake namesake = {cells[0],           cells[1],           (uint32_t)cells[2],
+                                   (uint32_t)cells[3], (uint32_t)cells[4], (uint32_t)cells[5],
+                                   (uint32_t)cells[6], (uint32_t)cells[7]};
+    HDX_TRY(check_build_id(self, namesake.build_id, &length, err));
+    return add_in_order(self, HDX_NAMESAKES, &self->catalog->namesakes, BYTES_OF(namesake), err);
+}
+
+static hdx_status load_module(loader *self, uint32_t number, hdx_error *err)
+{
+    uint64_t cells[2];
+    size_t length;
+    HDX_TRY(hdx_read_cells(self->pager, HDX_MODULES, number, cells, HDX_COUNT_OF(cells), err));
+    const uint64_t strings = hdx_archive_count(self->pager->archive, HDX_STRINGS);
+    HDX_TRY(hdx_pager_require(self->pager, cells[0] < strings && cells[1] < strings, HDX_MODULES,
+                              "a string is named that is not there", err));
+    const hdx_module_path module = {(uint32_t)cells[0], (uint32_t)cells[1]};
+    HDX_TRY(check_build_id(self, module.build_id, &length, err));
+    return add_in_order(self, HDX_MODULES, &self->catalog->module_paths, BYTES_OF(module), err);
+}
+
 static hdx_status load_list(loader *self, hdx_section_kind kind,
                             hdx_status (*load_entry)(loader *, uint32_t, hdx_error *),
                             hdx_error *err)
@@ -134,7 +186,7 @@ static hdx_status load_descriptions(loader *self, const hdx_function_item *item,
 {
     hdx_catalog *catalog = self->catalog;
     hdx_symbol last = {0}, symbol;
-    for (uint64_t i = 0; i < item->descriptions.size / HDX_DESCRIPTION_SIZE; i++, last = symbol) {
+    for (uint64_t i = 0; i < item->description_count; i++, last = symbol) {
         size_t length;
         HDX_TRY(hdx_read_description(self->pager, item, i, &symbol, err));
         HDX_TRY(check_build_id(self, symbol.build_id, &length, err));
@@ -146,11 +198,12 @@ static hdx_status load_descriptions(loader *self, const hdx_function_item *item,
 
 static hdx_status load_function(loader *self, const hdx_function_item *item, hdx_error *err)
 {
-    /* Items that overlap could make a small file take any time to load. */
-    self->item_bytes += item->alloc_sites.size + item->call_sites.size + item->descriptions.size;
-    const uint64_t limit = self->pager->archive->known[HDX_FUNCTIONS].about.plain_size;
-    HDX_TRY(hdx_pager_require(self->pager, self->item_bytes <= limit, HDX_FUNCTIONS,
-                              "items overlap", err));
+    /* Items of version 1 that overlap could make a small file take any time to load. */
+    const hdx_archive *archive = self->pager->archive;
+    self->item_bytes += item->alloc_sites.size + item->call_sites.size + item->description_count;
+    const uint64_t limit = archive->known[HDX_V1_FUNCTIONS].about.plain_size;
+    HDX_TRY(hdx_pager_require(self->pager, !hdx_archive_is_v1(archive) || self->item_bytes <= limit,
+                              HDX_V1_FUNCTIONS, "items overlap", err));
     if (item->is_record)
         HDX_TRY(load_record(self, item, err));
     return load_descriptions(self, item, err);
@@ -171,11 +224,17 @@ static hdx_status load_functions(loader *self, hdx_error *err)
 
 static hdx_status load_sections(loader *self, hdx_error *err)
 {
-    HDX_TRY(load_list(self, HDX_CHAINS, load_chain, err));
+    /* Sorting the empty catalog tells its sets their order, so that they need no hash tables. */
+    HDX_TRY(hdx_catalog_sort(self->catalog, &self->chain_ids, err));
+    HDX_TRY(hdx_check_inlined_frames(self->pager, err));
+    HDX_TRY(load_list(self, hdx_chains_kind(self->pager->archive), load_chain, err));
     HDX_TRY(number_frames(self, err));
     HDX_TRY(load_list(self, HDX_STRINGS, load_string, err));
     HDX_TRY(load_list(self, HDX_BUILD_IDS, load_build_id, err));
     HDX_TRY(load_list(self, HDX_DATA, load_datum, err));
+    HDX_TRY(load_list(self, HDX_TIMELINE, load_sample, err));
+    HDX_TRY(load_list(self, HDX_NAMESAKES, load_namesake, err));
+    HDX_TRY(load_list(self, HDX_MODULES, load_module, err));
     return load_functions(self, err);
 }
 
@@ -186,13 +245,16 @@ void hdx_load_summary(const hdx_archive *archive, hdx_catalog *catalog)
     catalog->fields_absent = archive->fields_absent;
 }
 
-hdx_status hdx_load_catalog(hdx_pager *pager, hdx_catalog *catalog, uint64_t *fingerprint,
+hdx_status hdx_load_catalog(const hdx_archive *archive, hdx_catalog *catalog, uint64_t *fingerprint,
                             hdx_error *err)
 {
     const hdx_env *env = catalog->env;
-    loader self = {.pager = pager, .catalog = catalog, .text.env = env};
+    hdx_pager pager;
+    hdx_pager_init(&pager, archive, hdx_pager_ample_budget(archive), HDX_LOADING);
+    loader self = {.pager = &pager, .catalog = catalog, .text.env = env};
     const hdx_status status = load_sections(&self, err);
-    hdx_load_summary(pager->archive, catalog);
+    hdx_pager_clear(&pager);
+    hdx_load_summary(archive, catalog);
     *fingerprint = self.fingerprint;
     hdx_vec_free(env, &self.frames);
     hdx_buffer_free(&self.text);

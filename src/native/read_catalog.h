@@ -1,6 +1,7 @@
 /* Reads an archive's catalog, and checks it. */
 #pragma once
 
+#include "native/read_chains.h"
 #include "native/read_entries.h"
 
 /* Records name their contexts, and contexts imply their records. To check that both say the same
@@ -20,7 +21,7 @@ static inline uint64_t hdx_range_weight(uint64_t first, uint64_t end)
 
 /* Fills an empty catalog, whose numbers then are those of the file. Gives the records'
    fingerprint. */
-hdx_status hdx_load_catalog(hdx_pager *pager, hdx_catalog *catalog, uint64_t *fingerprint,
+hdx_status hdx_load_catalog(const hdx_archive *archive, hdx_catalog *catalog, uint64_t *fingerprint,
                             hdx_error *err);
 
 /* Sets the traits and the masks of fields. */

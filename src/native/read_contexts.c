@@ -1,8 +1,10 @@
 #include "native/read_contexts.h"
 
 #include "base/varints.h"
+#include "native/read_rows.h"
 
 #define NO_SUCH_CHAIN "a chain is named that is not there"
+#define BAD_BATCHES "the batches disagree with the contexts"
 #define OUT_OF_ORDER "contexts are out of order"
 
 void hdx_decoder_init(hdx_decoder *decoder, hdx_pager *pager, uint32_t wanted_fields)
@@ -34,11 +36,16 @@ static hdx_section_kind section_of(size_t column)
     return column < HDX_CORE_COLUMNS ? HDX_CONTEXTS : HDX_DETAILS;
 }
 
+static size_t column_count(const hdx_decoder *self)
+{
+    return hdx_archive_is_v1(self->pager->archive) ? HDX_V1_COUNTER_COLUMNS : HDX_COUNTER_COLUMNS;
+}
+
 static void split_columns(hdx_scanner *in, hdx_scanner *columns, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
         const size_t size = hdx_scan_fits(in, hdx_scan_varint(in), 1);
-        columns[i] = hdx_scan_plain((hdx_bytes){hdx_scan_take(in, size), size});
+        hdx_scan_restart(&columns[i], (hdx_bytes){hdx_scan_take(in, size), size});
     }
 }
 
@@ -74,27 +81,65 @@ static hdx_status load_details(hdx_decoder *self, uint64_t batch, hdx_error *err
         HDX_TRY(hdx_pager_block(self->pager, section, batch, &bytes, err));
     const bool is_empty = bytes.size == 0;
     if (is_empty)
-        bytes = (hdx_bytes){all_empty, sizeof all_empty};
+        bytes = (hdx_bytes){all_empty, column_count(self) - HDX_CORE_COLUMNS};
     HDX_TRY(hdx_scan_copy(bytes, &self->details, &in, err));
     const uint64_t first_histogram = is_empty ? self->histogram_end : hdx_scan_varint(&in);
     (void)hdx_scan_require(&in, first_histogram >= self->histogram_end, "histograms overlap");
     self->histogram_end = first_histogram;
-    split_columns(&in, self->counters + HDX_CORE_COLUMNS, HDX_COUNTER_COLUMNS - HDX_CORE_COLUMNS);
+    split_columns(&in, self->counters + HDX_CORE_COLUMNS, column_count(self) - HDX_CORE_COLUMNS);
     return end_block(self, &in, HDX_DETAILS, err);
 }
 
-static hdx_status load_batch(hdx_decoder *self, uint64_t batch, hdx_error *err)
+hdx_status hdx_batch_start(hdx_pager *pager, uint64_t batch, uint64_t *start, hdx_error *err)
+{
+    const hdx_archive *archive = pager->archive;
+    const uint64_t contexts = hdx_archive_count(archive, HDX_CONTEXTS);
+    if (hdx_archive_is_v1(archive) || contexts == 0) {
+        *start = HDX_MIN(batch * archive->batch_size, contexts);
+        return HDX_OK;
+    }
+    HDX_TRY(hdx_read_number(pager, HDX_BATCHES, batch, start, err));
+    const bool is_end = batch == archive->known[HDX_CONTEXTS].about.block_count;
+    const bool is_sound = is_end ? *start == contexts : *start < contexts && !batch == !*start;
+    return hdx_pager_require(pager, is_sound, HDX_BATCHES, BAD_BATCHES, err);
+}
+
+static hdx_status find_batch(const hdx_decoder *self, uint64_t context, uint64_t *batch,
+                             hdx_error *err)
 {
     const hdx_archive *archive = self->pager->archive;
-    HDX_TRY(load_core(self, batch, err));
-    HDX_TRY(load_details(self, batch, err));
+    if (hdx_archive_is_v1(archive)) {
+        *batch = context / archive->batch_size;
+        return HDX_OK;
+    }
+    const double share = (double)context / (double)hdx_archive_count(archive, HDX_CONTEXTS);
+    const uint64_t guess =
+        (uint64_t)(share * (double)archive->known[HDX_CONTEXTS].about.block_count);
+    const hdx_status status = hdx_find_floor(self->pager, HDX_BATCHES, context, guess, batch, err);
+    return status == HDX_NOT_FOUND
+               ? hdx_pager_require(self->pager, false, HDX_BATCHES, BAD_BATCHES, err)
+               : status;
+}
+
+/* Moves to the start of the batch that holds `context`. */
+static hdx_status load_batch(hdx_decoder *self, uint64_t context, hdx_error *err)
+{
+    if (self->batch_end && context == self->batch_end)
+        self->batch++;
+    else
+        HDX_TRY(find_batch(self, context, &self->batch, err));
+    HDX_TRY(hdx_batch_start(self->pager, self->batch, &self->batch_start, err));
+    HDX_TRY(hdx_batch_start(self->pager, self->batch + 1, &self->batch_end, err));
+    const bool holds_it = self->batch_start <= context && context < self->batch_end &&
+                          self->batch_end - self->batch_start <= self->pager->archive->batch_size;
+    HDX_TRY(hdx_pager_require(self->pager, holds_it, HDX_BATCHES, BAD_BATCHES, err));
+    HDX_TRY(load_core(self, self->batch, err));
+    HDX_TRY(load_details(self, self->batch, err));
     self->empty_columns = 0;
     for (size_t column = 0; column < HDX_COUNTER_COLUMNS; column++)
         self->empty_columns |= (uint64_t)!hdx_scan_left(&self->counters[column]) << column;
-    self->position = batch * archive->batch_size;
-    self->batch_end =
-        HDX_MIN(self->position + archive->batch_size, hdx_archive_count(archive, HDX_CONTEXTS));
-    self->left_in_group = 0;
+    self->position = self->batch_start;
+    self->left_in_group = self->next_row = self->window.rows = 0;
     return HDX_OK;
 }
 
@@ -126,7 +171,7 @@ static hdx_status end_batch(hdx_decoder *self, hdx_error *err)
 static hdx_status read_group(hdx_decoder *self, hdx_context *group, hdx_error *err)
 {
     hdx_scanner *in = &self->stacks[HDX_GROUPS];
-    const uint64_t chains = hdx_archive_count(self->pager->archive, HDX_CHAINS);
+    const uint64_t chains = hdx_chain_count(self->pager->archive);
     const uint64_t site = hdx_scan_below(in, 2 * chains, NO_SUCH_CHAIN);
     group->stack.site = (uint32_t)(site >> 1);
     group->is_explicit = site & 1;
@@ -145,23 +190,43 @@ static uint64_t sum_of_next(hdx_scanner *in, uint64_t count)
     return sum;
 }
 
-/* Moves on within the batch, between two groups. */
-static hdx_status skip_to(hdx_decoder *self, uint64_t position, hdx_error *err)
+/* Passes up to `count` contexts of the window, and tells how many. */
+static uint64_t skip_in_window(hdx_decoder *self, uint64_t count)
 {
-    const uint64_t count = position - self->position;
-    for (hdx_context group; self->position < position; self->position += self->left_in_group)
-        HDX_TRY(read_group(self, &group, err));
-    self->left_in_group = 0;
-    HDX_TRY(require(self, self->position == position, "a range begins inside a group", err));
+    const uint64_t rows = HDX_MIN(count, self->window.rows - self->next_row);
+    uint64_t callers = 0;
+    for (const size_t end = self->next_row + rows; self->next_row < end; self->next_row++) {
+        callers = hdx_saturating_add(callers, self->added[self->next_row]);
+        self->histogram_end += self->window.values[HDX_HISTOGRAM_BYTES][self->next_row];
+    }
+    hdx_scan_skip_varints(&self->stacks[HDX_CALLERS], callers);
+    return rows;
+}
 
+static hdx_status skip_in_columns(hdx_decoder *self, uint64_t count, hdx_error *err)
+{
     hdx_scan_skip_varints(&self->stacks[HDX_DROPPED], count);
     hdx_scan_skip_varints(&self->stacks[HDX_CALLERS], sum_of_next(&self->stacks[HDX_ADDED], count));
-    for (size_t column = 0; column < HDX_HISTOGRAM_COLUMN; column++)
-        if (is_read(self, column))
+    for (size_t column = 0; column < HDX_COUNTER_COLUMNS; column++)
+        if (column != HDX_HISTOGRAM_COLUMN && is_read(self, column))
             hdx_scan_skip_varints(&self->counters[column], count);
     if (is_read(self, HDX_HISTOGRAM_COLUMN))
         self->histogram_end += sum_of_next(&self->counters[HDX_HISTOGRAM_COLUMN], count);
     return check_columns(self, err);
+}
+
+/* Moves on within the batch, between two groups. */
+static hdx_status skip_to(hdx_decoder *self, uint64_t position, hdx_error *err)
+{
+    uint64_t count = position - self->position;
+    if (count == 0)
+        return HDX_OK;
+    for (hdx_context group; self->position < position; self->position += self->left_in_group)
+        HDX_TRY(read_group(self, &group, err));
+    self->left_in_group = 0;
+    HDX_TRY(require(self, self->position == position, "a range begins inside a group", err));
+    count -= skip_in_window(self, count);
+    return count ? skip_in_columns(self, count, err) : HDX_OK;
 }
 
 static void forget_place(hdx_decoder *self)
@@ -179,11 +244,10 @@ static hdx_status forget_on_failure(hdx_decoder *self, hdx_status status)
 
 hdx_status hdx_decoder_seek(hdx_decoder *decoder, uint64_t first, uint64_t count, hdx_error *err)
 {
-    const bool is_ahead = decoder->position <= first && first < decoder->batch_end &&
-                          decoder->next_row == decoder->window.rows && !decoder->left_in_group;
+    const bool is_ahead =
+        decoder->position <= first && first < decoder->batch_end && !decoder->left_in_group;
     decoder->range_end = first + count;
     decoder->has_context = false;
-    decoder->next_row = decoder->window.rows = 0;
     if (count == 0) {
         forget_place(decoder);
         return HDX_OK;
@@ -191,7 +255,7 @@ hdx_status hdx_decoder_seek(hdx_decoder *decoder, uint64_t first, uint64_t count
     hdx_status status = HDX_OK;
     if (!is_ahead) {
         decoder->histogram_end = 0;
-        status = load_batch(decoder, first / decoder->pager->archive->batch_size, err);
+        status = load_batch(decoder, first, err);
     }
     if (status == HDX_OK)
         status = skip_to(decoder, first, err);
@@ -202,8 +266,8 @@ static hdx_status fill_window(hdx_decoder *self, hdx_error *err)
 {
     static const uint64_t zeros[HDX_WINDOW_ROWS];
     if (self->position == self->batch_end)
-        HDX_TRY(load_batch(self, self->position / self->pager->archive->batch_size, err));
-    const uint64_t left = HDX_MIN(self->batch_end, self->range_end) - self->position;
+        HDX_TRY(load_batch(self, self->position, err));
+    const uint64_t left = self->batch_end - self->position;
     const size_t rows = self->window.rows = HDX_MIN(left, (uint64_t)HDX_WINDOW_ROWS);
     self->next_row = 0;
     hdx_scan_varints(&self->stacks[HDX_DROPPED], self->dropped, rows);
@@ -234,7 +298,7 @@ static hdx_status enter_group(hdx_decoder *self, hdx_error *err)
     const hdx_context last = *context;
     HDX_TRY(read_group(self, context, err));
     const int order = self->has_context ? hdx_compare_groups(context, &last) : 1;
-    const bool begins_batch = self->position % self->pager->archive->batch_size == 0;
+    const bool begins_batch = self->position == self->batch_start;
     self->has_context = true;
     if (order > 0) {
         context->change = HDX_NEW_GROUP;
@@ -247,7 +311,7 @@ static hdx_status enter_group(hdx_decoder *self, hdx_error *err)
 static hdx_status read_callers(hdx_decoder *self, uint32_t kept, uint32_t added, hdx_error *err)
 {
     hdx_context *context = &self->context;
-    const uint64_t chains = hdx_archive_count(self->pager->archive, HDX_CHAINS);
+    const uint64_t chains = hdx_chain_count(self->pager->archive);
     uint64_t fresh[HDX_MAX_CHAINS];
     hdx_scan_varints(&self->stacks[HDX_CALLERS], fresh, added);
     HDX_TRY(hdx_pager_check(self->pager, &self->stacks[HDX_CALLERS], HDX_CONTEXTS, err));
@@ -292,7 +356,7 @@ static hdx_status read_context(hdx_decoder *self, hdx_error *err)
 
     const hdx_archive *archive = self->pager->archive;
     const uint64_t mask = self->window.values[HDX_MASK][row];
-    const uint64_t absent = ~mask & HDX_FIELDS_ALL;
+    const uint64_t absent = ~mask & HDX_FIELDS_EVERY;
     HDX_TRY(require(self,
                     !(mask & ~(uint64_t)archive->reader.info.fields) &&
                         !(absent & ~archive->fields_absent),
@@ -363,11 +427,14 @@ hdx_status hdx_decoder_pack(hdx_decoder *decoder, hdx_error *err)
     hdx_counters counters;
     HDX_FOR_EACH_FIELD (field)
         counters.values[field] = decoder->window.values[field][decoder->next_row - 1];
+    uint32_t rare = decoder->wanted_fields & ~HDX_FIELDS_ALL;
+    for (hdx_field field; (field = hdx_take_field(&rare));)
+        counters.values[field] = decoder->window.values[field][decoder->next_row - 1];
     HDX_TRY(describe_counters(decoder, &counters, err));
     uint8_t *room = hdx_buffer_reserve(&decoder->packed, hdx_packed_bound(&counters));
     if (!room)
         return hdx_fail_memory(err);
-    const uint8_t *end = hdx_counters_pack(room, &counters, HDX_FIELDS_ALL);
+    const uint8_t *end = hdx_counters_pack(room, &counters, HDX_FIELDS_EVERY);
     decoder->context.counters = (hdx_bytes){room, (size_t)(end - room)};
     return HDX_OK;
 }

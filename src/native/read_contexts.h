@@ -19,15 +19,16 @@ typedef struct hdx_decoder {
     uint32_t callers[HDX_MAX_CHAINS];
 
     /* The batch at hand; `batch_end` is 0 without one. */
-    uint64_t batch_end;
+    uint64_t batch, batch_start, batch_end;
     hdx_buffer core, details;
     hdx_scanner stacks[HDX_STACK_COLUMNS], counters[HDX_COUNTER_COLUMNS];
     uint64_t empty_columns;
     uint64_t left_in_group;
     uint64_t histogram_end; /* that of the context at hand */
 
+    /* It may reach past the range, and then serves the next one too. */
     hdx_window window;
-    size_t next_row;
+    size_t next_row; /* that of `position` */
     uint64_t dropped[HDX_WINDOW_ROWS], added[HDX_WINDOW_ROWS];
     hdx_u64_vec histogram;
     hdx_buffer packed;
@@ -49,6 +50,9 @@ hdx_status hdx_decoder_unpack(hdx_decoder *decoder, hdx_counters *counters, hdx_
 
 /* Sets `context.counters` to the same. */
 hdx_status hdx_decoder_pack(hdx_decoder *decoder, hdx_error *err);
+
+/* The number of a batch's first context; past the last batch, the number of contexts. */
+hdx_status hdx_batch_start(hdx_pager *pager, uint64_t batch, uint64_t *start, hdx_error *err);
 
 /* The order of contexts as far as their sites and owners decide it. */
 int hdx_compare_groups(const hdx_context *a, const hdx_context *b);

@@ -1,8 +1,18 @@
 #include "native/read_cursor.h"
 
 #include "native/read_contexts.h"
+#include "native/read_entries.h"
 #include "native/read_functions.h"
 #include "native/read_stacks.h"
+
+#define MOST_FOR_CHAINS HDX_MIB
+
+/* Contexts as alloc sites. */
+typedef struct site_walk {
+    hdx_decoder decoder;
+    hdx_stack_maker stacks;
+    hdx_alloc_site site;
+} site_walk;
 
 typedef struct cursor {
     hdx_cursor base;
@@ -10,10 +20,10 @@ typedef struct cursor {
     hdx_pager pager;
     hdx_function_table functions;
     hdx_record_walk record;
-    hdx_decoder decoder;
-    hdx_stack_maker stacks;
 
-    hdx_alloc_site alloc_site;
+    site_walk *all_contexts; /* made on first use */
+
+    site_walk in_record;
     uint64_t copies, copies_left; /* of each context in the range, and of the one at hand */
 
     hdx_call_site call_site;
@@ -34,6 +44,35 @@ typedef struct cursor {
     HDX_VEC(hdx_data_location) locations;
 } cursor;
 
+/* What each of a cursor's two walks may keep of decoded chains. */
+static size_t chain_budget(const hdx_archive *archive)
+{
+    return HDX_MIN(archive->cache_size / 4, MOST_FOR_CHAINS);
+}
+
+static void begin_walk(site_walk *walk, hdx_pager *pager)
+{
+    walk->stacks.pager = pager;
+    walk->stacks.budget = chain_budget(pager->archive);
+    hdx_decoder_init(&walk->decoder, pager, pager->archive->wanted_fields);
+}
+
+static void end_walk(site_walk *walk)
+{
+    hdx_decoder_free(&walk->decoder);
+    hdx_stack_maker_free(&walk->stacks);
+}
+
+/* Makes a site of the context that the decoder is at. */
+static hdx_status make_site(site_walk *walk, hdx_error *err)
+{
+    hdx_frame_span stack;
+    HDX_TRY(hdx_make_stack(&walk->stacks, &walk->decoder.context, &stack, err));
+    walk->site.frames = stack.frames;
+    walk->site.frame_count = stack.count;
+    return hdx_decoder_unpack(&walk->decoder, &walk->site.counters, err);
+}
+
 static hdx_status cursor_new(const hdx_reader *reader, hdx_cursor **out, hdx_error *err)
 {
     const hdx_archive *archive = hdx_archive_of(reader);
@@ -42,11 +81,10 @@ static hdx_status cursor_new(const hdx_reader *reader, hdx_cursor **out, hdx_err
         return hdx_fail_memory(err);
     self->base.reader = reader;
     self->env = self->function_text.env = self->data_text.env = &reader->env;
-    hdx_pager_init(&self->pager, archive, archive->cache_size / 2);
-    self->stacks.pager = &self->pager;
-    self->stacks.budget = archive->cache_size / 2;
+    hdx_pager_init(&self->pager, archive, archive->cache_size - 2 * chain_budget(archive),
+                   HDX_LOOKING_UP);
     self->functions = hdx_function_table_new(&self->pager);
-    hdx_decoder_init(&self->decoder, &self->pager, archive->wanted_fields);
+    begin_walk(&self->in_record, &self->pager);
     hdx_record_walk_stop(&self->record);
     *out = &self->base;
     return HDX_OK;
@@ -57,8 +95,10 @@ static void cursor_free(hdx_cursor *base)
     cursor *self = (cursor *)base;
     hdx_pager_clear(&self->pager);
     hdx_record_walk_free(&self->record, self->env);
-    hdx_decoder_free(&self->decoder);
-    hdx_stack_maker_free(&self->stacks);
+    end_walk(&self->in_record);
+    if (self->all_contexts)
+        end_walk(self->all_contexts);
+    hdx_free(self->env, self->all_contexts);
     hdx_vec_free(self->env, &self->call_frames);
     hdx_buffer_free(&self->function_text);
     hdx_vec_free(self->env, &self->datum.locations);
@@ -96,27 +136,24 @@ static hdx_status next(hdx_cursor *base, uint64_t *guid, hdx_error *err)
     return hdx_record_walk_begin(&self->record, &self->pager, &item, err);
 }
 
-static hdx_status next_context(cursor *self, hdx_error *err)
+static hdx_status advance_in_record(cursor *self, hdx_error *err)
 {
-    const hdx_status status = self->copies ? hdx_decoder_next(&self->decoder, err) : HDX_END;
+    hdx_decoder *decoder = &self->in_record.decoder;
+    const hdx_status status = self->copies ? hdx_decoder_next(decoder, err) : HDX_END;
     if (status != HDX_END)
         return status;
     hdx_range range;
     HDX_TRY(hdx_record_next_range(&self->record, &self->pager, &range, err));
-    HDX_TRY(hdx_decoder_seek(&self->decoder, range.first, range.count, err));
+    HDX_TRY(hdx_decoder_seek(decoder, range.first, range.count, err));
     self->copies = range.copies;
-    return hdx_decoder_next(&self->decoder, err);
+    return hdx_decoder_next(decoder, err);
 }
 
 static hdx_status load_alloc_site(cursor *self, hdx_error *err)
 {
-    hdx_frame_span stack;
-    HDX_TRY(next_context(self, err));
-    HDX_TRY(hdx_make_stack(&self->stacks, &self->decoder.context, &stack, err));
-    self->alloc_site.frames = stack.frames;
-    self->alloc_site.frame_count = stack.count;
+    HDX_TRY(advance_in_record(self, err));
     self->copies_left = self->copies;
-    return hdx_decoder_unpack(&self->decoder, &self->alloc_site.counters, err);
+    return make_site(&self->in_record, err);
 }
 
 static hdx_status next_alloc_site(hdx_cursor *base, const hdx_alloc_site **site, hdx_error *err)
@@ -127,7 +164,29 @@ static hdx_status next_alloc_site(hdx_cursor *base, const hdx_alloc_site **site,
         leave_record(self); /* each stack builds on the one before, so none can follow */
     HDX_TRY(status);
     self->copies_left--;
-    *site = &self->alloc_site;
+    *site = &self->in_record.site;
+    return HDX_OK;
+}
+
+static hdx_status load_context(cursor *self, hdx_error *err)
+{
+    if (!self->all_contexts) {
+        self->all_contexts = hdx_new(self->env, site_walk);
+        if (!self->all_contexts)
+            return hdx_fail_memory(err);
+        begin_walk(self->all_contexts, &self->pager);
+        const uint64_t count = hdx_archive_count(self->pager.archive, HDX_CONTEXTS);
+        HDX_TRY(hdx_decoder_seek(&self->all_contexts->decoder, 0, count, err));
+    }
+    HDX_TRY(hdx_decoder_next(&self->all_contexts->decoder, err));
+    return make_site(self->all_contexts, err);
+}
+
+static hdx_status next_context(hdx_cursor *base, const hdx_alloc_site **context, hdx_error *err)
+{
+    cursor *self = (cursor *)base;
+    HDX_TRY(load_context(self, err));
+    *context = &self->all_contexts->site;
     return HDX_OK;
 }
 
@@ -137,7 +196,7 @@ static hdx_status next_call_site(hdx_cursor *base, const hdx_call_site **site, h
     uint32_t number;
     hdx_frame_span chain;
     HDX_TRY(hdx_record_next_call_site(&self->record, &self->pager, &number, err));
-    HDX_TRY(hdx_make_chain(&self->stacks, number, &chain, err));
+    HDX_TRY(hdx_make_chain(&self->in_record.stacks, number, &chain, err));
     HDX_TRY(hdx_vec_reserve(self->env, &self->call_frames, chain.count + 1, err));
     memcpy(self->call_frames.items, chain.frames, chain.count * sizeof *chain.frames);
     self->call_site = (hdx_call_site){self->call_frames.items, chain.count,
@@ -247,6 +306,7 @@ const hdx_reader_ops hdx_native_ops = {.close = hdx_native_close,
                                        .next = next,
                                        .next_alloc_site = next_alloc_site,
                                        .next_call_site = next_call_site,
+                                       .next_context = next_context,
                                        .next_data_entry = next_data_entry,
                                        .describe = describe,
                                        .next_build_id = next_build_id};

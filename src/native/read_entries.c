@@ -3,7 +3,6 @@
 #include "base/varints.h"
 
 #define WORD32_BOUND (UINT64_C(1) << 32)
-#define MAX_FRAME_SIZE (sizeof(uint64_t) + 2 * (size_t)HDX_MAX_VARINT_SIZE)
 
 static hdx_status scan_entry(hdx_pager *pager, hdx_section_kind kind, uint64_t number,
                              uint64_t limit, hdx_scanner *in, hdx_error *err)
@@ -23,37 +22,6 @@ static uint32_t scan_string_number(const hdx_pager *pager, hdx_scanner *in)
 {
     return (uint32_t)hdx_scan_below(in, hdx_archive_count(pager->archive, HDX_STRINGS),
                                     "a string is named that is not there");
-}
-
-hdx_status hdx_check_frame_count(const hdx_pager *pager, hdx_section_kind kind, size_t count,
-                                 hdx_error *err)
-{
-    if (count <= HDX_MAX_FRAMES)
-        return HDX_OK;
-    return hdx_fail_at(err, HDX_ERR_LIMIT, pager->archive->file.name, hdx_section_name(kind),
-                       pager->last_offset, "a stack passes the limit of %d frames", HDX_MAX_FRAMES);
-}
-
-static hdx_frame scan_frame(hdx_scanner *in)
-{
-    hdx_frame frame = {.function = hdx_scan_u64(in)};
-    frame.line_offset = scan_line(in);
-    const uint64_t column = hdx_scan_below(in, 2 * WORD32_BOUND, "a column exceeds 32 bits");
-    frame.column = (uint32_t)(column >> 1);
-    frame.is_inline = column & 1;
-    return frame;
-}
-
-hdx_status hdx_read_chain(hdx_pager *pager, uint64_t number, hdx_frame_vec *frames, hdx_error *err)
-{
-    hdx_scanner in;
-    HDX_TRY(scan_entry(pager, HDX_CHAINS, number, HDX_MAX_FRAMES * MAX_FRAME_SIZE, &in, err));
-    for (size_t count = 1; hdx_scan_left(&in); count++) {
-        HDX_TRY(hdx_check_frame_count(pager, HDX_CHAINS, count, err));
-        const hdx_frame frame = scan_frame(&in);
-        HDX_TRY(hdx_vec_push(&pager->archive->reader.env, frames, frame, err));
-    }
-    return hdx_pager_check(pager, &in, HDX_CHAINS, err);
 }
 
 hdx_status hdx_read_string(hdx_pager *pager, uint64_t number, hdx_buffer *text, hdx_error *err)

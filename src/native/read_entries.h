@@ -1,20 +1,15 @@
-/* Parses the entries of an archive's lists: chains, strings, build ids and data. Each number that
-   comes out names something that exists. */
+/* Parses the entries of an archive's lists: strings, build ids and data. Each number that comes
+   out names something that exists. */
 #pragma once
 
 #include "model/catalog.h"
 #include "native/read_pager.h"
-
-typedef HDX_VEC(hdx_frame) hdx_frame_vec;
 
 typedef struct hdx_stored_datum {
     hdx_datum datum;
     uint64_t access_count;
     HDX_VEC(hdx_datum_location) locations;
 } hdx_stored_datum;
-
-/* Appends the chain's frames to `frames`. */
-hdx_status hdx_read_chain(hdx_pager *pager, uint64_t number, hdx_frame_vec *frames, hdx_error *err);
 
 /* Appends the string and a NUL to `text`. */
 hdx_status hdx_read_string(hdx_pager *pager, uint64_t number, hdx_buffer *text, hdx_error *err);
@@ -30,7 +25,3 @@ hdx_status hdx_parse_build_id(const hdx_pager *pager, const char *text,
 /* Reuses the locations of `datum`, which the caller frees. */
 hdx_status hdx_read_datum(hdx_pager *pager, uint64_t number, hdx_stored_datum *datum,
                           hdx_error *err);
-
-/* Fails with the limit's name if a stack of `count` frames passes it. */
-hdx_status hdx_check_frame_count(const hdx_pager *pager, hdx_section_kind kind, size_t count,
-                                 hdx_error *err);

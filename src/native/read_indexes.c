@@ -33,7 +33,7 @@ static hdx_scanner scan_index(const hdx_archive *archive, const hdx_archive_sect
 static hdx_status check_checksum(const hdx_archive *archive, const hdx_archive_section *section,
                                  XXH3_state_t *state, hdx_error *err)
 {
-    const char *name = hdx_section_name(section->about.kind);
+    const char *name = hdx_section_name(section->kind);
     hdx_scanner in = scan_index(archive, section);
     (void)XXH3_64bits_reset(state);
     for (size_t size; (size = HDX_MIN(hdx_scan_left(&in), WINDOW_SIZE));) {
@@ -102,8 +102,8 @@ static hdx_status check_tiling(const hdx_archive *archive, index_walk *walks, hd
         if (hdx_scan_ok(&walks[culprit].in) || walks[i].in.status == HDX_ERR_IO ||
             walks[i].in.status == HDX_ERR_MEMORY)
             culprit = i;
-    return hdx_scan_check(&walks[culprit].in,
-                          hdx_section_name(archive->sections[culprit].about.kind), err);
+    return hdx_scan_check(&walks[culprit].in, hdx_section_name(archive->sections[culprit].kind),
+                          err);
 }
 
 hdx_status hdx_archive_check_indexes(const hdx_archive *archive, hdx_error *err)

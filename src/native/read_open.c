@@ -5,9 +5,6 @@
 #include "native/native.h"
 #include "native/read_pager.h"
 
-#define DEFAULT_CACHE_SIZE (2 * HDX_MIB)
-#define MAX_LIST_LENGTH (UINT64_C(1) << 31)
-
 static double scan_double(hdx_scanner *in)
 {
     const uint64_t bits = hdx_scan_u64(in);
@@ -28,23 +25,47 @@ static void scan_traits(hdx_scanner *in, hdx_traits *traits)
     }
 }
 
-static uint32_t scan_mask(hdx_scanner *in)
+static uint32_t scan_mask(const hdx_archive *self, hdx_scanner *in)
 {
-    return (uint32_t)hdx_scan_below(in, HDX_FIELDS_ALL + 1, "a field is unknown");
+    const uint64_t known = hdx_archive_is_v1(self) ? HDX_FIELDS_ALL : HDX_FIELDS_EVERY;
+    return (uint32_t)hdx_scan_below(in, known + 1, "a field is unknown");
+}
+
+static bool counts_agree_in_v1(const hdx_archive *self, uint64_t batches)
+{
+    const uint64_t contexts = hdx_archive_count(self, HDX_CONTEXTS);
+    const uint64_t functions = hdx_archive_count(self, HDX_V1_FUNCTIONS);
+    return batches == contexts / self->batch_size + (contexts % self->batch_size != 0) &&
+           self->reader.info.record_count <= functions &&
+           self->known[HDX_V1_ORDER].about.plain_size == functions * sizeof(uint64_t);
+}
+
+/* A section of starts has a last row that tells where all ends. */
+static bool has_starts_for(const hdx_archive *self, hdx_section_kind kind, uint64_t count)
+{
+    return hdx_archive_count(self, kind) == (count ? count + 1 : 0);
 }
 
 static bool counts_agree(const hdx_archive *self)
 {
-    const uint64_t contexts = hdx_archive_count(self, HDX_CONTEXTS);
-    const uint64_t batches = contexts / self->batch_size + (contexts % self->batch_size != 0);
-    const uint64_t details = self->known[HDX_DETAILS].about.block_count;
-    const uint64_t functions = hdx_archive_count(self, HDX_FUNCTIONS);
-    for (hdx_section_kind kind = HDX_CHAINS; kind < HDX_SECTION_KINDS; kind++)
-        if (hdx_archive_count(self, kind) > MAX_LIST_LENGTH)
+    static const hdx_section_kind limited[] = {HDX_V1_CHAINS, HDX_STRINGS,   HDX_V1_FUNCTIONS,
+                                               HDX_V1_ORDER,  HDX_BUILD_IDS, HDX_DATA,
+                                               HDX_GUIDS,     HDX_CHAINS};
+    for (size_t i = 0; i < HDX_COUNT_OF(limited); i++)
+        if (hdx_archive_count(self, limited[i]) > HDX_MAX_ITEMS)
             return false;
-    return self->known[HDX_CONTEXTS].about.block_count == batches &&
-           (details == 0 || details == batches) && self->reader.info.record_count <= functions &&
-           self->known[HDX_GUID_ORDER].about.plain_size == functions * sizeof(uint64_t);
+    const uint64_t batches = self->known[HDX_CONTEXTS].about.block_count;
+    const uint64_t details = self->known[HDX_DETAILS].about.block_count;
+    if (details && details != batches)
+        return false;
+    if (hdx_archive_is_v1(self))
+        return counts_agree_in_v1(self, batches);
+    const uint64_t contexts = hdx_archive_count(self, HDX_CONTEXTS);
+    const uint64_t functions = hdx_archive_count(self, HDX_GUIDS);
+    return batches <= contexts && contexts <= hdx_saturating_multiply(batches, self->batch_size) &&
+           has_starts_for(self, HDX_BATCHES, batches) &&
+           has_starts_for(self, HDX_FUNCTIONS, functions) &&
+           self->reader.info.record_count <= functions;
 }
 
 /* Bytes after those that we know are for later releases. */
@@ -56,8 +77,10 @@ static hdx_status read_summary(hdx_archive *self, hdx_pager *pager, hdx_error *e
     const uint64_t batch_size = hdx_scan_varint(&in);
     self->batch_size = (uint32_t)batch_size;
     self->reader.info.record_count = hdx_scan_varint(&in);
-    self->reader.info.fields = scan_mask(&in);
-    self->fields_absent = scan_mask(&in);
+    self->reader.info.fields = scan_mask(self, &in);
+    self->fields_absent = scan_mask(self, &in);
+    if (hdx_archive_is_v1(self) && hdx_archive_count(self, HDX_CONTEXTS))
+        self->fields_absent |= HDX_FIELDS_EVERY & ~HDX_FIELDS_ALL;
     scan_traits(&in, &self->reader.info.traits);
     if (hdx_scan_require(&in, batch_size && batch_size <= HDX_MAX_BATCH_SIZE,
                          "the batch size is out of range"))
@@ -69,11 +92,11 @@ static hdx_status read_archive(hdx_archive *self, const hdx_reader_options *thei
 {
     hdx_reader_options options;
     HDX_TRY(hdx_options_copy(&options, sizeof options, theirs, err));
-    self->cache_size = options.cache_size ? options.cache_size : DEFAULT_CACHE_SIZE;
-    self->wanted_fields = (uint32_t)(options.fields ? options.fields : HDX_FIELDS_ALL);
+    self->cache_size = options.cache_size ? options.cache_size : hdx_pager_ample_budget(self);
+    self->wanted_fields = (uint32_t)(options.fields ? options.fields : HDX_FIELDS_EVERY);
     HDX_TRY(hdx_archive_read_frame(self, err));
     hdx_pager pager;
-    hdx_pager_init(&pager, self, 0);
+    hdx_pager_init(&pager, self, 0, HDX_STREAMING);
     const hdx_status status = read_summary(self, &pager, err);
     hdx_pager_clear(&pager);
     return status;

@@ -6,9 +6,6 @@
 
 #include <inttypes.h>
 
-/* Enough for a page of histograms to outlast the blocks of a batch. */
-#define STREAMING_BUDGET (256 * HDX_KIB)
-
 typedef struct archive_source {
     hdx_source base;
     hdx_catalog catalog; /* empty in a slice */
@@ -71,7 +68,7 @@ static hdx_status next_of_whole(hdx_source *base, const hdx_context **out, hdx_e
         self->group_weight = owners_weight(&self->catalog, *out);
     }
     self->fields_present |= self->decoder.mask;
-    self->fields_absent |= HDX_FIELDS_ALL & ~self->decoder.mask;
+    self->fields_absent |= HDX_FIELDS_EVERY & ~self->decoder.mask;
     return HDX_OK;
 }
 
@@ -87,18 +84,18 @@ static void close_source(hdx_source *base)
 static void warn_of_unknown_sections(const hdx_archive *archive)
 {
     for (size_t i = 0; i < archive->section_count; i++)
-        if (archive->sections[i].about.kind >= HDX_SECTION_KINDS)
+        if (archive->sections[i].kind == 0)
             hdx_warn(&archive->reader.env, archive->file.name,
                      "a later release of heapdex reads it",
                      "skipped a section of unknown kind %" PRIu32, archive->sections[i].about.kind);
 }
 
-static archive_source *new_source(const hdx_archive *archive, uint32_t keep, size_t budget)
+static archive_source *new_source(const hdx_archive *archive, uint32_t keep)
 {
     archive_source *self = hdx_new(&archive->reader.env, archive_source);
     if (self) {
         self->catalog.env = &archive->reader.env;
-        hdx_pager_init(&self->pager, archive, budget);
+        hdx_pager_init(&self->pager, archive, HDX_STREAMING_BUDGET, HDX_STREAMING);
         hdx_decoder_init(&self->decoder, &self->pager, keep);
     }
     return self;
@@ -116,11 +113,9 @@ static hdx_status hand_out(archive_source *self, hdx_status status, hdx_source *
 static hdx_status begin(archive_source *self, const hdx_archive *archive, hdx_error *err)
 {
     HDX_TRY(hdx_archive_check_indexes(archive, err));
-    HDX_TRY(hdx_load_catalog(&self->pager, &self->catalog, &self->fingerprint, err));
+    HDX_TRY(hdx_load_catalog(archive, &self->catalog, &self->fingerprint, err));
     warn_of_unknown_sections(archive);
     self->may_be_too_deep = hdx_may_be_too_deep(&self->catalog);
-    hdx_pager_clear(&self->pager);
-    self->pager.budget = STREAMING_BUDGET;
     return hdx_decoder_seek(&self->decoder, 0, hdx_archive_count(archive, HDX_CONTEXTS), err);
 }
 
@@ -128,7 +123,7 @@ hdx_status hdx_native_source(const hdx_reader *reader, uint32_t keep, hdx_source
                              hdx_error *err)
 {
     const hdx_archive *archive = hdx_archive_of(reader);
-    archive_source *self = new_source(archive, keep, hdx_pager_walking_budget(archive));
+    archive_source *self = new_source(archive, keep);
     *out = NULL;
     if (!self)
         return hdx_fail_memory(err);
@@ -137,11 +132,22 @@ hdx_status hdx_native_source(const hdx_reader *reader, uint32_t keep, hdx_source
 }
 
 /* The first context of a share. Shares are whole batches. */
-static uint64_t share_start(const hdx_archive *archive, size_t index, size_t count)
+static hdx_status find_share(hdx_pager *pager, size_t index, size_t count, uint64_t *start,
+                             hdx_error *err)
 {
-    const uint64_t batches = archive->known[HDX_CONTEXTS].about.block_count;
+    const uint64_t batches = pager->archive->known[HDX_CONTEXTS].about.block_count;
     const uint64_t batch = batches / count * index + HDX_MIN(batches % count, index);
-    return HDX_MIN(batch * archive->batch_size, hdx_archive_count(archive, HDX_CONTEXTS));
+    return hdx_batch_start(pager, batch, start, err);
+}
+
+static hdx_status seek_share(archive_source *self, size_t index, size_t count, hdx_error *err)
+{
+    uint64_t first, end;
+    HDX_TRY(find_share(&self->pager, index, count, &first, err));
+    HDX_TRY(find_share(&self->pager, index + 1, count, &end, err));
+    HDX_TRY(hdx_pager_require(&self->pager, first <= end, HDX_BATCHES, "batches are out of order",
+                              err));
+    return hdx_decoder_seek(&self->decoder, first, end - first, err);
 }
 
 hdx_status hdx_native_slice(const hdx_source *whole, size_t index, size_t count, hdx_source **out,
@@ -149,13 +155,11 @@ hdx_status hdx_native_slice(const hdx_source *whole, size_t index, size_t count,
 {
     const archive_source *parent = (const archive_source *)whole;
     const hdx_archive *archive = parent->pager.archive;
-    archive_source *self = new_source(archive, parent->decoder.wanted_fields, STREAMING_BUDGET);
+    archive_source *self = new_source(archive, parent->decoder.wanted_fields);
     *out = NULL;
     if (!self)
         return hdx_fail_memory(err);
     self->base = (hdx_source){whole->catalog, next_of_slice, close_source};
     self->may_be_too_deep = parent->may_be_too_deep;
-    const uint64_t first = share_start(archive, index, count);
-    const uint64_t end = share_start(archive, index + 1, count);
-    return hand_out(self, hdx_decoder_seek(&self->decoder, first, end - first, err), out);
+    return hand_out(self, seek_share(self, index, count, err), out);
 }

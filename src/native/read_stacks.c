@@ -53,12 +53,10 @@ static hdx_status make_room(hdx_stack_maker *self, size_t kept, size_t count, hd
     return HDX_OK;
 }
 
-/* Makes chain `number` the one inside the outermost `level` chains. */
-static inline hdx_status place_chain(hdx_stack_maker *self, uint32_t level, uint32_t number,
-                                     hdx_error *err)
+/* Makes `chain` the one inside the outermost `level` chains. */
+static inline hdx_status place_frames(hdx_stack_maker *self, uint32_t level, hdx_frame_span chain,
+                                      hdx_error *err)
 {
-    hdx_frame_span chain;
-    HDX_TRY(find_chain(self, number, &chain, err));
     const size_t kept = self->depths[level], count = kept + chain.count;
     if (count > HDX_MAX_FRAMES)
         return hdx_check_frame_count(self->pager, HDX_CONTEXTS, count, err);
@@ -69,13 +67,45 @@ static inline hdx_status place_chain(hdx_stack_maker *self, uint32_t level, uint
     return HDX_OK;
 }
 
+static inline hdx_status place_chain(hdx_stack_maker *self, uint32_t level, uint32_t number,
+                                     hdx_error *err)
+{
+    hdx_frame_span chain;
+    HDX_TRY(find_chain(self, number, &chain, err));
+    return place_frames(self, level, chain, err);
+}
+
+/* Places the callers from `level` on of a program whose chains do not all fit the slots. */
+static hdx_status place_scattered(hdx_stack_maker *self, const hdx_stack *chains, uint32_t level,
+                                  hdx_error *err)
+{
+    while (level < chains->caller_count) {
+        const size_t count = HDX_MIN(chains->caller_count - level, (size_t)HDX_CHAINS_AT_ONCE);
+        hdx_frame frames[HDX_CHAINS_AT_ONCE];
+        const uint32_t found = hdx_peek_chains(self->pager, chains->callers + level, count, frames);
+        for (size_t i = 0; i < count; i++, level++)
+            HDX_TRY(found >> i & 1 ? place_frames(self, level, (hdx_frame_span){&frames[i], 1}, err)
+                                   : place_chain(self, level, chains->callers[level], err));
+    }
+    return HDX_OK;
+}
+
+static hdx_status place_callers(hdx_stack_maker *self, const hdx_stack *chains, uint32_t level,
+                                hdx_error *err)
+{
+    if (level + 1 < chains->caller_count && hdx_chain_count(self->pager->archive) > HDX_CHAIN_SLOTS)
+        return place_scattered(self, chains, level, err);
+    for (; level < chains->caller_count; level++)
+        HDX_TRY(place_chain(self, level, chains->callers[level], err));
+    return HDX_OK;
+}
+
 hdx_status hdx_make_stack(hdx_stack_maker *maker, const hdx_context *context, hdx_frame_span *stack,
                           hdx_error *err)
 {
     const hdx_stack *chains = &context->stack;
     if (context->change != HDX_SAME_STACK) {
-        for (uint32_t level = context->shared; level < chains->caller_count; level++)
-            HDX_TRY(place_chain(maker, level, chains->callers[level], err));
+        HDX_TRY(place_callers(maker, chains, context->shared, err));
         HDX_TRY(place_chain(maker, chains->caller_count, chains->site, err));
     }
     stack->count = maker->depths[chains->caller_count + 1];

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "model/source.h"
-#include "native/read_entries.h"
+#include "native/read_chains.h"
 
 enum {
     HDX_CHAIN_SLOTS = 4096

@@ -27,7 +27,8 @@ typedef struct subset {
 
 static hdx_status require_chain_order(const subset *self, bool condition, hdx_error *err)
 {
-    return hdx_pager_require(&self->pager, condition, HDX_CHAINS, "entries are out of order", err);
+    return hdx_pager_require(&self->pager, condition, hdx_chains_kind(self->pager.archive),
+                             "entries are out of order", err);
 }
 
 static hdx_status add_chain(subset *self, uint32_t number, uint32_t *id, hdx_error *err)
@@ -204,7 +205,7 @@ hdx_status hdx_native_subset(const hdx_reader *reader, uint32_t keep, const uint
         return hdx_fail_memory(err);
     self->base = (hdx_source){&self->catalog, next, close_subset};
     self->env = self->catalog.env = &reader->env;
-    hdx_pager_init(&self->pager, archive, archive->cache_size);
+    hdx_pager_init(&self->pager, archive, archive->cache_size, HDX_LOOKING_UP);
     hdx_decoder_init(&self->decoder, &self->pager, 0);
     const hdx_status status = begin(self, keep, guids, count, err);
     if (status == HDX_OK)

@@ -2,7 +2,7 @@
 #include "native/read_cursor.h"
 
 #include "native/native.h"
-#include "native/read_functions.h"
+#include "native/read_v1.h"
 
 #define PROGRESS_INTERVAL (1 << 16)
 
@@ -23,7 +23,7 @@ static hdx_status verify_contents(const hdx_reader *reader, hdx_error *err)
 {
     const uint64_t total = hdx_archive_count(hdx_archive_of(reader), HDX_CONTEXTS);
     hdx_source *source;
-    HDX_TRY(hdx_native_source(reader, HDX_FIELDS_ALL, &source, err));
+    HDX_TRY(hdx_native_source(reader, HDX_FIELDS_EVERY, &source, err));
     const hdx_context *context;
     hdx_status status;
     for (uint64_t done = 1; (status = hdx_source_next(source, &context, err)) == HDX_OK; done++)
@@ -35,13 +35,12 @@ static hdx_status verify_contents(const hdx_reader *reader, hdx_error *err)
 
 hdx_status hdx_native_verify(const hdx_reader *reader, hdx_error *err)
 {
+    const hdx_archive *archive = hdx_archive_of(reader);
     hdx_pager pager;
-    hdx_pager_init(&pager, hdx_archive_of(reader), 0);
-    hdx_function_table functions = hdx_function_table_new(&pager);
+    hdx_pager_init(&pager, archive, hdx_pager_ample_budget(archive), HDX_LOADING);
     hdx_status status = verify_blocks(&pager, err);
-    pager.budget = hdx_pager_walking_budget(pager.archive);
-    if (status == HDX_OK)
-        status = hdx_function_table_verify(&functions, err);
+    if (status == HDX_OK && hdx_archive_is_v1(archive))
+        status = hdx_v1_verify_functions(&pager, err);
     hdx_pager_clear(&pager);
     return status == HDX_OK ? verify_contents(reader, err) : status;
 }

@@ -1,9 +1,15 @@
 #include "native/write.h"
 
 #include "native/native.h"
+#include "native/write_catalog.h"
 #include "native/write_records.h"
+#include "native/write_rows.h"
 
+/* A look-up decodes the batches that its contexts are in. Small groups therefore share small
+   batches, and only a large group fills large ones, which compress better. */
 enum {
+    SMALL_BATCH_SIZE = 64,
+    SHARED_BATCH_SIZE = 256,
     BATCH_SIZE = 2048,
     PAGE_SIZE = 8192
 };
@@ -17,45 +23,54 @@ typedef struct writer {
     const hdx_catalog *catalog;
     const hdx_native_shape *shape;
     hdx_packer *packer;
-    hdx_records records;
 
     hdx_context_batch batch;
-    hdx_context group; /* its first context, of which only the site and the owner are used */
-    uint64_t group_start, context_count;
+    hdx_u64_vec batch_starts;
+    hdx_group_vec groups;
+    hdx_numbering numbering;
+    uint64_t context_count;
     uint64_t histogram_size, histogram_count;
     uint32_t fields_present, fields_absent;
-
-    hdx_buffer offsets;   /* of the entries of the list at hand */
-    size_t next_location; /* of the data-access entries */
 } writer;
 
-static hdx_status end_group(writer *self, hdx_error *err)
+static bool batch_ends_before(const writer *self, const hdx_context *context)
 {
-    const uint64_t first = self->group_start, count = self->context_count - first;
-    self->group_start = self->context_count;
-    return count ? hdx_records_add_group(&self->records, &self->group, first, count, err) : HDX_OK;
+    const size_t count = self->batch.count;
+    if (count == self->shape->batch_size)
+        return true;
+    if (context->change == HDX_NEW_GROUP)
+        return count >= SMALL_BATCH_SIZE;
+    return count >= SHARED_BATCH_SIZE && self->batch.group_size < count;
+}
+
+static hdx_status end_batch(writer *self, hdx_error *err)
+{
+    if (self->batch_starts.count == 0)
+        HDX_TRY(hdx_vec_push(self->env, &self->batch_starts, 0, err));
+    HDX_TRY(hdx_vec_push(self->env, &self->batch_starts, self->context_count, err));
+    return hdx_packer_add_batch(self->packer, &self->batch, err);
 }
 
 static hdx_status add_context(writer *self, const hdx_context *context, hdx_error *err)
 {
+    if (batch_ends_before(self, context))
+        HDX_TRY(end_batch(self, err));
     if (context->change == HDX_NEW_GROUP) {
-        HDX_TRY(end_group(self, err));
-        self->group = *context;
+        const hdx_group group = {context->owner, self->context_count, context->stack.site,
+                                 context->is_explicit};
+        HDX_TRY(hdx_vec_push(self->env, &self->groups, group, err));
     }
     self->context_count++;
     const uint32_t fields = hdx_packed_fields(context->counters);
     self->fields_present |= fields;
-    self->fields_absent |= HDX_FIELDS_ALL & ~fields;
+    self->fields_absent |= HDX_FIELDS_EVERY & ~fields;
 
     const hdx_bytes histogram = hdx_context_batch_add(&self->batch, context, self->histogram_size);
-    if (histogram.size) {
-        self->histogram_size += histogram.size;
-        self->histogram_count++;
-        HDX_TRY(hdx_packer_append(self->packer, HDX_HISTOGRAMS, histogram, err));
-    }
-    if (self->batch.count == self->shape->batch_size)
-        return hdx_packer_add_batch(self->packer, &self->batch, err);
-    return HDX_OK;
+    if (histogram.size == 0)
+        return HDX_OK;
+    self->histogram_size += histogram.size;
+    self->histogram_count++;
+    return hdx_packer_append(self->packer, HDX_HISTOGRAMS, histogram, err);
 }
 
 static hdx_status write_contexts(writer *self, hdx_source *source, hdx_error *err)
@@ -65,67 +80,20 @@ static hdx_status write_contexts(writer *self, hdx_source *source, hdx_error *er
     while ((status = hdx_source_next(source, &context, err)) == HDX_OK)
         HDX_TRY(add_context(self, context, err));
     HDX_TRY(hdx_ended(status));
-    HDX_TRY(end_group(self, err));
     if (self->batch.count)
-        HDX_TRY(hdx_packer_add_batch(self->packer, &self->batch, err));
-    return hdx_packer_end_section(self->packer, HDX_HISTOGRAMS, self->histogram_count, err);
+        HDX_TRY(end_batch(self, err));
+    HDX_TRY(hdx_packer_end_section(self->packer, HDX_HISTOGRAMS, self->histogram_count, err));
+    return hdx_write_numbers(self->packer, HDX_BATCHES, &self->batch_starts, err);
 }
 
-static void put_chain(writer *self, uint32_t id, hdx_buffer *out)
+static hdx_status write_functions(writer *self, uint64_t *record_count, hdx_error *err)
 {
-    const hdx_chain chain = hdx_catalog_chain(self->catalog, id);
-    for (size_t i = 0; i < chain.length; i++) {
-        const hdx_frame frame = hdx_catalog_frame(self->catalog, chain.frames[i]);
-        hdx_put_u64(out, frame.function);
-        hdx_put_varint(out, frame.line_offset);
-        hdx_put_varint(out, (uint64_t)frame.column << 1 | frame.is_inline);
-    }
-}
-
-static void put_string(writer *self, uint32_t id, hdx_buffer *out)
-{
-    hdx_put_text(out, hdx_catalog_string(self->catalog, id));
-}
-
-static void put_build_id(writer *self, uint32_t id, hdx_buffer *out)
-{
-    hdx_put_varint(out, hdx_set_array(&self->catalog->build_ids, uint32_t)[id]);
-}
-
-static void put_datum(writer *self, uint32_t id, hdx_buffer *out)
-{
-    const hdx_catalog *catalog = self->catalog;
-    const hdx_datum *datum = &hdx_set_array(&catalog->data, hdx_datum)[id];
-    hdx_put_varint(out, datum->kind);
-    hdx_put_varint(out, datum->subject);
-    hdx_put_varint(out, catalog->data_counts.items[id]);
-
-    const hdx_datum_location *all = hdx_set_array(&catalog->data_locations, hdx_datum_location);
-    size_t *at = &self->next_location;
-    for (; *at < hdx_set_count(&catalog->data_locations) && all[*at].datum == id; ++*at) {
-        hdx_put_varint(out, all[*at].file);
-        hdx_put_varint(out, all[*at].line);
-    }
-}
-
-static hdx_status write_list(writer *self, hdx_section_kind kind, const hdx_set *members,
-                             void (*put_entry)(writer *, uint32_t, hdx_buffer *), hdx_error *err)
-{
-    const uint32_t count = hdx_set_count(members);
-    if (count == 0)
-        return HDX_OK;
-    hdx_sink *out = hdx_packer_sink(self->packer, kind);
-    self->offsets.size = 0;
-    hdx_put_u64(&self->offsets, 0);
-    for (uint32_t id = 0; id < count; id++) {
-        put_entry(self, id, &out->bytes);
-        hdx_put_u64(&self->offsets, hdx_sink_offset(out));
-        HDX_TRY(hdx_sink_drain(out, err));
-    }
-    HDX_TRY(hdx_buffer_check(&self->offsets, err));
-    HDX_TRY(hdx_sink_write(out, hdx_buffer_bytes(&self->offsets), err));
-    HDX_TRY(hdx_sink_flush(out, err));
-    return hdx_packer_end_section(self->packer, kind, count, err);
+    HDX_TRY(hdx_number_functions(self->env, self->catalog, &self->groups, &self->numbering, err));
+    const hdx_records records = {self->env, self->catalog, &self->numbering, &self->groups,
+                                 self->context_count};
+    HDX_TRY(hdx_write_records(&records, self->packer, record_count, err));
+    hdx_vec_free(self->env, &self->groups);
+    return hdx_write_numbers(self->packer, HDX_GUIDS, &self->numbering.guids, err);
 }
 
 static void put_double(hdx_buffer *out, double value)
@@ -162,15 +130,11 @@ static hdx_status write_summary(writer *self, uint64_t record_count, hdx_error *
 
 static hdx_status write_file(writer *self, hdx_writing *writing, hdx_error *err)
 {
-    const hdx_catalog *catalog = self->catalog;
     HDX_TRY(hdx_packer_new(self->env, self->shape, writing->threads, writing->sink, &self->packer,
                            err));
     HDX_TRY(write_contexts(self, writing->source, err));
-    HDX_TRY(write_list(self, HDX_CHAINS, &catalog->chains, put_chain, err));
-    HDX_TRY(write_list(self, HDX_STRINGS, &catalog->strings, put_string, err));
-    HDX_TRY(hdx_records_write(&self->records, self->packer, &writing->record_count, err));
-    HDX_TRY(write_list(self, HDX_BUILD_IDS, &catalog->build_ids, put_build_id, err));
-    HDX_TRY(write_list(self, HDX_DATA, &catalog->data, put_datum, err));
+    HDX_TRY(write_functions(self, &writing->record_count, err));
+    HDX_TRY(hdx_write_catalog(self->env, self->catalog, &self->numbering, self->packer, err));
     HDX_TRY(write_summary(self, writing->record_count, err));
     return hdx_packer_finish(self->packer, err);
 }
@@ -179,19 +143,17 @@ hdx_status hdx_native_write_shaped(hdx_writing *writing, const hdx_native_shape 
                                    hdx_error *err)
 {
     const hdx_env *env = writing->env;
-    const hdx_catalog *catalog = writing->source->catalog;
     writer self = {.env = env,
-                   .catalog = catalog,
+                   .catalog = writing->source->catalog,
                    .shape = shape,
-                   .records = {.env = env, .catalog = catalog},
-                   .batch = hdx_context_batch_new(env),
-                   .offsets.env = env};
+                   .batch = hdx_context_batch_new(env)};
     writing->version = HDX_NATIVE_VERSION;
     const hdx_status status = write_file(&self, writing, err);
     hdx_packer_free(self.packer);
-    hdx_records_free(&self.records);
     hdx_context_batch_free(&self.batch);
-    hdx_buffer_free(&self.offsets);
+    hdx_vec_free(env, &self.batch_starts);
+    hdx_vec_free(env, &self.groups);
+    hdx_numbering_free(env, &self.numbering);
     return status;
 }
 

@@ -100,6 +100,9 @@ static const uint8_t *fill_window(hdx_window *window, const uint8_t *at)
         const uint64_t mask = window->values[HDX_MASK][row] = hdx_load_varint(&at);
         HDX_FOR_EACH_FIELD (field)
             window->values[field][row] = mask & HDX_FIELD_BIT(field) ? hdx_load_varint(&at) : 0;
+        uint32_t rare = (uint32_t)mask & ~HDX_FIELDS_ALL;
+        for (hdx_field field; (field = hdx_take_field(&rare));)
+            window->values[field][row] = hdx_load_varint(&at);
         window->values[HDX_HISTOGRAM_BYTES][row] =
             mask & HDX_FIELDS_HISTOGRAM ? hdx_load_varint(&at) : 0;
     }

@@ -7,7 +7,8 @@
 enum {
     MAX_THREADS = 8, /* one thread gathering contexts keeps no more than these busy */
     SLOTS_PER_THREAD = 4,
-    COMPRESSION_LEVEL = 1
+    COMPRESSION_LEVEL = 1,
+    SMALL_BLOCK_SIZE = 8 * HDX_KIB
 };
 
 typedef struct block {
@@ -51,6 +52,18 @@ static size_t block_count_of(const job *task)
     return task->kind == HDX_CONTEXTS ? 2 : 1;
 }
 
+static hdx_section_form form_of(hdx_section_kind kind)
+{
+    return hdx_section_form_in(HDX_NATIVE_VERSION, kind);
+}
+
+/* A record needs a few bytes from each of many pages of these sections. Their pages are small and
+   plain, which costs little room: GUIDs and scattered numbers hardly compress. */
+static bool serves_look_ups(hdx_section_kind kind)
+{
+    return kind == HDX_RECORDS || (form_of(kind) == HDX_ROWS && kind < HDX_TIMELINE);
+}
+
 static hdx_status compress(worker *tools, block *piece, hdx_error *err)
 {
     const size_t size = piece->plain.size, bound = ZSTD_compressBound(size);
@@ -64,7 +77,8 @@ static hdx_status compress(worker *tools, block *piece, hdx_error *err)
     if (ZSTD_isError(result))
         return hdx_fail(err, HDX_ERR_MEMORY, NULL, "cannot compress: %s",
                         ZSTD_getErrorName(result));
-    if (result < size - size / 16)
+    /* Decompressing has a fixed cost, which a small block must repay. */
+    if (result < size - size / (size < SMALL_BLOCK_SIZE ? 4 : 16))
         piece->stored = (hdx_bytes){room, result};
     return HDX_OK;
 }
@@ -90,7 +104,7 @@ static hdx_status prepare_blocks(void *context, unsigned worker_number, size_t s
         HDX_TRY(encode(self->env, tools, task, err));
     for (block *piece = task->blocks; piece < task->blocks + block_count_of(task); piece++) {
         piece->stored = hdx_buffer_bytes(&piece->plain);
-        if (self->shape.is_compressed && piece->plain.size)
+        if (self->shape.is_compressed && piece->plain.size && !serves_look_ups(task->kind))
             HDX_TRY(compress(tools, piece, err));
         piece->checksum = hdx_checksum(piece->stored, 0);
     }
@@ -131,7 +145,9 @@ static void init_buffers(hdx_packer *self)
         self->jobs[i] =
             (job){.batch = hdx_context_batch_new(self->env), .blocks = {no_block, no_block}};
     for (hdx_section_kind kind = 0; kind < HDX_SECTION_KINDS; kind++) {
-        const uint32_t page_size = hdx_section_is_paged(kind) ? self->shape.page_size : 0;
+        const uint32_t full = self->shape.page_size;
+        const uint32_t page_size =
+            form_of(kind) == HDX_BLOCKS ? 0 : full - (serves_look_ups(kind) ? full / 2 : 0);
         self->sections[kind] = (section){{.kind = kind, .page_size = page_size}, empty, empty};
     }
     self->section_sink.bytes = empty;
@@ -230,7 +246,8 @@ hdx_status hdx_packer_append(hdx_packer *packer, hdx_section_kind kind, hdx_byte
                              hdx_error *err)
 {
     hdx_buffer *page = &packer->sections[kind].page;
-    const size_t full = hdx_section_is_paged(kind) ? packer->shape.page_size : HDX_MAX_BLOCK_SIZE;
+    const uint32_t page_size = packer->sections[kind].about.page_size;
+    const size_t full = page_size ? page_size : HDX_MAX_BLOCK_SIZE;
     for (size_t done = 0; done < bytes.size;) {
         const size_t size = HDX_MIN(bytes.size - done, full - page->size);
         hdx_put_bytes(page, bytes.data + done, size);
@@ -264,6 +281,17 @@ hdx_sink *hdx_packer_sink(hdx_packer *packer, hdx_section_kind kind)
     return &packer->section_sink;
 }
 
+void hdx_packer_begin_rows(hdx_packer *packer, hdx_section_kind kind,
+                           const uint8_t widths[HDX_MAX_CELLS])
+{
+    hdx_directory_entry *about = &packer->sections[kind].about;
+    memcpy(about->widths, widths, sizeof about->widths);
+    uint32_t size = hdx_row_size(widths);
+    while (2 * size <= about->page_size)
+        size *= 2;
+    about->page_size = size;
+}
+
 static void put_directory_entry(hdx_buffer *out, const section *part)
 {
     hdx_put_u32(out, part->about.kind);
@@ -273,6 +301,7 @@ static void put_directory_entry(hdx_buffer *out, const section *part)
     hdx_put_u64(out, part->about.plain_size);
     hdx_put_u64(out, part->about.stored_size);
     hdx_put_u64(out, hdx_checksum(hdx_buffer_bytes(&part->index), 0));
+    hdx_put_bytes(out, part->about.widths, sizeof part->about.widths);
 }
 
 static void put_header(hdx_buffer *out, hdx_bytes directory, uint64_t file_size)

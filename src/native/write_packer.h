@@ -10,8 +10,8 @@ typedef struct hdx_packer hdx_packer;
 
 /* The choices that the format leaves to a writer. */
 typedef struct hdx_native_shape {
-    uint32_t batch_size;
-    uint32_t page_size;
+    uint32_t batch_size; /* the most contexts in one */
+    uint32_t page_size;  /* twice that of the sections that look-ups go through */
     bool is_compressed;
 } hdx_native_shape;
 
@@ -33,5 +33,9 @@ hdx_status hdx_packer_end_section(hdx_packer *packer, hdx_section_kind kind, uin
 /* A sink that appends to a section and cannot be patched. There is one at a time, and the packer
    owns it. Flush it before ending the section. */
 hdx_sink *hdx_packer_sink(hdx_packer *packer, hdx_section_kind kind);
+
+/* Comes before the first byte of a section of rows. */
+void hdx_packer_begin_rows(hdx_packer *packer, hdx_section_kind kind,
+                           const uint8_t widths[HDX_MAX_CELLS]);
 
 hdx_status hdx_packer_finish(hdx_packer *packer, hdx_error *err);

@@ -1,116 +1,109 @@
 #include "native/write_records.h"
 
-#include "table/generator.h"
+#include "native/write_rows.h"
 
-enum {
-    ALLOC_SITES,
-    CALL_SITES,
-    DESCRIPTIONS,
-    PARTS
-};
+typedef struct function_row {
+    uint64_t offset, ranges_size;
+    uint32_t first_description;
+    bool has_record;
+} function_row;
 
-typedef struct placed_function {
-    uint64_t guid;
-    uint64_t offset; /* of its item, once that is written */
-    uint32_t record;
-} placed_function;
+typedef struct record_writer {
+    hdx_records from;
 
-typedef struct table_writer {
-    hdx_records *records;
-    size_t count;
-    placed_function *functions; /* in GUID order */
-    uint64_t *hashes;
-    hdx_buffer parts[PARTS]; /* of the item at hand */
-} table_writer;
+    /* The groups of all functions, back to back; one that a record has twice stands twice. */
+    size_t *memberships;
+    size_t *ends; /* of each function's */
 
-void hdx_records_free(hdx_records *records)
+    size_t next_call, next_bare_record;
+    uint32_t next_symbol;
+    function_row *rows;
+} record_writer;
+
+static void join(record_writer *self, size_t function, size_t group)
 {
-    for (size_t i = 0; i < records->list.count; i++)
-        hdx_vec_free(records->env, &records->list.items[i].alloc_sites);
-    hdx_vec_free(records->env, &records->list);
-    hdx_set_free(records->env, &records->guids);
+    const size_t at = self->ends[function]++;
+    if (self->memberships)
+        self->memberships[at] = group;
 }
 
-static hdx_status find_or_add(hdx_records *self, uint64_t guid, hdx_pending_record **record,
-                              hdx_error *err)
+/* Only counts, until there is room for the memberships. */
+static void join_all(record_writer *self)
 {
-    uint32_t id;
-    HDX_TRY(hdx_set_add(self->env, &self->guids, &guid, sizeof guid, &id, err));
-    if (id == self->list.count)
-        HDX_TRY(hdx_vec_push(self->env, &self->list, (hdx_pending_record){0}, err));
-    *record = &self->list.items[id];
+    const hdx_group_vec *groups = self->from.groups;
+    for (size_t number = 0; number < groups->count; number++) {
+        const hdx_group *group = &groups->items[number];
+        if (group->is_explicit) {
+            join(self, group->owner, number);
+            continue;
+        }
+        const hdx_chain site = hdx_catalog_chain(self->from.catalog, group->site);
+        for (size_t i = 0; i < site.length; i++)
+            join(self, self->from.numbering->of_frame[site.frames[i]], number);
+    }
+}
+
+static hdx_status list_memberships(record_writer *self, hdx_error *err)
+{
+    join_all(self);
+    size_t total = 0;
+    for (size_t i = 0; i < self->from.numbering->guids.count; i++) {
+        const size_t count = self->ends[i];
+        self->ends[i] = total;
+        total += count;
+    }
+    self->memberships = hdx_new_array(self->from.env, size_t, total);
+    if (!self->memberships)
+        return hdx_fail_memory(err);
+    join_all(self);
     return HDX_OK;
 }
 
-static hdx_status add_copy(hdx_records *self, uint64_t guid, hdx_range range, hdx_error *err)
+/* The group at `*at`, with all its copies. */
+static hdx_range take_range(const record_writer *self, size_t *at, size_t end)
 {
-    hdx_pending_record *record;
-    HDX_TRY(find_or_add(self, guid, &record, err));
-    record->is_record = true;
-    const size_t count = record->alloc_sites.count;
-    if (count == 0 || record->alloc_sites.items[count - 1].first != range.first)
-        return hdx_vec_push(self->env, &record->alloc_sites, range, err);
-    record->alloc_sites.items[count - 1].copies++;
-    return HDX_OK;
+    const hdx_group_vec *groups = self->from.groups;
+    const size_t group = self->memberships[*at];
+    const uint64_t first = groups->items[group].first;
+    const uint64_t next =
+        group + 1 < groups->count ? groups->items[group + 1].first : self->from.context_count;
+    hdx_range range = {first, next - first, 0};
+    for (; *at < end && self->memberships[*at] == group; ++*at)
+        range.copies++;
+    return range;
 }
 
-hdx_status hdx_records_add_group(hdx_records *records, const hdx_context *group, uint64_t first,
-                                 uint64_t count, hdx_error *err)
+static void put_range(hdx_buffer *out, hdx_range range, uint64_t *last_end)
 {
-    const hdx_range range = {first, count, 1};
-    if (group->is_explicit)
-        return add_copy(records, group->owner, range, err);
-    const hdx_chain site = hdx_catalog_chain(records->catalog, group->stack.site);
-    for (size_t i = 0; i < site.length; i++) {
-        const uint64_t function = hdx_catalog_frame(records->catalog, site.frames[i]).function;
-        HDX_TRY(add_copy(records, function, range, err));
-    }
-    return HDX_OK;
+    if (range.count == 0)
+        return;
+    hdx_put_varint(out, range.first - *last_end);
+    hdx_put_varint(out, range.count);
+    hdx_put_varint(out, range.copies);
+    *last_end = range.first + range.count;
 }
 
-/* It goes backwards, so that a record is left with the first of its calls and symbols. */
-static hdx_status add_catalog(hdx_records *self, hdx_error *err)
+static void put_ranges(const record_writer *self, size_t function, hdx_buffer *out)
 {
-    const hdx_catalog *catalog = self->catalog;
-    hdx_pending_record *record;
-    for (uint32_t i = hdx_set_count(&catalog->calls); i > 0; i--) {
-        const hdx_call *call = &hdx_set_array(&catalog->calls, hdx_call)[i - 1];
-        HDX_TRY(find_or_add(self, call->function, &record, err));
-        record->first_call = i;
-        record->is_record = true;
+    hdx_range joined = {0};
+    uint64_t last_end = 0;
+    for (size_t at = function ? self->ends[function - 1] : 0; at < self->ends[function];) {
+        const hdx_range range = take_range(self, &at, self->ends[function]);
+        if (range.first == joined.first + joined.count && range.copies == joined.copies) {
+            joined.count += range.count;
+        } else {
+            put_range(out, joined, &last_end);
+            joined = range;
+        }
     }
-    for (uint32_t i = hdx_set_count(&catalog->symbols); i > 0; i--) {
-        const hdx_symbol *symbol = &hdx_set_array(&catalog->symbols, hdx_symbol)[i - 1];
-        HDX_TRY(find_or_add(self, symbol->guid, &record, err));
-        record->first_symbol = i;
-    }
-    for (uint32_t i = 0; i < hdx_set_count(&catalog->bare_records); i++) {
-        HDX_TRY(
-            find_or_add(self, hdx_set_array(&catalog->bare_records, uint64_t)[i], &record, err));
-        record->is_record = true;
-    }
-    return HDX_OK;
+    put_range(out, joined, &last_end);
 }
 
-static void put_ranges(hdx_buffer *out, const hdx_range *ranges, size_t count)
+static void put_call_sites(record_writer *self, uint64_t guid, hdx_buffer *out)
 {
-    uint64_t end = 0;
-    for (size_t i = 0; i < count;) {
-        hdx_range joined = ranges[i++];
-        while (i < count && ranges[i].first == joined.first + joined.count &&
-               ranges[i].copies == joined.copies)
-            joined.count += ranges[i++].count;
-        hdx_put_varint(out, joined.first - end);
-        hdx_put_varint(out, joined.count);
-        hdx_put_varint(out, joined.copies);
-        end = joined.first + joined.count;
-    }
-}
-
-static void put_call_sites(hdx_buffer *out, const hdx_catalog *catalog, uint64_t guid, size_t at)
-{
-    const hdx_call *calls = hdx_set_array(&catalog->calls, hdx_call);
-    const size_t count = hdx_set_count(&catalog->calls);
+    const hdx_call *calls = hdx_set_array(&self->from.catalog->calls, hdx_call);
+    const size_t count = hdx_set_count(&self->from.catalog->calls);
+    size_t at = self->next_call;
     for (uint32_t least = 0; at < count && calls[at].function == guid;) {
         hdx_put_varint(out, calls[at].chain - least);
         least = calls[at++].chain + 1;
@@ -121,131 +114,80 @@ static void put_call_sites(hdx_buffer *out, const hdx_catalog *catalog, uint64_t
         for (; callees; callees--)
             hdx_put_u64(out, calls[at++].callee);
     }
+    self->next_call = at;
 }
 
-static void put_descriptions(hdx_buffer *out, const hdx_catalog *catalog, uint64_t guid, size_t at)
+static bool take_bare_record(record_writer *self, uint64_t guid)
 {
-    const hdx_symbol *symbols = hdx_set_array(&catalog->symbols, hdx_symbol);
-    for (; at < hdx_set_count(&catalog->symbols) && symbols[at].guid == guid; at++) {
-        hdx_put_u32(out, symbols[at].build_id);
-        hdx_put_u32(out, symbols[at].name);
-        hdx_put_u32(out, symbols[at].file);
-        hdx_put_u32(out, symbols[at].line);
-    }
+    const hdx_set *all = &self->from.catalog->bare_records;
+    const bool is_there = self->next_bare_record < hdx_set_count(all) &&
+                          hdx_set_array(all, uint64_t)[self->next_bare_record] == guid;
+    self->next_bare_record += is_there;
+    return is_there;
 }
 
-static void put_bucket(hdx_buffer *out, size_t item_count)
+static void pass_descriptions(record_writer *self, uint64_t guid)
 {
-    hdx_put_varint(out, item_count);
+    const hdx_set *all = &self->from.catalog->symbols;
+    while (self->next_symbol < hdx_set_count(all) &&
+           hdx_set_array(all, hdx_symbol)[self->next_symbol].guid == guid)
+        self->next_symbol++;
 }
 
-static void release_record(void *context, size_t item)
+static function_row put_function(record_writer *self, size_t function, hdx_sink *out)
 {
-    const table_writer *self = context;
-    hdx_pending_record *record = &self->records->list.items[self->functions[item].record];
-    hdx_vec_free(self->records->env, &record->alloc_sites);
+    const uint64_t guid = self->from.numbering->guids.items[function];
+    function_row row = {.offset = hdx_sink_offset(out), .first_description = self->next_symbol};
+    put_ranges(self, function, &out->bytes);
+    row.ranges_size = hdx_sink_offset(out) - row.offset;
+    put_call_sites(self, guid, &out->bytes);
+    row.has_record = take_bare_record(self, guid) || hdx_sink_offset(out) > row.offset;
+    pass_descriptions(self, guid);
+    return row;
 }
 
-static void prefetch_record(void *context, size_t item)
+static void make_row(void *context, size_t number, uint64_t cells[HDX_MAX_CELLS])
 {
-    const table_writer *self = context;
-    const hdx_pending_record *record = &self->records->list.items[self->functions[item].record];
-    __builtin_prefetch(record->alloc_sites.items);
+    const function_row *row = (const function_row *)context + number;
+    cells[HDX_HAS_RECORD] = row->has_record;
+    cells[HDX_RECORD_OFFSET] = row->offset;
+    cells[HDX_RANGES_SIZE] = row->ranges_size;
+    cells[HDX_FIRST_DESCRIPTION] = row->first_description;
 }
 
-static hdx_status emit_record(void *context, size_t item, hdx_sink *out, hdx_error *err)
-{
-    table_writer *self = context;
-    const hdx_catalog *catalog = self->records->catalog;
-    placed_function *function = &self->functions[item];
-    const hdx_pending_record *record = &self->records->list.items[function->record];
-    put_ranges(&self->parts[ALLOC_SITES], record->alloc_sites.items, record->alloc_sites.count);
-    if (record->first_call)
-        put_call_sites(&self->parts[CALL_SITES], catalog, function->guid, record->first_call - 1);
-    if (record->first_symbol)
-        put_descriptions(&self->parts[DESCRIPTIONS], catalog, function->guid,
-                         record->first_symbol - 1);
-    release_record(self, item);
-
-    function->offset = hdx_sink_offset(out);
-    hdx_put_u64(&out->bytes, function->guid);
-    hdx_put_u8(&out->bytes, record->is_record);
-    for (size_t i = 0; i < PARTS; i++)
-        hdx_put_varint(&out->bytes, self->parts[i].size);
-    for (hdx_buffer *part = self->parts; part < self->parts + PARTS; part++) {
-        HDX_TRY(hdx_buffer_check(part, err));
-        HDX_TRY(hdx_sink_write(out, hdx_buffer_bytes(part), err));
-        part->size = 0;
-    }
-    return HDX_OK;
-}
-
-/* The seed depends on every GUID, so that no pattern in them crowds one bucket. */
-static uint64_t hash_functions(table_writer *self)
-{
-    const uint64_t *guids = hdx_set_array(&self->records->guids, uint64_t);
-    for (uint32_t i = 0; i < self->count; i++)
-        self->functions[i] = (placed_function){.guid = guids[i], .record = i};
-    hdx_sort_array(self->functions, self->count, sizeof *self->functions, hdx_compare_u64);
-    uint64_t seed = 0;
-    for (size_t i = 0; i < self->count; i++)
-        seed = hdx_function_hash(self->functions[i].guid, seed);
-    for (size_t i = 0; i < self->count; i++)
-        self->hashes[i] = hdx_function_hash(self->functions[i].guid, seed);
-    return seed;
-}
-
-static hdx_status write_table(table_writer *self, hdx_packer *packer, hdx_error *err)
-{
-    const hdx_table_items items = {.count = self->count,
-                                   .hashes = self->hashes,
-                                   .context = self,
-                                   .put_bucket = put_bucket,
-                                   .emit = emit_record,
-                                   .prefetch = prefetch_record,
-                                   .release = release_record};
-    hdx_sink *out = hdx_packer_sink(packer, HDX_FUNCTIONS);
-    uint64_t directory;
-    hdx_put_u64(&out->bytes, hash_functions(self));
-    HDX_TRY(hdx_table_write(&items, NULL, out, &directory, err));
-    hdx_put_u64(&out->bytes, directory);
-    HDX_TRY(hdx_sink_flush(out, err));
-    return hdx_packer_end_section(packer, HDX_FUNCTIONS, self->count, err);
-}
-
-static hdx_status write_order(const table_writer *self, hdx_packer *packer, hdx_error *err)
-{
-    for (size_t i = 0; i < self->count; i++) {
-        uint8_t word[sizeof(uint64_t)];
-        hdx_store_u64(word, self->functions[i].offset);
-        HDX_TRY(hdx_packer_append(packer, HDX_GUID_ORDER, (hdx_bytes){word, sizeof word}, err));
-    }
-    return hdx_packer_end_section(packer, HDX_GUID_ORDER, self->count, err);
-}
-
-hdx_status hdx_records_write(hdx_records *records, hdx_packer *packer, uint64_t *record_count,
+static hdx_status write_both(record_writer *self, hdx_packer *packer, uint64_t *record_count,
                              hdx_error *err)
 {
-    HDX_TRY(add_catalog(records, err));
-    const hdx_env *env = records->env;
-    table_writer self = {.records = records,
-                         .count = records->list.count,
-                         .parts = {{.env = env}, {.env = env}, {.env = env}}};
-    *record_count = 0;
-    for (size_t i = 0; i < self.count; i++)
-        *record_count += records->list.items[i].is_record;
-    if (self.count == 0)
-        return HDX_OK;
+    const size_t count = self->from.numbering->guids.count;
+    HDX_TRY(list_memberships(self, err));
+    hdx_sink *out = hdx_packer_sink(packer, HDX_RECORDS);
+    for (size_t i = 0; i < count; i++) {
+        self->rows[i] = put_function(self, i, out);
+        *record_count += self->rows[i].has_record;
+        HDX_TRY(hdx_sink_drain(out, err));
+    }
+    self->rows[count] =
+        (function_row){.offset = hdx_sink_offset(out), .first_description = self->next_symbol};
+    HDX_TRY(hdx_sink_flush(out, err));
+    HDX_TRY(hdx_packer_end_section(packer, HDX_RECORDS, 0, err));
+    return hdx_write_rows(packer, HDX_FUNCTIONS, count + 1, make_row, self->rows, err);
+}
 
-    self.functions = hdx_new_array(env, placed_function, self.count);
-    self.hashes = hdx_new_array(env, uint64_t, self.count);
-    hdx_status status =
-        self.functions && self.hashes ? write_table(&self, packer, err) : hdx_fail_memory(err);
-    if (status == HDX_OK)
-        status = write_order(&self, packer, err);
-    hdx_free(env, self.functions);
-    hdx_free(env, self.hashes);
-    for (size_t i = 0; i < PARTS; i++)
-        hdx_buffer_free(&self.parts[i]);
+hdx_status hdx_write_records(const hdx_records *records, hdx_packer *packer, uint64_t *record_count,
+                             hdx_error *err)
+{
+    const hdx_env *env = records->env;
+    const size_t count = records->numbering->guids.count;
+    *record_count = 0;
+    if (count == 0)
+        return HDX_OK;
+    record_writer self = {.from = *records,
+                          .ends = hdx_new_array(env, size_t, count),
+                          .rows = hdx_new_array(env, function_row, count + 1)};
+    const hdx_status status = self.ends && self.rows ? write_both(&self, packer, record_count, err)
+                                                     : hdx_fail_memory(err);
+    hdx_free(env, self.memberships);
+    hdx_free(env, self.ends);
+    hdx_free(env, self.rows);
     return status;
 }

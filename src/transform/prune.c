@@ -142,7 +142,7 @@ static hdx_status copy_kept(pruner *self, pruned_source *result, hdx_error *err)
             continue;
         const uint32_t fields = hdx_packed_fields(context->counters);
         result->catalog.fields_present |= fields;
-        result->catalog.fields_absent |= HDX_FIELDS_ALL & ~fields;
+        result->catalog.fields_absent |= HDX_FIELDS_EVERY & ~fields;
         HDX_TRY(hdx_reel_put(&result->contexts, *context, hotness, err));
     }
     return hdx_reel_rewind(&result->contexts, true, err);

@@ -19,14 +19,11 @@ void hdx_yaml_put_key(hdx_buffer *out, const char *prefix, const char *key)
 
 void hdx_yaml_put_number(hdx_buffer *out, const char *prefix, const char *key, uint64_t value)
 {
-    char line[MAX_DIGITS + 1];
-    size_t start = MAX_DIGITS;
-    line[start] = '\n';
-    do
-        line[--start] = (char)('0' + value % 10);
-    while (value /= 10);
     hdx_yaml_put_key(out, prefix, key);
-    hdx_put_bytes(out, line + start, sizeof line - start);
+    uint8_t *at = hdx_buffer_reserve(out, MAX_DIGITS);
+    if (at)
+        hdx_buffer_end_at(out, hdx_store_decimal(at, value));
+    hdx_put_u8(out, '\n');
 }
 
 static bool is_printable_ascii(uint32_t code)

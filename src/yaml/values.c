@@ -24,6 +24,12 @@ static bool is_one_of(const hdx_yaml_in *in, const char *const *words)
     return false;
 }
 
+static bool is_null(const hdx_yaml_in *in)
+{
+    static const char *const nulls[] = {"", "~", "null", NULL};
+    return in->event.is_plain && is_one_of(in, nulls);
+}
+
 static void fail_expecting(hdx_yaml_in *in, const char *what)
 {
     const hdx_yaml_event *event = &in->event;
@@ -41,9 +47,8 @@ static void fail_expecting(hdx_yaml_in *in, const char *what)
 /* Consumes the start of a collection, or a null, and tells whether it was the former. */
 static bool begin(hdx_yaml_in *in, yaml_event_type_t start, const char *what)
 {
-    static const char *const nulls[] = {"", "~", "null", NULL};
     const bool is_open = in->event.type == start;
-    if (!is_open && !(in->event.is_plain && is_one_of(in, nulls)))
+    if (!is_open && !is_null(in))
         fail_expecting(in, what);
     hdx_yaml_advance(in);
     return is_open;
@@ -174,10 +179,21 @@ bool hdx_yaml_read_bool(hdx_yaml_in *in)
     return !is_false;
 }
 
+static void fail_on_null(hdx_yaml_in *in, const char *what)
+{
+    const bool is_spelt_out = hdx_yaml_ok(in) && in->event.text.size;
+    hdx_yaml_fail(in, HDX_ERR_CORRUPT, in->event.place, "expected %s, but found %s", what,
+                  is_spelt_out ? "a null" : "nothing");
+    if (is_spelt_out)
+        hdx_error_hint(in->err, "if that is the name, put it in quotes");
+}
+
 static void check_name(hdx_yaml_in *in, const char *what)
 {
     if (!is_scalar(in))
         fail_expecting(in, what);
+    else if (is_null(in))
+        fail_on_null(in, what);
     else if (in->event.text.size > HDX_MAX_NAME_LENGTH)
         hdx_yaml_fail(in, HDX_ERR_LIMIT, in->event.place,
                       "a name of %zu bytes passes the limit of %d", in->event.text.size,

@@ -12,17 +12,18 @@
 #define INDENT_8 "        "
 #define INDENT_10 "          "
 
-/* Nearly all of the text is frames, and few of them differ, so their lines are kept. The table is
-   emptied when it is half full. */
+/* Nearly all of the text is frames. In a small program few of them differ, so their lines are
+   kept, each in the one slot that its hash names. */
 enum {
-    LINE_SLOT_BITS = 14,
-    LINE_SLOTS = 1 << LINE_SLOT_BITS,
-    MAX_PROBES = 32
+    LINE_SLOT_BITS = 12,
+    LINE_ROOM = 111 /* the longest has 110 bytes */
 };
 
 typedef struct frame_line {
-    hdx_frame frame;
-    uint32_t start, size; /* in `line_text`; a size of 0 marks a free slot */
+    uint64_t function;
+    uint32_t line_offset, column;
+    uint8_t size; /* 0 in a free slot */
+    uint8_t text[LINE_ROOM];
 } frame_line;
 
 typedef struct printer {
@@ -33,8 +34,6 @@ typedef struct printer {
     bool names_frames; /* not in a whole profile, whose size that would double */
 
     frame_line *lines;
-    size_t line_count;
-    hdx_buffer line_text;
 
     hdx_field too_wide;     /* a field with a value that LLVM would cut, or 0 */
     bool has_changed_names; /* some were not UTF-8 */
@@ -42,59 +41,49 @@ typedef struct printer {
 } printer;
 
 /* The function's name as a comment, if the profile has it. */
-static hdx_status put_name(printer *self, hdx_buffer *out, uint64_t guid, hdx_error *err)
+static hdx_status put_name(printer *self, uint64_t guid, hdx_error *err)
 {
     const hdx_function *function;
     const hdx_status status = hdx_cursor_describe(self->cursor, guid, 0, &function, err);
     if (status == HDX_OK && function->name[0])
-        hdx_yaml_put_comment(out, function->name);
+        hdx_yaml_put_comment(self->out, function->name);
     return hdx_failed(status) ? status : HDX_OK;
 }
 
+#define STORE_TEXT(at, literal) ((uint8_t *)mempcpy(at, literal, sizeof(literal) - 1))
+
+/* In a large program most lines are new, and printf() would take most of the time. */
+static void make_line(frame_line *line, const hdx_frame *frame)
+{
+    uint8_t *at = line->text;
+    at = hdx_store_hex(STORE_TEXT(at, INDENT_10 "- { Function: 0x"), frame->function);
+    at = hdx_store_decimal(STORE_TEXT(at, ", LineOffset: "), frame->line_offset);
+    at = hdx_store_decimal(STORE_TEXT(at, ", Column: "), frame->column);
+    at = frame->is_inline ? STORE_TEXT(at, ", IsInlineFrame: true }")
+                          : STORE_TEXT(at, ", IsInlineFrame: false }");
+    line->function = frame->function;
+    line->line_offset = frame->line_offset;
+    line->column = frame->column;
+    line->size = (uint8_t)(at - line->text);
+}
+
+/* The lowest bit tells whether it is inline. */
 static size_t slot_of(const hdx_frame *frame)
 {
     const uint64_t place = (uint64_t)frame->line_offset << 20 ^ frame->column;
-    const uint64_t golden = UINT64_C(0x9e3779b97f4a7c15);
-    return (size_t)((frame->function * golden + place) * golden >> (64 - LINE_SLOT_BITS));
+    const uint64_t hash = (frame->function + place) * UINT64_C(0x9e3779b97f4a7c15);
+    return (size_t)(hash >> (65 - LINE_SLOT_BITS) << 1 | frame->is_inline);
 }
 
-/* The frame's line, or else a slot to put it in. */
-static frame_line *find_line(const printer *self, const hdx_frame *frame)
+static void put_frame(printer *self, const hdx_frame *frame)
 {
-    const size_t first = slot_of(frame);
-    for (size_t probe = 0; probe < MAX_PROBES; probe++) {
-        frame_line *line = &self->lines[(first + probe) % LINE_SLOTS];
-        const hdx_frame *kept = &line->frame;
-        if (line->size == 0 ||
-            (kept->function == frame->function && kept->line_offset == frame->line_offset &&
-             kept->column == frame->column && kept->is_inline == frame->is_inline))
-            return line;
-    }
-    self->lines[first].size = 0;
-    return &self->lines[first];
-}
-
-static hdx_status make_line(printer *self, const hdx_frame *frame, frame_line **line,
-                            hdx_error *err)
-{
-    hdx_buffer *text = &self->line_text;
-    if (++self->line_count > LINE_SLOTS / 2) {
-        memset(self->lines, 0, LINE_SLOTS * sizeof *self->lines);
-        self->line_count = text->size = 0;
-        *line = find_line(self, frame);
-    }
-    const size_t start = text->size;
-    hdx_put_format(text,
-                   INDENT_10 "- { Function: 0x%" PRIx64 ", LineOffset: %" PRIu32
-                             ", Column: %" PRIu32 ", IsInlineFrame: %s }",
-                   frame->function, frame->line_offset, frame->column,
-                   frame->is_inline ? "true" : "false");
-    if (self->names_frames)
-        HDX_TRY(put_name(self, text, frame->function, err));
-    hdx_put_u8(text, '\n');
-    HDX_TRY(hdx_buffer_check(text, err));
-    **line = (frame_line){*frame, (uint32_t)start, (uint32_t)(text->size - start)};
-    return HDX_OK;
+    frame_line *line = &self->lines[slot_of(frame)];
+    if (line->function != frame->function || line->line_offset != frame->line_offset ||
+        line->column != frame->column || line->size == 0)
+        make_line(line, frame);
+    uint8_t *at = hdx_buffer_reserve(self->out, LINE_ROOM);
+    if (at)
+        hdx_buffer_end_at(self->out, (uint8_t *)memcpy(at, line->text, LINE_ROOM) + line->size);
 }
 
 /* `heading` opens a site with the key of its frames. */
@@ -104,10 +93,10 @@ static hdx_status print_frames(printer *self, const char *heading, const hdx_fra
     hdx_put_text(self->out, heading);
     hdx_put_text(self->out, count ? "\n" : " []\n");
     for (size_t i = 0; i < count; i++) {
-        frame_line *line = find_line(self, &frames[i]);
-        if (line->size == 0)
-            HDX_TRY(make_line(self, &frames[i], &line, err));
-        hdx_put_bytes(self->out, self->line_text.data + line->start, line->size);
+        put_frame(self, &frames[i]);
+        if (self->names_frames)
+            HDX_TRY(put_name(self, frames[i].function, err));
+        hdx_put_u8(self->out, '\n');
         HDX_TRY(hdx_sink_drain(self->sink, err));
     }
     return hdx_sink_drain(self->sink, err);
@@ -162,7 +151,7 @@ static hdx_status print_record(printer *self, uint64_t guid, bool is_first, hdx_
     hdx_put_text(self->out, is_first ? "---\nHeapProfileRecords:\n" : "");
     hdx_yaml_put_key(self->out, INDENT_2 "- ", "GUID");
     hdx_put_format(self->out, "0x%" PRIx64, guid);
-    HDX_TRY(put_name(self, self->out, guid, err));
+    HDX_TRY(put_name(self, guid, err));
     hdx_put_u8(self->out, '\n');
     HDX_TRY(hdx_ended(print_alloc_sites(self, err)));
     HDX_TRY(hdx_ended(print_call_sites(self, err)));
@@ -273,13 +262,11 @@ static hdx_status print_profile(printer *self, const uint64_t *only, hdx_error *
 hdx_status hdx_yaml_write(const hdx_reader *reader, const uint64_t *only, hdx_sink *sink,
                           hdx_error *err)
 {
-    const hdx_env *env = &reader->env;
-    printer self = {.env = env, .sink = sink, .out = &sink->bytes, .line_text.env = env};
+    printer self = {.env = &reader->env, .sink = sink, .out = &sink->bytes};
     HDX_TRY(hdx_cursor_new(reader, &self.cursor, err));
-    self.lines = hdx_new_array(env, frame_line, LINE_SLOTS);
+    self.lines = hdx_new_array(self.env, frame_line, 1 << LINE_SLOT_BITS);
     const hdx_status status = self.lines ? print_profile(&self, only, err) : hdx_fail_memory(err);
-    hdx_free(env, self.lines);
-    hdx_buffer_free(&self.line_text);
+    hdx_free(self.env, self.lines);
     hdx_cursor_free(self.cursor);
     return status;
 }

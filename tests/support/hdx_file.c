@@ -14,7 +14,7 @@ hdx_status write_hdx(const hdx_reader *reader, const hdx_native_shape *shape, un
                      hdx_sink *sink)
 {
     hdx_writing writing = {.env = sink->bytes.env, .sink = sink, .threads = threads};
-    assert_ok(hdx_native_source(reader, HDX_FIELDS_ALL, &writing.source, &test_error));
+    assert_ok(hdx_native_source(reader, HDX_FIELDS_EVERY, &writing.source, &test_error));
     const hdx_status status = shape ? hdx_native_write_shaped(&writing, shape, &test_error)
                                     : hdx_native_write(&writing, &test_error);
     hdx_source_close(writing.source);

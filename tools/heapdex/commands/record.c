@@ -227,7 +227,8 @@ static int record(const request *asked, char **argv)
     pid_t process = 0;
     int wait_status = 0;
     if (!find_program(argv[0], program) || !check_output(asked->output) ||
-        !spares_program(asked->output, program) || !check_paths(&asked->binaries) || !preload_shim() || !create_recording(asked, recording) ||
+        !spares_program(asked->output, program) || !check_paths(&asked->binaries) ||
+        !preload_shim() || !create_recording(asked, recording) ||
         !launch_run(program, argv, &process, &wait_status))
         return EXIT_FAILED;
     const int converted = convert(asked, recording, argv[0], process);
