@@ -86,6 +86,24 @@ def workload(runs: int) -> tuple[Path, list[Path]]:
     return folder / "bin", [folder / f"run{number}.memprofraw" for number in range(1, runs + 1)]
 
 
+def wide_profile(functions: int = 200_000) -> Path:
+    """The .hdx file of a very large program."""
+    path = CACHE / f"wide-{functions}.hdx"
+    if not path.exists():
+        CACHE.mkdir(parents=True, exist_ok=True)
+        run(["bash", "-o", "pipefail", "-c", '"$1" "$2" | "$3" merge - -o "$4"', "-",
+             ROOT / "bench" / "workload" / "make-wide-profile", functions, HEAPDEX, path])
+    return path
+
+
+def build_lookup(output: Path) -> Path:
+    """bench/lookup.c, with the reader linked in statically and the system's libraries shared."""
+    run(["clang-22", "-O2", "-I", ROOT / "include", ROOT / "bench" / "lookup.c", "-o", output,
+         "-Wl,--gc-sections", "-s", BUILD / "lib" / "libheapdex-reader.a",
+         "-lzstd", "-lxxhash", "-lmd"])
+    return output
+
+
 def llvm_merge(binary: Path, raws: Sequence[Path], output: Path) -> Command:
     """The peer. With fewer threads than inputs it would drop inputs."""
     return ["llvm-profdata-22", "merge", "-j", len(raws), "--memprof-version=4",

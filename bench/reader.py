@@ -5,7 +5,7 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from measure import (BUILD, HEAPDEX, ROOT, Command, Cost, at_least, llvm_merge, measure,
+from measure import (HEAPDEX, ROOT, Command, Cost, at_least, build_lookup, llvm_merge, measure,
                      measure_in_turns, print_table, require_same_records, run, scratch, workload)
 
 SIZE_FLOORS = {"all": 18, "clang": 45}
@@ -19,9 +19,7 @@ def build_programs(folder: Path) -> None:
     run(["clang++-22", "-O2", *config("--cxxflags"), ROOT / "bench" / "peer_lookup.cpp",
          "-o", folder / "peer", "-Wl,--gc-sections", "-s",
          *config("--ldflags", "--link-static", "--libs", "profiledata"), "-lz", "-lzstd"])
-    run(["clang-22", "-O2", "-I", ROOT / "include", ROOT / "bench" / "lookup.c",
-         "-o", folder / "lookup", "-Wl,--gc-sections", "-s", BUILD / "lib" / "libheapdex-reader.a",
-         "-lzstd", "-lxxhash", "-lmd"])
+    build_lookup(folder / "lookup")
 
 
 def make_profiles(runs: int, folder: Path) -> None:
@@ -53,7 +51,8 @@ def brief(cost: Cost) -> str:
     return f"{1000 * cost.cpu:.1f} ms, {cost.peak_mb:.1f} MB"
 
 
-def compare(folder: Path, guids: Sequence[str], streams: bool, cpu_floor: int) -> list[object]:
+def compare(folder: Path, guids: Sequence[str], streams: bool,
+            floors: tuple[int, int]) -> list[object]:
     """LLVM's own file repeats some call sites and loses others, so the checksums are compared on
     the converted file, which has the same records but for that."""
     listed = folder / "guids"
@@ -63,16 +62,16 @@ def compare(folder: Path, guids: Sequence[str], streams: bool, cpu_floor: int) -
         sys.exit("the two readers disagree")
     theirs, ours = measure_in_turns(([folder / "peer", folder / "peer.profdata", "all", listed], 3),
                                     (lookup, 7))
-    return [brief(theirs), brief(ours), at_least(theirs.cpu / ours.cpu, cpu_floor),
-            at_least(theirs.peak_mb / ours.peak_mb, 10)]
+    return [brief(theirs), brief(ours), at_least(theirs.cpu / ours.cpu, floors[0]),
+            at_least(theirs.peak_mb / ours.peak_mb, floors[1])]
 
 
 def readers(runs: int, folder: Path) -> list[list[object]]:
     guids = run([folder / "peer", folder / "peer.profdata", "guids"]).split()
     some = random.Random(1).choices(guids, k=100)
     opening = measure([folder / "lookup", folder / "all.hdx", "/dev/null"], repeats=21)
-    return [[runs, "every record", *compare(folder, guids, True, 4)],
-            [runs, "open and 100 look-ups", *compare(folder, some, False, 3)],
+    return [[runs, "every record", *compare(folder, guids, True, (6, 50) if runs == 8 else (4, 10))],
+            [runs, "open and 100 look-ups", *compare(folder, some, False, (3, 10))],
             [runs, "open only", "", brief(opening), "", ""]]
 
 

@@ -1,13 +1,15 @@
 """Profiles of awkward shapes at two sizes: the cost must follow the size of the input."""
 
 import math
+import random
 import struct
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from measure import HEAPDEX, Command, at_most, measure_in_turns, print_table, scratch
+from measure import (HEAPDEX, Command, at_most, build_lookup, measure_in_turns, print_table,
+                     scratch)
 
 GROWTH = 10
 SPREAD = 0x9E3779B97F4A7C15
@@ -64,6 +66,14 @@ def functions(guid_of: Callable[[int], int]) -> Callable[[Profile, int], None]:
     return fill
 
 
+def scattered(profile: Profile, count: int) -> None:
+    choose = random.Random(1).randrange
+    for number in range(count):
+        guid = number * SPREAD % 2**64
+        callers = [(choose(count) * SPREAD % 2**64, 2 + choose(2)) for _ in range(11)]
+        profile.records[guid].append(profile.add_stack([(guid, 1), *callers]))
+
+
 def one_function(profile: Profile, count: int) -> None:
     for number in range(count):
         callers = [(2, int(digit)) for digit in f"{number:07}"]
@@ -83,6 +93,7 @@ SHAPES = {
     "GUIDs in one bucket": (functions(lambda number: number << 40), 6_000),
     "GUIDs that count up": (functions(lambda number: number), 100_000),
     "functions with one context": (functions(lambda number: number * SPREAD % 2**64), 100_000),
+    "functions with scattered frames": (scattered, 50_000),
     "contexts in one function": (one_function, 100_000),
     "records naming one stack as long": (one_long_stack(lambda number: number + 1), 5_000),
     "contexts with one stack as long": (one_long_stack(lambda number: 1), 5_000),
@@ -94,7 +105,22 @@ STEPS: dict[str, Callable[[Path], Command]] = {
     "verify LLVM": lambda at: [HEAPDEX, "verify", at / "out"],
     "verify .hdx": lambda at: [HEAPDEX, "verify", at / "out.hdx"],
     "top": lambda at: [HEAPDEX, "top", at / "out.hdx"],
+    "stream": lambda at: [at / "lookup", at / "out.hdx"],
+    "look each up": lambda at: [at / "lookup", at / "out.hdx", at / "guids"],
 }
+
+# A cursor hands out every frame of every site, and with one long stack those are the square of
+# the size.
+UNFOLDING = ("stream", "look each up")
+
+
+def prepare(folder: Path, fill: Callable[[Profile, int], None], size: int) -> None:
+    profile = Profile()
+    fill(profile, size)
+    profile.write(folder / "in")
+    guids = random.Random(1).sample(list(profile.records), len(profile.records))
+    (folder / "guids").write_text("".join(f"{guid:x}\n" for guid in guids))
+    build_lookup(folder / "lookup")
 
 
 def main() -> None:
@@ -102,11 +128,11 @@ def main() -> None:
     for shape, (fill, count) in SHAPES.items():
         n_log_n = round(GROWTH * math.log(GROWTH * count) / math.log(count), 1)
         with scratch() as small_at, scratch() as large_at:
-            for folder, size in (small_at, count), (large_at, GROWTH * count):
-                profile = Profile()
-                fill(profile, size)
-                profile.write(Path(folder) / "in")
+            prepare(Path(small_at), fill, count)
+            prepare(Path(large_at), fill, GROWTH * count)
             for name, step in STEPS.items():
+                if name in UNFOLDING and shape.endswith("as long"):
+                    continue
                 small, large = measure_in_turns((step(Path(small_at)), 9),
                                                 (step(Path(large_at)), 3))
                 rows.append([f"{GROWTH * count:,} {shape}", name, large,

@@ -40,15 +40,15 @@ static uint64_t seal_index(const hdx_buffer *file, uint64_t offset, uint64_t blo
 
 static void seal(const hdx_buffer *file)
 {
-    const uint64_t size = (uint64_t)hdx_load_u32(file->data + 20) * HDX_DIRECTORY_ENTRY_SIZE;
-    uint8_t *const end = file->data + file->size, *const directory =
-                                                      end - HDX_MIN(size, file->size);
+    const int entry_size =
+        hdx_load_u32(file->data + 8) == 1 ? HDX_V1_DIRECTORY_ENTRY_SIZE : HDX_DIRECTORY_ENTRY_SIZE;
+    const uint64_t size = (uint64_t)hdx_load_u32(file->data + 20) * (uint64_t)entry_size;
+    uint8_t *const end = file->data + file->size;
+    uint8_t *const directory = end - HDX_MIN(size, file->size);
     uint64_t index = HDX_HEADER_SIZE;
-    for (uint8_t *at = directory; end - at >= HDX_DIRECTORY_ENTRY_SIZE;
-         at += HDX_DIRECTORY_ENTRY_SIZE)
+    for (uint8_t *at = directory; end - at >= entry_size; at += entry_size)
         index += hdx_load_u64(at + 32);
-    for (uint8_t *at = directory; end - at >= HDX_DIRECTORY_ENTRY_SIZE;
-         at += HDX_DIRECTORY_ENTRY_SIZE) {
+    for (uint8_t *at = directory; end - at >= entry_size; at += entry_size) {
         const uint64_t start = index;
         index = seal_index(file, start, hdx_load_u64(at + 16));
         hdx_store_u64(at + 40, checksum_at(file, start, index - start));

@@ -60,6 +60,9 @@ static void walk_cursor(walk *self, const hdx_reader *reader)
         walk_record(self, cursor, guid);
         (void)gave(self, hdx_cursor_find(cursor, guid + count % 2, &sketch_error));
     }
+    for (const hdx_alloc_site *site;
+         gave(self, hdx_cursor_next_context(cursor, &site, &sketch_error));)
+        touch(self, site->frames, site->frame_count * sizeof *site->frames);
     while (gave(self, hdx_cursor_next_build_id(cursor, &build_id, &sketch_error)))
         touch(self, build_id->bytes, build_id->length);
     while (gave(self, hdx_cursor_next_data_entry(cursor, &entry, &sketch_error))) {

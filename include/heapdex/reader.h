@@ -1,8 +1,9 @@
 /* Reads a profile lazily, one function's record at a time.
 
    A reader is immutable, so threads may share it. Each thread moves through it with a cursor of its
-   own, whose memory does not grow with the file. What a cursor hands out is valid until the next
-   call of the same function on it, or until it moves to another record. */
+   own, whose memory grows with the part of the program that it has met, up to `cache_size`, and not
+   with the number of contexts. What a cursor hands out is valid until the next call of the same
+   function on it; a site, also only until it moves to another record. */
 #ifndef HEAPDEX_READER_H
 #define HEAPDEX_READER_H
 
@@ -18,7 +19,7 @@ typedef struct hdx_cursor hdx_cursor;
 typedef struct hdx_reader_options {
     size_t size;
     const hdx_env *env;
-    size_t cache_size; /* bytes of decoded blocks that each cursor may keep */
+    size_t cache_size; /* bytes of decoded blocks that each cursor may keep; default: its tables */
     uint64_t fields;   /* a mask of the fields to decode; default: all */
 } hdx_reader_options;
 
@@ -62,7 +63,7 @@ HDX_API hdx_status hdx_reader_verify(const hdx_reader *reader, hdx_error *err);
 HDX_API hdx_status hdx_cursor_new(const hdx_reader *reader, hdx_cursor **out, hdx_error *err);
 HDX_API void hdx_cursor_free(hdx_cursor *cursor);
 
-/* Move to a function's record, or return HDX_NOT_FOUND. */
+/* Move to a function's record, or return HDX_NOT_FOUND. A name is as linked: not demangled. */
 HDX_API hdx_status hdx_cursor_find(hdx_cursor *cursor, uint64_t guid, hdx_error *err);
 HDX_API hdx_status hdx_cursor_find_name(hdx_cursor *cursor, const char *name, hdx_error *err);
 
@@ -78,8 +79,8 @@ HDX_API hdx_status hdx_cursor_next_call_site(hdx_cursor *cursor, const hdx_call_
                                              hdx_error *err);
 
 /* Every allocation context of the profile once, one a call, then HDX_END. Use this for totals:
-   records hold copies. The walk neither disturbs nor heeds that through the records, and a failure
-   ends it. */
+   records hold copies. The walk neither disturbs nor heeds that through the records, and after a
+   failure it only fails. On an LLVM file, the first call reads and sorts all sites. */
 HDX_API hdx_status hdx_cursor_next_context(hdx_cursor *cursor, const hdx_alloc_site **context,
                                            hdx_error *err);
 

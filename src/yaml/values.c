@@ -181,18 +181,17 @@ bool hdx_yaml_read_bool(hdx_yaml_in *in)
 
 static void fail_on_null(hdx_yaml_in *in, const char *what)
 {
-    const bool is_spelt_out = hdx_yaml_ok(in) && in->event.text.size;
-    hdx_yaml_fail(in, HDX_ERR_CORRUPT, in->event.place, "expected %s, but found %s", what,
-                  is_spelt_out ? "a null" : "nothing");
-    if (is_spelt_out)
-        hdx_error_hint(in->err, "if that is the name, put it in quotes");
+    if (!hdx_yaml_ok(in))
+        return;
+    hdx_yaml_fail(in, HDX_ERR_CORRUPT, in->event.place, "expected %s, but found a null", what);
+    hdx_error_hint(in->err, "if that is the name, put it in quotes");
 }
 
 static void check_name(hdx_yaml_in *in, const char *what)
 {
     if (!is_scalar(in))
         fail_expecting(in, what);
-    else if (is_null(in))
+    else if (in->event.text.size && is_null(in))
         fail_on_null(in, what);
     else if (in->event.text.size > HDX_MAX_NAME_LENGTH)
         hdx_yaml_fail(in, HDX_ERR_LIMIT, in->event.place,

@@ -11,11 +11,14 @@ from toolbox import BUILD, ROOT, assert_same_records, heapdex, llvm_merge, profi
 from xxhash import xxh3_64_intdigest as xxh3
 
 SPEC = ROOT / "format-spec"
-EXAMPLE = SPEC / "golden" / "v1-example.hdx"
-GOLDEN = ["v1-example", "v1-clang", "v1-empty", "v1-random", "v1-tiny-blocks"]
+EXAMPLE = SPEC / "golden" / "v2-example.hdx"
+SAMPLES = ["example", "clang", "empty", "random", "tiny-blocks"]
+GOLDEN = [f"v{version}-{name}" for version in (1, 2) for name in SAMPLES] + ["v2-extras"]
 
 sys.path.insert(0, str(SPEC))
 import decoder  # noqa: E402
+from decoding.contexts import FIELD_NUMBERS  # noqa: E402
+from decoding.file import MAGIC  # noqa: E402
 
 
 def decoded(path):
@@ -47,9 +50,9 @@ def hash_frames(start, frames):
 
 
 def hash_alloc_site(owner, site):
-    numbers = {"histogram": 0, **decoder.FIELD_NUMBERS}
+    numbers = {"histogram": 0, **FIELD_NUMBERS}
     mask = sum(1 << number for name, number in numbers.items() if name in site)
-    values = [0, *(site.get(name, 0) for name in decoder.FIELD_NUMBERS), 0, 0, 0, 0, 0]
+    values = [0, *(site.get(name, 0) for name in FIELD_NUMBERS), 0]
     return mix(hash_frames(owner, site["frames"]), mask, *values, *site.get("histogram", []))
 
 
@@ -126,6 +129,28 @@ def test_a_golden_file_reads_as_it_always_did(name):
     assert heapdex("verify", path).stdout.startswith(f"ok: {len(expected['records'])} record")
 
 
+@pytest.mark.parametrize("name", SAMPLES)
+def test_a_merge_upgrades_version_1_and_loses_nothing(name, tmp_path):
+    old, new = SPEC / "golden" / f"v1-{name}.hdx", tmp_path / "new.hdx"
+    heapdex("merge", old, "-o", new)
+    assert new.read_bytes()[8] == 2
+    assert decoded(new) == {**json.loads(old.with_suffix(".json").read_text()),
+                            "timeline": [], "namesakes": [], "modules": []}
+
+
+def test_a_merge_keeps_the_timeline_the_namesakes_and_the_modules(tmp_path):
+    probe(tmp_path / "in.hdx", 2, 100, 5, 64)
+    heapdex("merge", tmp_path / "in.hdx", "-o", tmp_path / "out.hdx")
+    profile = decoded(tmp_path / "out.hdx")
+    build_id = profile["build_ids"][0]
+    assert [(it["process"], it["time"], it["bytes"], bool(it["frames"]))
+            for it in profile["timeline"]] == [(7, 0, 100, False), (7, 2**64 - 1, 2**63, True)]
+    assert profile["namesakes"] == [{"origin": 2**64 - 2, "frame": [2**64 - 3, 2**32 - 1, 5],
+                                     "line": 9, **dict.fromkeys(["build_id", "name", "file"],
+                                                                build_id)}]
+    assert profile["modules"] == [{"build_id": build_id, "path": build_id}]
+
+
 def test_the_worked_example_is_its_golden_file():
     listed = b""
     for offset, data in re.findall(r"^ *(\d+)  ((?:[0-9a-f]{2} ?)+)",
@@ -175,8 +200,9 @@ def complaint_about(path, content):
 
 # tests/unit/native_faults.c flips every bit; this flips one in each byte, and all of the magic.
 @pytest.mark.slow
-def test_verify_names_the_place_of_a_flipped_bit(tmp_path):
-    whole = EXAMPLE.read_bytes()
+@pytest.mark.parametrize("version", [1, 2])
+def test_verify_names_the_place_of_a_flipped_bit(tmp_path, version):
+    whole = (SPEC / "golden" / f"v{version}-example.hdx").read_bytes()
     in_magic = [divmod(number, 8) for number in range(64)]
     for at, bit in in_magic + [(at, at % 8) for at in range(8, len(whole))]:
         damaged = whole[:at] + bytes([whole[at] ^ 1 << bit]) + whole[at + 1:]
@@ -193,10 +219,10 @@ def test_verify_names_the_place_of_every_truncation(tmp_path):
             complaint_about(tmp_path / "cut.hdx", whole[:size])
 
 
-def sealed(body, sections, version=1, required=0, optional=0):
+def sealed(body, sections, version=2, required=0, optional=0):
     """A file of all that follows the header."""
-    head = decoder.MAGIC + struct.pack("<IIIIQQ", version, required, optional, sections,
-                                       48 + len(body), xxh3(body[-48 * sections:]))
+    head = MAGIC + struct.pack("<IIIIQQ", version, required, optional, sections,
+                                       48 + len(body), xxh3(body[-64 * sections:]))
     return head + struct.pack("<Q", xxh3(head)) + body
 
 
@@ -206,18 +232,18 @@ def example_with(**header):
 
 
 def test_a_later_version_and_a_required_feature_are_refused_by_name(tmp_path):
-    assert "version 2" in complaint_about(tmp_path / "later.hdx", example_with(version=2))
+    assert "version 3" in complaint_about(tmp_path / "later.hdx", example_with(version=3))
     assert "feature 5" in complaint_about(tmp_path / "later.hdx", example_with(required=1 << 5))
 
 
 def with_unknown_section(block):
     """(the example with one more section and an optional feature, the offset of its block)"""
     whole = EXAMPLE.read_bytes()
-    directory = whole[-48 * whole[20]:]
-    end = 48 + sum(entry[5] for entry in struct.iter_unpack("<IIQQQQQ", directory))
+    directory = whole[-64 * whole[20]:]
+    end = 48 + sum(entry[5] for entry in struct.iter_unpack("<IIQQQQQ16x", directory))
     place = struct.pack("<QII", end, len(block), len(block))
     index = place + struct.pack("<Q", xxh3(place, xxh3(block)))
-    entry = struct.pack("<IIQQQQQ", 77, 0, 1, 1, len(block), len(block), xxh3(index))
+    entry = struct.pack("<IIQQQQQ16x", 77, 0, 1, 1, len(block), len(block), xxh3(index))
     body = whole[48:end] + block + whole[end:-len(directory)] + index + directory + entry
     return sealed(body, whole[20] + 1, optional=1 << 9), end
 

@@ -90,6 +90,7 @@ def assert_examples_work(folder):
     run(folder / "write_profile", folder / "table.hdx")
     done = run(folder / "read_profile", folder / "table.hdx", "load_table")
     assert done.stdout == "4096 bytes, 2 frames deep, cold\n"
+    assert run(folder / "read_profile", folder / "table.hdx").stdout == "4096 bytes in all\n"
 
 
 def test_pkg_config_links_the_shared_libraries(project, prefix):

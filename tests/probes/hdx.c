@@ -2,7 +2,8 @@
 
    usage: hdx-probe FILE                         as the library reads it
           hdx-probe FILE SEED SIZE [BATCH PAGE]  write a random one, and print what went in;
-                                                 with BATCH and PAGE, in such uncompressed blocks */
+                                                 with BATCH and PAGE, in such uncompressed blocks
+                                                 and as enrich_hdx() leaves it */
 #include "support/harness.h"
 #include "support/hdx_file.h"
 
@@ -18,8 +19,10 @@ static uint32_t number(const char *text)
 static bool write_random(int argc, char **argv, profile_digest *digest)
 {
     hdx_buffer bytes = random_profile_file(number(argv[2]), number(argv[3]), NULL, digest);
-    if (argc == 6)
+    if (argc == 6) {
+        enrich_hdx(&bytes);
         reshape_hdx(&bytes, (hdx_native_shape){number(argv[4]), number(argv[5])});
+    }
     FILE *file = fopen(argv[1], "wb");
     const bool is_written = file && fwrite(bytes.data, bytes.size, 1, file) == 1;
     hdx_buffer_free(&bytes);

@@ -31,6 +31,30 @@ void reshape_hdx(hdx_buffer *file, hdx_native_shape shape)
     *file = sink.bytes;
 }
 
+#define ADD(set, ...)                                                                              \
+    assert_ok(hdx_set_add(catalog->env, &catalog->set, &(__VA_ARGS__), sizeof(__VA_ARGS__), NULL,  \
+                          &test_error))
+
+void enrich_hdx(hdx_buffer *file)
+{
+    hdx_reader *reader = open_hdx(file, NULL);
+    hdx_sink sink = hdx_memory_sink(file->env);
+    hdx_writing writing = {.env = file->env, .sink = &sink};
+    assert_ok(hdx_native_source(reader, HDX_FIELDS_EVERY, &writing.source, &test_error));
+    hdx_catalog *catalog = (hdx_catalog *)writing.source->catalog;
+    const uint32_t last = hdx_set_count(&catalog->chains) - 1;
+    const uint32_t id = hdx_set_array(&catalog->build_ids, uint32_t)[0];
+    ADD(timeline, (hdx_heap_sample){7, 0, 100});
+    ADD(timeline, (hdx_heap_sample){7, UINT64_MAX, UINT64_C(1) << 63, true, last});
+    ADD(namesakes, (hdx_namesake){UINT64_MAX - 1, UINT64_MAX - 2, UINT32_MAX, 5, id, id, id, 9});
+    ADD(module_paths, (hdx_module_path){id, id});
+    assert_ok(hdx_native_write(&writing, &test_error));
+    hdx_source_close(writing.source);
+    hdx_reader_close(reader);
+    hdx_buffer_free(file);
+    *file = sink.bytes;
+}
+
 void assert_holds(const hdx_reader *reader, const profile_digest *expected)
 {
     profile_digest found;
@@ -64,6 +88,24 @@ hdx_buffer regular_hdx(size_t functions, uint64_t step, size_t contexts)
             site.counters.values[HDX_TOTAL_SIZE] = random_next(&state);
             assert_ok(hdx_builder_add_context(builder, &site, &test_error));
         }
+    }
+    return profile_file_of(builder);
+}
+
+hdx_buffer scattered_profile(size_t functions, hdx_format format)
+{
+    const hdx_merge_options options = {.size = sizeof options, .format = format};
+    hdx_builder *builder;
+    assert_ok(hdx_builder_new(NULL, &options, &builder, &test_error));
+    uint64_t state = 1;
+    for (uint64_t number = 0; number < functions; number++) {
+        hdx_frame frames[SCATTERED_DEPTH];
+        for (size_t i = 0; i < SCATTERED_DEPTH; i++) {
+            uint64_t function = i ? random_below(&state, functions) : number;
+            frames[i] = (hdx_frame){random_next(&function), i ? 2 + state % 2 : 1, 3};
+        }
+        const hdx_alloc_site site = {frames, SCATTERED_DEPTH, {HDX_FIELDS_CLANG, .values = {0, 1}}};
+        assert_ok(hdx_builder_add_context(builder, &site, &test_error));
     }
     return profile_file_of(builder);
 }

@@ -4,7 +4,7 @@
 #include "support/harness.h"
 #include "llvm/read.h"
 #include "llvm/write.h"
-#include "llvm/write_array.h"
+#include "llvm/write_records.h"
 
 #include <limits.h>
 #include <stdio.h>
@@ -206,6 +206,56 @@ Test(llvm, live_bytes_fall_while_the_table_is_emitted)
     cr_assert_lt(live[last], live[peak] - rows * 9 / 10);
 }
 
+static size_t highest_write(void)
+{
+    size_t peak = 0;
+    for (size_t i = 0; i < writes.count; i++)
+        peak = writes.live_bytes[i] > writes.live_bytes[peak] ? i : peak;
+    return peak;
+}
+
+/* These records have no rows, so only their own vectors can make the difference. */
+Test(llvm, each_record_frees_its_vectors_as_it_is_emitted)
+{
+    const size_t records = 2000, each = 100;
+    hdx_catalog *catalog = hdx_part_catalog(part);
+    for (uint32_t i = 0, chain; i < records * each; i++) {
+        assert_ok(
+            hdx_catalog_add_frames(catalog, &(hdx_frame){1, i % each}, 1, &chain, &test_error));
+        assert_ok(hdx_catalog_add_call_site(catalog, i / each, chain, NULL, 0, &test_error));
+    }
+    assert_ok(write_default());
+    const size_t peak = highest_write(), vectors = records * each * sizeof(hdx_llvm_call_site);
+    const size_t *live = writes.live_bytes;
+    cr_assert_geq(writes.count, peak + 5);
+    for (size_t i = peak + 1; i < peak + 5; i++)
+        cr_assert_lt(live[i], live[i - 1] - vectors / 10);
+}
+
+/* The stack table of section 2 is the last, and takes most of this file. */
+Test(llvm, the_stacks_of_section_2_are_freed_as_they_are_emitted)
+{
+    const size_t sites = 20, each = 2000, stacks = sites * each * (2 + CALLERS) * sizeof(uint64_t);
+    add_contexts(sites, each);
+    assert_ok(write_with((hdx_llvm_options){.memprof_version = HDX_MEMPROF_V2}, SIZE_MAX));
+    const size_t *last = &writes.live_bytes[writes.count - 1];
+    const ptrdiff_t quarter = (ptrdiff_t)(stacks / HDX_SINK_BUFFER_SIZE / 4);
+    for (ptrdiff_t i = -4 * quarter; i < -quarter; i += quarter)
+        cr_assert_lt(last[i + quarter], last[i] - stacks / 8);
+}
+
+/* The frames are the catalog's, so their table has nothing to free, and must take nothing. */
+Test(llvm, the_frame_table_takes_no_memory_for_its_items)
+{
+    const size_t frames = 200000;
+    for (uint32_t i = 0, id; i < frames; i++)
+        assert_ok(
+            hdx_catalog_add_frame(hdx_part_catalog(part), (hdx_frame){1, i}, &id, &test_error));
+    assert_ok(write_with((hdx_llvm_options){.memprof_version = HDX_MEMPROF_V2}, 0));
+    cr_assert_gt(file.size, frames * HDX_LLVM_FRAME_SIZE);
+    cr_assert_lt(counted.peak_bytes, frames * HDX_LLVM_FRAME_SIZE / 4);
+}
+
 Test(llvm, a_huge_record_is_freed_in_batches)
 {
     const size_t each = 50000;
@@ -303,12 +353,11 @@ static size_t heap_to_stream(uint64_t sites, uint64_t each)
     return counted.peak_bytes;
 }
 
-Test(llvm, streaming_a_file_ten_times_as_large_takes_no_more_heap)
+Test(llvm, streaming_ten_times_as_many_contexts_takes_no_more_heap)
 {
-    const size_t heap = heap_to_stream(10, 1000);
-    cr_assert_leq(heap_to_stream(100, 1000), heap);
-    cr_assert_lt(heap, file.size / 2);
-    cr_assert_leq(heap_to_stream(10, 10000), heap);
+    const size_t heap = heap_to_stream(20, 2000);
+    cr_assert_leq(heap_to_stream(20, 20000), heap);
+    cr_assert_lt(heap, file.size / 8);
 }
 
 Test(llvm, only_the_chosen_functions_get_records)

@@ -282,6 +282,63 @@ Test(native, keeps_the_deepest_stack_and_a_histogram_of_many_pages)
     hdx_free(&plain_env, histogram);
 }
 
+Test(native, keeps_the_fields_that_llvm_lacks_in_the_contexts_that_have_them)
+{
+    enum {
+        CONTEXTS = 500
+    };
+    hdx_builder *builder = new_builder();
+    for (uint32_t n = 0; n < CONTEXTS; n++) {
+        hdx_alloc_site site = {&(hdx_frame){1, n}, 1, {HDX_FIELDS_CLANG}};
+        site.counters.fields |= n / 100 % 2 ? n % 16 << HDX_PEAK_BYTES : 0;
+        for (int field = HDX_PEAK_BYTES; field <= HDX_ORIGIN; field++)
+            site.counters.values[field] = (uint64_t)n << field;
+        assert_ok(hdx_builder_add_context(builder, &site, &test_error));
+    }
+    hdx_buffer file = profile_file_of(builder);
+    reshape_hdx(&file, (hdx_native_shape){100, 100});
+    hdx_reader *reader = open_hdx(&file, NULL);
+    assert_ok(hdx_reader_verify(reader, &test_error));
+    hdx_cursor *cursor = new_cursor(reader);
+    for (uint32_t n = 0; n < CONTEXTS; n++) {
+        const hdx_alloc_site *site;
+        assert_ok(hdx_cursor_next_context(cursor, &site, &test_error));
+        const uint32_t extra = n / 100 % 2 ? n % 16 << HDX_PEAK_BYTES : 0;
+        assert_quietly(site->counters.fields == (HDX_FIELDS_CLANG | extra));
+        for (int field = HDX_PEAK_BYTES; field <= HDX_ORIGIN; field++)
+            assert_quietly(site->counters.values[field] ==
+                           (extra & HDX_FIELD_BIT(field) ? (uint64_t)n << field : 0));
+    }
+    hdx_cursor_free(cursor);
+    hdx_reader_close(reader);
+    hdx_buffer_free(&file);
+}
+
+Test(native, each_frame_of_the_deepest_stacks_is_a_call_site_of_its_own)
+{
+    enum {
+        DEPTH = 2 * HDX_MAX_CHAINS + 100
+    };
+    static hdx_frame frames[DEPTH];
+    for (uint32_t i = 0; i < DEPTH; i++)
+        frames[i] = (hdx_frame){1000 + i, .is_inline = i % 2 == 0};
+    hdx_builder *builder = new_builder();
+    assert_ok(hdx_builder_add_context(builder, &(hdx_alloc_site){frames, DEPTH}, &test_error));
+    hdx_buffer file = profile_file_of(builder);
+    hdx_reader *reader = open_hdx(&file, NULL);
+    hdx_cursor *cursor = new_cursor(reader);
+    for (uint32_t i = 1; i < DEPTH; i++) {
+        const hdx_call_site *call;
+        assert_ok(hdx_cursor_find(cursor, 1000 + i, &test_error));
+        assert_ok(hdx_cursor_next_call_site(cursor, &call, &test_error));
+        assert_quietly(call->frame_count == 2 && call->frames->function == 1000 + i / 2 * 2);
+        assert_status(hdx_cursor_next_call_site(cursor, &call, &test_error), HDX_END);
+    }
+    hdx_cursor_free(cursor);
+    hdx_reader_close(reader);
+    hdx_buffer_free(&file);
+}
+
 typedef struct reading {
     const hdx_reader *reader;
     profile_digest digest;

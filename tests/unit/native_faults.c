@@ -11,9 +11,13 @@ static const hdx_native_shape small_blocks = {
 static hdx_buffer small_file(profile_digest *digest)
 {
     hdx_buffer file = random_profile_file(6, 10, NULL, digest);
+    enrich_hdx(&file);
     reshape_hdx(&file, small_blocks);
     hdx_reader *reader = open_hdx(&file, NULL);
-    cr_assert_eq(hdx_reader_get_info(reader)->section_count, HDX_SECTION_KINDS - 1 + 2);
+    size_t kinds = 0;
+    for (uint32_t kind = 0; kind < HDX_SECTION_KINDS; kind++)
+        kinds += hdx_section_form_in(HDX_NATIVE_VERSION, kind) != HDX_UNKNOWN_FORM;
+    cr_assert_eq(hdx_reader_get_info(reader)->section_count, kinds + 2);
     hdx_reader_close(reader);
     return file;
 }
@@ -202,19 +206,14 @@ Test(native_faults, writing_on_threads_survives_the_failure_of_each_allocation)
     hdx_buffer_free(&file);
 }
 
-/* Takes `room` bytes, and notes how much memory is in use at each write. */
+/* Takes `room` bytes. */
 typedef struct small_disk {
-    const test_env *counted;
     uint64_t room;
-    size_t live_bytes[64], offsets[64], writes;
 } small_disk;
 
 static hdx_status write_to_disk(void *context, uint64_t offset, hdx_bytes data, hdx_error *err)
 {
-    small_disk *disk = context;
-    assert_quietly(disk->writes < HDX_COUNT_OF(disk->live_bytes));
-    disk->offsets[disk->writes] = offset;
-    disk->live_bytes[disk->writes++] = disk->counted->live_bytes;
+    const small_disk *disk = context;
     return offset + data.size <= disk->room ? HDX_OK : hdx_fail(err, HDX_ERR_IO, "disk", "is full");
 }
 
@@ -223,34 +222,21 @@ static hdx_status write_plain(const hdx_reader *reader, small_disk *disk)
     static const hdx_native_shape plain = {.batch_size = 2048, .page_size = 8192};
     test_env counted;
     hdx_sink sink = {.bytes.env = test_env_init(&counted), .write = write_to_disk, .context = disk};
-    disk->counted = &counted;
     const hdx_status status = write_hdx(reader, &plain, 1, &sink);
     hdx_buffer_free(&sink.bytes);
-    /* Releasing a record twice would subtract its bytes twice. */
     cr_assert_eq(counted.live_bytes, 0);
     return status;
 }
 
-enum {
-    MANY_RECORDS = 40000
-};
-
-Test(native_faults, records_are_freed_as_they_are_written_and_once_if_that_fails)
+Test(native_faults, all_is_freed_wherever_the_disk_fills)
 {
-    hdx_buffer file = regular_hdx(MANY_RECORDS, 1, 1);
+    hdx_buffer file = regular_hdx(40000, UINT64_C(1) << 44, 1);
     hdx_reader *reader = open_hdx(&file, NULL);
-    small_disk roomy = {.room = UINT64_MAX};
-    assert_ok(write_plain(reader, &roomy));
-
-    size_t falls = 0;
-    for (size_t i = 1; i < roomy.writes; i++) {
-        if (roomy.live_bytes[i] >= roomy.live_bytes[i - 1])
-            continue;
-        falls++;
-        small_disk full = {.room = roomy.offsets[i]};
-        assert_status(write_plain(reader, &full), HDX_ERR_IO);
-    }
-    cr_assert_geq(falls, 4);
+    small_disk disk = {0};
+    hdx_status status;
+    while ((status = write_plain(reader, &disk)) == HDX_ERR_IO)
+        disk.room += HDX_SINK_BUFFER_SIZE;
+    cr_assert(status == HDX_OK && disk.room > 6 * HDX_SINK_BUFFER_SIZE);
     hdx_reader_close(reader);
     hdx_buffer_free(&file);
 }
@@ -325,26 +311,40 @@ Test(native_bounds, opening_reads_only_the_header_the_summary_and_the_directory)
     hdx_buffer_free(&file);
 }
 
+/* The pages that a new cursor reads to find a record, on average. It allocates each. */
+static size_t pages_per_look_up(size_t records, uint64_t step)
+{
+    enum {
+        LOOK_UPS = 100,
+        OTHER_ALLOCATIONS = 6 /* the cursor, four shelves and the copy of the record */
+    };
+    hdx_buffer file = regular_hdx(records, step, 1);
+    test_env counted;
+    const hdx_reader_options options = {sizeof options, test_env_init(&counted)};
+    hdx_reader *reader = open_hdx(&file, &options);
+    counted.allocations = 0;
+    for (uint64_t number = 1; number <= records; number += records / LOOK_UPS) {
+        hdx_cursor *cursor;
+        assert_ok(hdx_cursor_new(reader, &cursor, &test_error));
+        assert_ok(hdx_cursor_find(cursor, number * step, &test_error));
+        assert_status(
+            hdx_cursor_find(cursor, number * step + (step > 1 ? 1 : records), &test_error),
+            HDX_NOT_FOUND);
+        hdx_cursor_free(cursor);
+    }
+    hdx_reader_close(reader);
+    hdx_buffer_free(&file);
+    return counted.allocations / LOOK_UPS - OTHER_ALLOCATIONS;
+}
+
 Test(native_bounds, a_look_up_reads_few_pages_whatever_the_guids)
 {
     enum {
-        RECORDS = 20000,
-        LOOK_UPS = 500
+        RECORDS = 1 << 16,
+        PAGE_BITS = 7, /* 512 GUIDs fill a page */
+        FEW = 3 + 3    /* a page of GUIDs, functions and records, and runs of their indexes */
     };
-    const uint64_t steps[] = {1, UINT64_C(1) << 44};
-    for (size_t i = 0; i < HDX_COUNT_OF(steps); i++) {
-        hdx_buffer file = regular_hdx(RECORDS, steps[i], 1);
-        test_env counted;
-        /* The cache holds one page, so that each page that is read is allocated. */
-        const hdx_reader_options options = {sizeof options, test_env_init(&counted), 1};
-        hdx_reader *reader = open_hdx(&file, &options);
-        hdx_cursor *cursor;
-        assert_ok(hdx_cursor_new(reader, &cursor, &test_error));
-        for (uint64_t number = 1; number <= RECORDS; number += RECORDS / LOOK_UPS)
-            assert_ok(hdx_cursor_find(cursor, number * steps[i], &test_error));
-        cr_assert_lt(counted.allocations, 3 * LOOK_UPS);
-        hdx_cursor_free(cursor);
-        hdx_reader_close(reader);
-        hdx_buffer_free(&file);
-    }
+    cr_assert_leq(pages_per_look_up(RECORDS, UINT64_MAX / RECORDS), FEW);
+    cr_assert_leq(pages_per_look_up(RECORDS, 1), FEW + 4 * PAGE_BITS);
+    cr_assert_leq(pages_per_look_up(RECORDS, UINT64_C(1) << 40), FEW + 4 * PAGE_BITS);
 }

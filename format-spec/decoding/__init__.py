@@ -1,0 +1,1 @@
+"""The parts of decoder.py. The quoted headings are those of hdx.md."""

@@ -1,0 +1,1 @@
+target_link_options(unit-cursors PRIVATE LINKER:--wrap=pread64)
