@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""The CPU time and memory that 8 runs of profile add to one compile, in each of its forms.
+"""The CPU time and memory that a profile adds to one compile, in each of its forms.
 
 The cost sought is a difference far smaller than the drift of a machine's speed. So the compiles
 that are compared run at once on one core, where they meet the same drift.
@@ -15,7 +15,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from measure import (BUILD, HEAPDEX, ROOT, Cost, at_most, llvm_merge, measure_once, print_table,
-                     run, scratch, workload)
+                     run, scratch, wide_profile, workload)
 
 CLANG = ["clang++-22", "-std=c++17", "-w", "-O2", "-g", "-fdebug-info-for-profiling", "-c",
          "-mllvm", "-optimize-hot-cold-new"]
@@ -23,6 +23,8 @@ PLUGIN = BUILD / "lib" / "heapdex" / "heapdex-clang.so"
 
 # (lifetime, density). The workload has no cold context at the first, and many at the second.
 THRESHOLDS = [(200, 0.05), (0, 2)]
+
+WIDE_UNIT_FUNCTIONS = 125  # about a second's work
 
 # The workload is a single file. This stands for one file of many, with a part of the functions.
 SMALL_FILE = """#include <map>
@@ -88,6 +90,32 @@ def report(variants: list[Variant], rounds: list[list[Cost]]) -> None:
           f"{at_most(100 * mb / their_mb, 10, '%')} in memory.\n", flush=True)
 
 
+def wide_unit(count: int) -> str:
+    """Functions that the wide profile knows, each with an allocation where it has one."""
+    padding = "\n" * 60
+    return "".join(f"""int *f{number}(int n) asm("_ZN7project6detail8function{number}Ev");
+int *f{number}(int n) {{{padding}
+   int *block = new int[n];
+  for (int i = 0; i < n; i++) block[i] = i * {number} % (n + 7);
+  return block;
+}}
+""" for number in range(0, 200_000, 200_000 // count))
+
+
+def report_wide(folder: Path) -> None:
+    source, empty = folder / "wide.cpp", folder / "empty.prof"
+    source.write_text(wide_unit(WIDE_UNIT_FUNCTIONS))
+    run([HEAPDEX, "merge", wide_profile(), "-o", folder / "wide.prof"])
+    variants = [Variant("an empty profile", [f"-fmemory-profile-use={empty}"]),
+                Variant("LLVM's format", [f"-fmemory-profile-use={folder / 'wide.prof'}"]),
+                Variant("plugin", [f"-fpass-plugin={PLUGIN}"], wide_profile())]
+    rounds = [compile_at_once(variants, source, folder) for _ in range(7)]
+    shares = [100 * statistics.median(costs[at].cpu / costs[0].cpu - 1 for costs in rounds)
+              for at in (1, 2)]
+    print(f"{WIDE_UNIT_FUNCTIONS} functions of the wide profile take {rounds[0][0]} with an empty "
+          f"one. LLVM's format adds {shares[0]:.1f}%, and the plugin {at_most(shares[1], 5, '%')}.\n")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--quick", action="store_true", help="only the small file")
@@ -106,6 +134,7 @@ def main() -> None:
                 print(f"{source.name}, at lifetime {lifetime} and density {density}:\n")
                 variants = variants_at(folder, lifetime, density)
                 report(variants, [compile_at_once(variants, source, folder) for _ in range(count)])
+        report_wide(folder)
 
 
 if __name__ == "__main__":

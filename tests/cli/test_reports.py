@@ -133,7 +133,7 @@ def test_hot_classes_are_those_that_clang_assigns(both, theirs):
 
 def test_info_describes_the_file(shop, both, theirs):
     build_id = re.search(r"Build ID: (\w+)", run("readelf", "-n", shop[0]).stdout)[1]
-    for path, described in [(both, ("hdx", 1, None, 2)), (theirs, ("llvm", 3, 13, 1))]:
+    for path, described in [(both, ("hdx", 2, None, 2)), (theirs, ("llvm", 3, 13, 1))]:
         info = report("info", path)
         assert tuple(map(info.get, ["format", "version", "container_version", "runs"])) == described
         assert sum(section["bytes"] for section in info["sections"]) == path.stat().st_size

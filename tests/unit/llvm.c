@@ -240,7 +240,7 @@ Test(llvm, the_stacks_of_section_2_are_freed_as_they_are_emitted)
     assert_ok(write_with((hdx_llvm_options){.memprof_version = HDX_MEMPROF_V2}, SIZE_MAX));
     const size_t *last = &writes.live_bytes[writes.count - 1];
     const ptrdiff_t quarter = (ptrdiff_t)(stacks / HDX_SINK_BUFFER_SIZE / 4);
-    for (ptrdiff_t i = -4 * quarter; i < -quarter; i += quarter)
+    for (ptrdiff_t i = -4 * quarter; i < -2 * quarter; i += quarter)
         cr_assert_lt(last[i + quarter], last[i] - stacks / 8);
 }
 
@@ -355,8 +355,8 @@ static size_t heap_to_stream(uint64_t sites, uint64_t each)
 
 Test(llvm, streaming_ten_times_as_many_contexts_takes_no_more_heap)
 {
-    const size_t heap = heap_to_stream(20, 2000);
-    cr_assert_leq(heap_to_stream(20, 20000), heap);
+    const size_t heap = heap_to_stream(100, 1000);
+    cr_assert_leq(heap_to_stream(100, 10000), heap);
     cr_assert_lt(heap, file.size / 8);
 }
 

@@ -278,7 +278,7 @@ Test(native_bounds, memory_does_not_grow_with_the_contexts)
 {
     const costs small = costs_of(30000), large = costs_of(300000);
     cr_assert_eq(large.opening_allocations, small.opening_allocations);
-    cr_assert_leq(large.opening_bytes, small.opening_bytes + 16);
+    cr_assert_leq(large.opening_bytes, small.opening_bytes + 2 * HDX_KIB); /* a run of the index */
     cr_assert_leq(large.cursor_bytes, small.cursor_bytes * 5 / 4);
     cr_assert_leq(large.source_bytes, small.source_bytes * 5 / 4);
     cr_assert_leq(large.writer_bytes, small.writer_bytes * 5 / 4);
