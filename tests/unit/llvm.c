@@ -232,16 +232,16 @@ Test(llvm, each_record_frees_its_vectors_as_it_is_emitted)
         cr_assert_lt(live[i], live[i - 1] - vectors / 10);
 }
 
-/* The stack table of section 2 is the last, and takes most of this file. */
+/* The stacks are most of this file. */
 Test(llvm, the_stacks_of_section_2_are_freed_as_they_are_emitted)
 {
     const size_t sites = 20, each = 2000, stacks = sites * each * (2 + CALLERS) * sizeof(uint64_t);
     add_contexts(sites, each);
     assert_ok(write_with((hdx_llvm_options){.memprof_version = HDX_MEMPROF_V2}, SIZE_MAX));
-    const size_t *last = &writes.live_bytes[writes.count - 1];
-    const ptrdiff_t quarter = (ptrdiff_t)(stacks / HDX_SINK_BUFFER_SIZE / 4);
-    for (ptrdiff_t i = -4 * quarter; i < -2 * quarter; i += quarter)
-        cr_assert_lt(last[i + quarter], last[i] - stacks / 8);
+    const size_t *live = writes.live_bytes, peak = highest_write();
+    cr_assert_gt(live[peak], stacks);
+    cr_assert_lt(live[(peak + writes.count) / 2], stacks * 3 / 4);
+    cr_assert_lt(live[writes.count - 2], stacks / 4);
 }
 
 /* The frames are the catalog's, so their table has nothing to free, and must take nothing. */
