@@ -94,10 +94,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     hdx_file file = file_of(input);
     hdx_spool *spool;
     hdx_part *part;
-    bool has_counters;
     sketch_check(hdx_spool_new(&sketch_env, SIZE_MAX, &spool, &sketch_error));
     sketch_check(hdx_part_new(&sketch_env, spool, HDX_FIELDS_ALL, 1, &part, &sketch_error));
-    if (judge(hdx_llvm_load(&sketch_env, &file, part, &has_counters, &sketch_error), false))
+    if (judge(hdx_llvm_load(&sketch_env, &file, part, &sketch_error), false))
         write_again(spool, part,
                     &(hdx_llvm_options){.memprof_version = size / 2 % (HDX_MEMPROF_V4 + 1),
                                         .pgo = has_counters ? &file : NULL});

@@ -4,6 +4,7 @@
 
 #include "builder.h"
 #include "core.h"
+#include "counters.h"
 #include "inputs.h"
 #include "merge.h"
 #include "profile.h"

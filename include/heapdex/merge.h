@@ -26,24 +26,48 @@ typedef enum hdx_failure_mode {
     HDX_FAIL_NEVER = 2   /* it is skipped, even if that leaves an empty profile */
 } hdx_failure_mode;
 
+/* What a merge does with the counters of PGO and coverage. */
+typedef struct hdx_pgo_options {
+    size_t size;
+    bool sparse;              /* leave out the functions that never ran */
+    bool keep_vtable_symbols; /* store the names of vtables */
+    bool drop_traces;         /* store no temporal traces */
+
+    /* POSIX extended regular expressions: keep only the functions whose names match the first, and
+       do not match the second. */
+    const char *function, *no_function;
+
+    /* The path of a file with an old and a new name on each line. */
+    const char *remapping_file;
+
+    uint64_t trace_reservoir_size; /* the temporal traces that are kept; default: 100 */
+    uint64_t max_trace_length;     /* default: 10,000 functions */
+
+    /* If set, the counters go here as an indexed file of their own, and the merge's destination
+       gets the heap profile alone. Nothing is written here if no input has counters. */
+    const hdx_destination *destination;
+} hdx_pgo_options;
+
 typedef struct hdx_merge_options {
     size_t size;
 
-    /* Default: by the destination's suffix (.hdx; .yaml or .yml; anything else is LLVM). */
+    /* Default: by the destination's suffix (.hdx; .yaml or .yml; .proftext; else LLVM). */
     hdx_format format;
     uint32_t fields; /* a mask of those that .hdx and YAML keep; default: all */
 
     /* For LLVM output. */
-    uint32_t for_clang; /* write what this release reads, 16 to 22 */
+    uint32_t for_clang; /* write what this release reads, 16 to 23 */
     hdx_memprof_version memprof_version;
-    uint32_t container_version; /* 8 to 13; default: 9 */
-    bool full_schema;           /* all counter fields, not only the four that clang reads */
+    /* 8 to 14; default: 9, or what the toolchain that wrote the counters reads. Counters that all
+       come from indexed files keep their version if that is lower. */
+    uint32_t container_version;
+    bool full_schema; /* all counter fields, not only the four that clang reads */
 
     bool combine; /* fold equal contexts into one */
     bool prune;   /* drop the contexts that cannot change a hint at `thresholds` */
 
-    /* PGO counters are carried from one LLVM indexed input to LLVM output. Where they cannot be,
-       the merge fails, unless this leaves them all out. */
+    /* Where the output has no place for the counters of an input, the merge fails, unless this
+       leaves them all out. */
     bool drop_pgo_counters;
 
     const hdx_thresholds *thresholds; /* for pruning, and for what counts as cold */
@@ -54,6 +78,12 @@ typedef struct hdx_merge_options {
     /* On the peak resident size of the process, in bytes. Default: half of the machine's or the
        cgroup's memory. */
     uint64_t memory_limit;
+
+    const hdx_pgo_options *pgo;
+
+    /* Where nothing else decides, do as llvm-profdata 22: write section 3, in container 13 if there
+       are no counters, and take HDX_FORMAT_YAML for the text of the counters if there are. */
+    bool like_llvm_profdata;
 } hdx_merge_options;
 
 /* What a merge did. Set `size` before the call. */
@@ -73,6 +103,8 @@ typedef struct hdx_merge_summary {
     uint64_t unsymbolized_bytes; /* by those left out, since none of their addresses was known */
     uint64_t output_size;
     uint64_t spilled_bytes;
+    uint64_t pgo_inputs;    /* those of the inputs that had counters */
+    uint64_t pgo_functions; /* the records of counters that were written */
 } hdx_merge_summary;
 
 /* `options` and `summary` may be NULL. The destination may be one of the inputs. */

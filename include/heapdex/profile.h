@@ -161,7 +161,9 @@ typedef enum hdx_format {
     HDX_FORMAT_HDX = 1,
     HDX_FORMAT_LLVM = 2, /* indexed */
     HDX_FORMAT_YAML = 3,
-    HDX_FORMAT_RAW = 4 /* .memprofraw; never written */
+    HDX_FORMAT_RAW = 4,     /* .memprofraw; never written */
+    HDX_FORMAT_PROFRAW = 5, /* raw counters of PGO or coverage; never written */
+    HDX_FORMAT_PROFTEXT = 6 /* LLVM's text for those counters */
 } hdx_format;
 
 /* The GUID of a linkage name, as LLVM 18 and later compute it: a `.llvm.N` or `.part.N` suffix
@@ -171,7 +173,7 @@ HDX_API uint64_t hdx_guid(const char *name);
 /* The name of a field, such as LLVM's "AllocCount", or NULL if there is no such field. */
 HDX_API const char *hdx_field_name(hdx_field field);
 
-/* "hdx", "llvm", "yaml", "raw" or "auto". */
+/* "hdx", "llvm", "yaml", "raw", "profraw", "proftext" or "auto". */
 HDX_API const char *hdx_format_name(hdx_format format);
 
 /* Those of clang 22: 200 seconds, a density of 0.05, no hot hints. */

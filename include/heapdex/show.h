@@ -1,4 +1,4 @@
-/* Prints a profile as the YAML that llvm-profdata 22 reads. */
+/* Prints a profile as the text that llvm-profdata 22 reads: YAML, or that of counters. */
 #ifndef HEAPDEX_SHOW_H
 #define HEAPDEX_SHOW_H
 
@@ -11,11 +11,15 @@ extern "C" {
 typedef struct hdx_show_options {
     size_t size;
     const uint64_t *function; /* a GUID: print only its record, with the names of all frames */
+
+    /* Print the counters, and not the heap profile. One without a heap profile always does. */
+    bool counters;
+    const char *function_name; /* for counters, in place of `function`: the name as it stands */
 } hdx_show_options;
 
-/* Writes as it reads, in memory that does not grow with the profile. Function names become
-   comments, and access histograms are left out. Gives HDX_NOT_FOUND, having written nothing, if
-   the function that was asked for has no record. `options` may be NULL. */
+/* Writes a heap profile as it reads, in the memory of a cursor; function names become comments, and
+   access histograms are left out. Counters are sorted in memory first. Gives HDX_NOT_FOUND, having
+   written nothing, if the function that was asked for has no record. `options` may be NULL. */
 HDX_API hdx_status hdx_show(const hdx_reader *reader, const hdx_destination *destination,
                             const hdx_show_options *options, hdx_error *err);
 

@@ -2,6 +2,7 @@
    `-o run*.memprofraw` names a file that is no input at all, so the old content counts too. */
 #include "input/inputs.h"
 
+#include "counters/raw_header.h"
 #include "input/plain.h"
 #include "raw/raw.h"
 #include "recording/layout.h"
@@ -42,8 +43,7 @@ static const char *irreplaceable_kind(hdx_bytes head)
         return NULL;
     if (memcmp(head.data, ELFMAG, SELFMAG) == 0)
         return "an ELF binary";
-    if (hdx_raw_sniff(head) || memcmp(head.data, "\x81rforpl\xff", MAGIC_SIZE) == 0 ||
-        memcmp(head.data, "\x81Rforpl\xff", MAGIC_SIZE) == 0)
+    if (hdx_raw_sniff(head) || hdx_profraw_sniff(head))
         return "a raw profile";
     return hdx_load_u64(head.data) == HDX_RECORDING_MAGIC ? "a saved recording" : NULL;
 }

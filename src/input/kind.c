@@ -1,5 +1,7 @@
 #include "input/kind.h"
 
+#include "counters/raw_header.h"
+#include "counters/text.h"
 #include "input/inputs.h"
 #include "input/plain.h"
 #include "native/native.h"
@@ -18,7 +20,11 @@ hdx_format hdx_format_of(hdx_bytes head)
         return HDX_FORMAT_HDX;
     if (hdx_llvm_sniff(head))
         return HDX_FORMAT_LLVM;
-    return hdx_yaml_sniff(head) ? HDX_FORMAT_YAML : HDX_FORMAT_AUTO;
+    if (hdx_profraw_sniff(head))
+        return HDX_FORMAT_PROFRAW;
+    if (hdx_yaml_sniff(head))
+        return HDX_FORMAT_YAML;
+    return hdx_pgo_sniff_text(head) ? HDX_FORMAT_PROFTEXT : HDX_FORMAT_AUTO;
 }
 
 static hdx_status check_profile(const char *name, hdx_bytes head, hdx_error *err)
@@ -35,6 +41,11 @@ static hdx_status check_profile_or_zstd(const char *name, hdx_bytes head, hdx_er
 static hdx_status identify(const hdx_env *env, const hdx_file *file, hdx_head_check check,
                            hdx_format *format, hdx_error *err)
 {
+    uint8_t magic[sizeof(uint64_t)] = {0};
+    HDX_TRY(hdx_file_read(file, 0, magic, HDX_MIN(sizeof magic, file->size), err));
+    *format = HDX_FORMAT_PROFRAW;
+    if (hdx_profraw_sniff((hdx_bytes){magic, sizeof magic}))
+        return HDX_OK; /* they come by the thousand, and many are hardly larger than a head */
     hdx_scanner in = hdx_scan_file(env, file, 0, file->size, HDX_HEAD_SIZE);
     const hdx_bytes head = hdx_scan_head(&in);
     *format = hdx_format_of(head);

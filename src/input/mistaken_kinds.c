@@ -17,12 +17,11 @@ typedef struct mistaken_kind {
     const char *hint, *hint_after_name; /* with the second, the file's name goes between them */
 } mistaken_kind;
 
-#define PGO_HINT                                                                                   \
-    "index it first, and merge that with the heap profiles: llvm-profdata merge '",                \
-        "' -o pgo.profdata && heapdex merge pgo.profdata HEAP_PROFILE... -o OUT"
 #define UNPACK_WITH(command)                                                                       \
     "heapdex unpacks only zstd; use a pipe: " command " '", "' | heapdex merge - ..."
 #define EXTRACT_WITH(command) "extract it and name the directory: " command " '", "'"
+#define SAMPLE_PROFILE                                                                             \
+    "this is a sample profile", "merge it with llvm-profdata merge --sample", NULL
 #define TEXT_PROFILE                                                                               \
     "this is the MemProf runtime's text report, not a raw profile",                                \
         "run the program again without print_text=1 in MEMPROF_OPTIONS", NULL
@@ -30,10 +29,7 @@ typedef struct mistaken_kind {
 static const mistaken_kind mistaken_kinds[] = {
     {0, "\177ELF", "this is an ELF binary; did you mean --binary?",
      "name the profiles as inputs, and the program with --binary '", "'"},
-    {0, "\x81rforpl\xff", "this is a .profraw file with PGO counters, not a heap profile",
-     PGO_HINT},
-    {0, "\x81Rforpl\xff", "this is a .profraw file with PGO counters, not a heap profile",
-     PGO_HINT},
+    {2, "\xd0\xb1\xf4\xc9\x94\xa8\x53", SAMPLE_PROFILE},
     {0, "\x1f\x8b", "this is compressed with gzip", UNPACK_WITH("gzip -dc")},
     {0, "\3757zXZ", "this is compressed with xz", UNPACK_WITH("xz -dc")},
     {0, "BZh", "this is compressed with bzip2", UNPACK_WITH("bzip2 -dc")},
@@ -50,9 +46,7 @@ static const mistaken_kind mistaken_kinds[] = {
     {ANYWHERE, "Recorded MIBs", TEXT_PROFILE},
     {ANYWHERE, "Memory allocation stack id", TEXT_PROFILE},
     {0, "MIB:", TEXT_PROFILE},
-    {ANYWHERE, "# Func Hash:", "this is a text profile with PGO counters, not a heap profile",
-     PGO_HINT},
-    {0, ":ir", "this is a text profile with PGO counters, not a heap profile", PGO_HINT},
+    {0, "adcg*704", SAMPLE_PROFILE},
 };
 
 static bool bears_mark(hdx_bytes head, int offset, const char *mark)
@@ -89,9 +83,23 @@ static hdx_status refuse_runtime_text(const char *name, const char *line, hdx_er
     return HDX_ERR_FORMAT;
 }
 
+/* As in "main:184019:0". */
+static bool begins_sample_profile(const char *line)
+{
+    const char *at = line + strlen(line);
+    for (int numbers = 0; numbers < 2; numbers++) {
+        const char *end = at;
+        while (at > line && at[-1] >= '0' && at[-1] <= '9')
+            at--;
+        if (at == end || at == line || *--at != ':')
+            return false;
+    }
+    return true;
+}
+
 static bool names_a_profile(const char *line)
 {
-    static const char *const suffixes[] = {".memprofraw", ".profdata", ".hdx", "memprof.profraw."};
+    static const char *const suffixes[] = {".memprofraw", ".profdata", ".hdx", ".profraw"};
     for (size_t i = 0; i < HDX_COUNT_OF(suffixes); i++)
         if (strstr(line, suffixes[i]))
             return true;
@@ -108,8 +116,8 @@ hdx_status hdx_refuse_stranger(const char *name, hdx_bytes head, hdx_error *err)
                                        .hint = "name it with --input-files '",
                                        .hint_after_name = "'"};
     static const mistaken_kind unknown = {
-        .message = "this is not a heap profile",
-        .hint = "heapdex reads .memprofraw, .hdx, LLVM indexed and YAML profiles"};
+        .message = "this is not a heap profile, nor one of counters",
+        .hint = "heapdex reads .memprofraw, .profraw, .hdx, LLVM indexed, YAML and text profiles"};
 
     if (head.size == 0)
         return refuse(name, &empty, err);
@@ -127,5 +135,7 @@ hdx_status hdx_refuse_stranger(const char *name, hdx_bytes head, hdx_error *err)
         return refuse(name, &unknown, err);
     if (is_from_runtime(line))
         return refuse_runtime_text(name, line, err);
+    if (begins_sample_profile(line))
+        return refuse(name, &(mistaken_kind){0, "", SAMPLE_PROFILE}, err);
     return refuse(name, names_a_profile(line) ? &list : &unknown, err);
 }

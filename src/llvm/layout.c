@@ -15,6 +15,10 @@ const hdx_llvm_dialect hdx_llvm_dialects[HDX_LLVM_LAST_SECTION + 1] = {
     {.offset_count = 4, .reference_size = 4, .has_arrays = true, .has_extras = true},
 };
 
+const uint32_t hdx_llvm_cutoffs[HDX_LLVM_CUTOFF_COUNT] = {
+    10000,  100000, 200000, 300000, 400000, 500000, 600000, 700000,
+    800000, 900000, 950000, 990000, 999000, 999900, 999990, 999999};
+
 static const struct {
     const char *name;
     uint32_t since;

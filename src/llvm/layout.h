@@ -15,14 +15,18 @@
 
 enum {
     HDX_LLVM_FIRST_CONTAINER = 8, /* that can hold a MemProf section */
-    HDX_LLVM_LAST_CONTAINER = 13,
+    HDX_LLVM_LAST_CONTAINER = 14,
     HDX_LLVM_LAST_SECTION = 4,
 
     HDX_LLVM_FRAME_SIZE = 17,
     HDX_LLVM_POINTER_FIELD = HDX_LAST_LLVM_FIELD + 1, /* a stale address: no information */
     HDX_LLVM_NAME_SEPARATOR = 1,
-    HDX_LLVM_SUMMARY_WORDS = 6
+    HDX_LLVM_SUMMARY_WORDS = 6,
+    HDX_LLVM_CUTOFF_COUNT = 16
 };
+
+/* The shares of all counts, in millionths, that a summary of PGO counters tells about. */
+extern const uint32_t hdx_llvm_cutoffs[HDX_LLVM_CUTOFF_COUNT];
 
 /* What sets the versions of the MemProf section apart. */
 typedef struct hdx_llvm_dialect {

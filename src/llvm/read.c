@@ -156,6 +156,8 @@ static hdx_status begin_reading(llvm_reader *reader, const hdx_reader_options *t
                                           .has_pgo_counters = map->container.has_pgo_counters,
                                           .sections = map->parts,
                                           .section_count = map->part_count};
+    reader->base.counters = map->container.has_pgo_counters ? &reader->file : NULL;
+    reader->base.has_only_counters = reader->base.counters && !map->container.memprof;
     if (map->container.memprof)
         reader->base.info.traits =
             (hdx_traits){.flags = HDX_TRAIT_RUNS_GUESSED, .tallies[HDX_TALLY_RUNS] = 1};

@@ -12,6 +12,5 @@ bool hdx_llvm_sniff(hdx_bytes head);
 hdx_status hdx_llvm_open(const hdx_env *env, hdx_file *file, const hdx_reader_options *options,
                          hdx_reader **out, hdx_error *err);
 
-/* Adds all its MemProf data, if it has any, to `part`. */
-hdx_status hdx_llvm_load(const hdx_env *env, const hdx_file *file, hdx_part *part,
-                         bool *has_pgo_counters, hdx_error *err);
+/* Adds all its MemProf data, if it has any, to `part`. Its table of counters is only checked. */
+hdx_status hdx_llvm_load(const hdx_env *env, const hdx_file *file, hdx_part *part, hdx_error *err);

@@ -17,9 +17,8 @@ static hdx_status load(hdx_llvm_contexts *self, const hdx_file *file, uint32_t f
                        hdx_collector *collector, hdx_error *err)
 {
     hdx_part *part;
-    bool has_pgo_counters;
     HDX_TRY(hdx_part_new(self->env, self->spool, fields, 1, &part, err));
-    hdx_status status = hdx_llvm_load(self->env, file, part, &has_pgo_counters, err);
+    hdx_status status = hdx_llvm_load(self->env, file, part, err);
     if (status == HDX_OK)
         status = hdx_collector_commit(collector, part, err);
     hdx_part_free(part);

@@ -193,7 +193,6 @@ static hdx_status load(loader *self, hdx_error *err)
 {
     hdx_llvm_cursor_open(self->env, &self->map, 0, &self->cursor);
 
-    /* They may be copied to the output as they are, and damage should not spread. */
     HDX_TRY(hdx_llvm_verify_counters(&self->map, &self->cursor.pages, err));
     if (!self->map.container.memprof) {
         self->catalog->traits = (hdx_traits){0}; /* it is no run */
@@ -205,12 +204,10 @@ static hdx_status load(loader *self, hdx_error *err)
     return take_data(self, err);
 }
 
-hdx_status hdx_llvm_load(const hdx_env *env, const hdx_file *file, hdx_part *part,
-                         bool *has_pgo_counters, hdx_error *err)
+hdx_status hdx_llvm_load(const hdx_env *env, const hdx_file *file, hdx_part *part, hdx_error *err)
 {
     loader self = {.env = env, .part = part, .catalog = hdx_part_catalog(part), .site = HDX_NO_ID};
     HDX_TRY(hdx_llvm_read_map(env, file, &self.map, err));
-    *has_pgo_counters = self.map.container.has_pgo_counters;
     const hdx_status status = load(&self, err);
     hdx_vec_free(env, &self.owners);
     hdx_vec_free(self.catalog->env, &self.site_functions);

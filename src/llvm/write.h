@@ -15,7 +15,9 @@ typedef struct hdx_llvm_options {
     bool full_schema;
     const hdx_thresholds *thresholds; /* for the summary of section 4 */
 
-    const hdx_file *pgo; /* an indexed file whose PGO counters are carried over, or NULL */
+    /* An indexed file of IR counters that the section is added to, or NULL. Its container is kept,
+       and must be one that can hold a section. */
+    const hdx_file *pgo;
 
     /* If not NULL, the only functions that get a record, ascending. */
     const uint64_t *only;
@@ -24,6 +26,9 @@ typedef struct hdx_llvm_options {
 
 /* Checks that the options agree with each other, and gives the fields that they will write. */
 hdx_status hdx_llvm_plan(const hdx_llvm_options *options, uint32_t *fields, hdx_error *err);
+
+/* The last container that a release of clang reads, which hdx_llvm_plan() has taken; 0 for 0. */
+uint32_t hdx_llvm_last_container(uint32_t clang);
 
 /* What grows with the profile goes to `spool`. What the layout cannot hold is named in a warning,
    or refused. */

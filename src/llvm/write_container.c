@@ -30,18 +30,15 @@ static hdx_status copy_extent(const hdx_file *file, hdx_llvm_extent extent, hdx_
     return HDX_OK;
 }
 
-/* clang 16 crashes on a summary without cutoffs, so these are the ones that LLVM writes. */
+/* clang 16 crashes on a summary without cutoffs. */
 static void put_empty_summary(hdx_buffer *out)
 {
-    static const uint32_t cutoffs[] = {10000,  100000, 200000, 300000, 400000, 500000,
-                                       600000, 700000, 800000, 900000, 950000, 990000,
-                                       999000, 999900, 999990, 999999};
     const size_t totals = 6;
     hdx_put_u64(out, totals);
-    hdx_put_u64(out, HDX_COUNT_OF(cutoffs));
+    hdx_put_u64(out, HDX_LLVM_CUTOFF_COUNT);
     hdx_put_zeros(out, 8 * totals);
-    for (size_t i = 0; i < HDX_COUNT_OF(cutoffs); i++) {
-        hdx_put_u64(out, cutoffs[i]);
+    for (size_t i = 0; i < HDX_LLVM_CUTOFF_COUNT; i++) {
+        hdx_put_u64(out, hdx_llvm_cutoffs[i]);
         hdx_put_zeros(out, 16);
     }
 }

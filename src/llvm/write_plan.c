@@ -16,7 +16,7 @@ enum {
     DEFAULT_CONTAINER = 9,
     DEFAULT_SECTION = 3,
     FIRST_CLANG = 16,
-    LAST_CLANG = 22,
+    LAST_CLANG = 23,
     FIELD_LIST_SIZE = 640
 };
 
@@ -32,7 +32,7 @@ static const audience anybody = {HDX_LLVM_LAST_CONTAINER, 0, HDX_LLVM_LAST_SECTI
 static const audience clangs[LAST_CLANG - FIRST_CLANG + 1] = {
     {9, 0, 0, BY_EXTREMES},  {10, 0, 0, BY_AVERAGES}, {11, 0, 0, BY_AVERAGES},
     {12, 0, 3, BY_AVERAGES}, {12, 2, 3, BY_AVERAGES}, {12, 2, 4, BY_AVERAGES},
-    {13, 2, 4, BY_AVERAGES},
+    {13, 2, 4, BY_AVERAGES}, {14, 2, 4, BY_AVERAGES},
 };
 
 static const audience *audience_of(const hdx_llvm_options *options)
@@ -147,47 +147,9 @@ static void warn_of_extras(const hdx_env *env, const hdx_catalog *catalog, uint3
                  section);
 }
 
-static hdx_status refuse_front_end_counters(const char *name, hdx_error *err)
+uint32_t hdx_llvm_last_container(uint32_t clang)
 {
-    const hdx_status status =
-        hdx_fail(err, HDX_ERR_INCOMPATIBLE, name,
-                 "holds front-end PGO counters, which clang refuses in a file with a heap profile");
-    hdx_error_hint(err,
-                   "keep two files: heapdex merge INPUT... --drop-pgo-counters -o heap.profdata && "
-                   "clang -fprofile-instr-use=%s -fmemory-profile-use=heap.profdata ...",
-                   name);
-    return status;
-}
-
-static hdx_status refuse_container(const hdx_llvm_options *options, uint32_t version, uint32_t last,
-                                   hdx_error *err)
-{
-    const char *name = options->pgo->name;
-    const hdx_status status = hdx_fail(err, HDX_ERR_INCOMPATIBLE, name,
-                                       "its PGO counters are tied to container version %" PRIu32
-                                       ", but this output needs one of %d to %" PRIu32,
-                                       version, HDX_LLVM_FIRST_CONTAINER, last);
-    hdx_error_hint(err,
-                   "add --drop-pgo-counters, or rewrite them for the compiler that will read them: "
-                   "llvm-profdata merge --text %s -o pgo.proftext && "
-                   "llvm-profdata-%" PRIu32 " merge pgo.proftext -o pgo.profdata",
-                   name, options->for_clang ? options->for_clang : FIRST_CLANG);
-    return status;
-}
-
-/* The encoding of counters depends on the container's version, so they keep theirs. A version that
-   the caller chose is then an upper bound. */
-static hdx_status adopt_container(const hdx_env *env, const hdx_llvm_options *options,
-                                  hdx_llvm_container *container, hdx_error *err)
-{
-    HDX_TRY(hdx_llvm_read_container(env, options->pgo, container, err));
-    if (!(container->flags & HDX_LLVM_IR_COUNTERS))
-        return refuse_front_end_counters(options->pgo->name, err);
-    const uint32_t last = options->container_version ? options->container_version
-                                                     : audience_of(options)->last_container;
-    if (container->version < HDX_LLVM_FIRST_CONTAINER || container->version > last)
-        return refuse_container(options, container->version, last, err);
-    return HDX_OK;
+    return clang ? clangs[clang - FIRST_CLANG].last_container : 0;
 }
 
 hdx_status hdx_llvm_choose_layout(const hdx_env *env, const hdx_llvm_options *options,
@@ -206,7 +168,7 @@ hdx_status hdx_llvm_choose_layout(const hdx_env *env, const hdx_llvm_options *op
                                                          : DEFAULT_CONTAINER,
                                 .pgo = options->pgo};
     if (options->pgo)
-        HDX_TRY(adopt_container(env, options, &layout->container, err));
+        HDX_TRY(hdx_llvm_read_container(env, options->pgo, &layout->container, err));
     uint32_t ids = schema_ids(options, section);
     for (hdx_field field; (field = hdx_take_field(&ids));)
         (void)hdx_llvm_schema_add(&layout->schema, field);

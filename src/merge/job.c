@@ -9,6 +9,10 @@
 #include <math.h>
 #include <strings.h>
 
+enum {
+    CONTAINER_OF_LLVM_22 = 13
+};
+
 static hdx_format format_by_suffix(const char *path)
 {
     const char *suffix = path ? strrchr(path, '.') : NULL;
@@ -16,7 +20,7 @@ static hdx_format format_by_suffix(const char *path)
         return HDX_FORMAT_HDX;
     if (suffix && (strcasecmp(suffix, ".yaml") == 0 || strcasecmp(suffix, ".yml") == 0))
         return HDX_FORMAT_YAML;
-    return HDX_FORMAT_LLVM;
+    return suffix && strcasecmp(suffix, ".proftext") == 0 ? HDX_FORMAT_PROFTEXT : HDX_FORMAT_LLVM;
 }
 
 static hdx_status check_options(const hdx_job *job, hdx_error *err)
@@ -25,12 +29,12 @@ static hdx_status check_options(const hdx_job *job, hdx_error *err)
     const bool has_llvm_options = options->for_clang || options->memprof_version ||
                                   options->container_version || options->full_schema;
     const char *mistake = NULL;
-    if ((unsigned)options->format > HDX_FORMAT_YAML)
-        mistake = "the output format must be hdx, llvm or yaml";
+    if ((unsigned)options->format > HDX_FORMAT_YAML && options->format != HDX_FORMAT_PROFTEXT)
+        mistake = "the output format must be hdx, llvm, yaml or proftext";
     else if ((unsigned)options->failure_mode > HDX_FAIL_NEVER)
         mistake = "unknown failure mode";
-    else if (has_llvm_options &&
-             (options->format == HDX_FORMAT_HDX || options->format == HDX_FORMAT_YAML))
+    else if (has_llvm_options && options->format != HDX_FORMAT_LLVM &&
+             options->format != HDX_FORMAT_AUTO)
         mistake = "--for-clang, --memprof-version and --memprof-full-schema are for LLVM output";
     else if (options->full_schema && options->fields == HDX_FIELDS_CLANG)
         mistake = "--memprof-full-schema and --fields clang contradict each other";
@@ -56,6 +60,10 @@ static hdx_status plan(hdx_job *job, const hdx_merge_options *given, const char 
                                    .container_version = options->container_version,
                                    .full_schema = options->full_schema,
                                    .thresholds = thresholds};
+    if (options->like_llvm_profdata && !options->for_clang && !options->memprof_version)
+        job->llvm.memprof_version = HDX_MEMPROF_V3;
+    if (options->like_llvm_profdata && !options->for_clang && !options->container_version)
+        job->llvm.container_version = CONTAINER_OF_LLVM_22;
     job->keep = options->fields ? options->fields : HDX_FIELDS_EVERY;
     if (options->format == HDX_FORMAT_LLVM)
         HDX_TRY(hdx_llvm_plan(&job->llvm, &job->keep, err));
@@ -77,6 +85,8 @@ hdx_status hdx_job_new(const hdx_env *env, const hdx_merge_options *options, con
     if (status == HDX_OK)
         status = hdx_collector_new(job->env, job->budget.spool, &job->collector, err);
     if (status == HDX_OK)
+        status = hdx_pgo_collection_open(&job->counters, job->env, job->options.pgo, err);
+    if (status == HDX_OK)
         return HDX_OK;
     *out = NULL;
     return hdx_job_end(job, status, err);
@@ -88,7 +98,7 @@ hdx_status hdx_job_end(hdx_job *job, hdx_status status, hdx_error *err)
         return status;
     status = hdx_budget_explain(&job->budget, status, err);
     hdx_collector_free(job->collector);
-    hdx_file_close(&job->budget.callers, &job->pgo);
+    hdx_pgo_collection_close(&job->counters);
     hdx_free(&job->budget.callers, job->with_accesses);
     hdx_free(&job->budget.callers, job->without_accesses);
     hdx_budget_close(&job->budget);
@@ -153,7 +163,6 @@ static hdx_status write_source(hdx_job *job, hdx_format format, hdx_sink *sink, 
     meter kept = meter_of(job, source, false);
 
     hdx_writing writing = {job->env, &kept.base, sink, job->budget.threads, 0, 0};
-    job->llvm.pgo = job->pgo.name ? &job->pgo : NULL;
     const hdx_status status = format == HDX_FORMAT_LLVM
                                   ? hdx_llvm_write(&writing, job->budget.spool, &job->llvm, err)
                                   : hdx_native_write(&writing, err);
@@ -213,11 +222,16 @@ static void warn_of_result(const hdx_job *job, const char *output, const hdx_tra
             options->thresholds->cold_lifetime, options->thresholds->cold_density);
 }
 
-hdx_status hdx_job_write(hdx_job *job, const char *output, hdx_sink *sink, hdx_error *err)
+hdx_status hdx_job_write_heap(hdx_job *job, const char *output, const hdx_file *pgo, hdx_sink *sink,
+                              hdx_error *err)
 {
+    job->llvm.pgo = pgo;
     if (job->options.format == HDX_FORMAT_AUTO)
         job->options.format = format_by_suffix(output);
     const hdx_format format = job->options.format;
+    if (format == HDX_FORMAT_PROFTEXT)
+        return hdx_fail(err, HDX_ERR_INCOMPATIBLE, output,
+                        "this format holds counters, and has no place for a heap profile");
     const hdx_traits traits = hdx_collector_catalog(job->collector)->traits;
     if (format != HDX_FORMAT_HDX && traits.flags & HDX_TRAIT_NO_ACCESSES) {
         hdx_error_set(

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "collect/collector.h"
+#include "counters/collection.h"
 #include "input/inputs.h"
 #include "raw/raw.h"
 #include "spool/budget.h"
@@ -24,8 +25,9 @@ typedef struct hdx_job {
     /* What the inputs have told. */
     uint32_t seen_fields;
     uint64_t input_bytes;
-    hdx_raw_facts raw;                      /* of the last raw one */
-    hdx_file pgo;                           /* the one with PGO counters, if any */
+    hdx_raw_facts raw;    /* of the last raw one */
+    uint64_t heap_inputs; /* those that had a heap profile */
+    hdx_pgo_collection counters;
     char *with_accesses, *without_accesses; /* the name of the first of each kind, if any */
 } hdx_job;
 
@@ -51,3 +53,18 @@ hdx_status hdx_job_reader(hdx_job *job, const hdx_reader_options *options, hdx_r
 
 /* Writes all that was committed to `sink`, which leads to `output`, and completes the summary. */
 hdx_status hdx_job_write(hdx_job *job, const char *output, hdx_sink *sink, hdx_error *err);
+
+/* The part of that which writes the heap profile, after the indexed counters in `pgo` if that is
+   not NULL. */
+hdx_status hdx_job_write_heap(hdx_job *job, const char *output, const hdx_file *pgo, hdx_sink *sink,
+                              hdx_error *err);
+
+/* Writes the counters that were committed to a scratch indexed file, and opens that with the
+   caller's hooks. */
+hdx_status hdx_job_counters_file(hdx_job *job, hdx_file *file, hdx_error *err);
+
+/* Fails unless the output has a place for the counters of the input `name`. */
+hdx_status hdx_job_admit_counters(const hdx_job *job, const char *name, hdx_error *err);
+
+/* Whether some input is a file of raw counters from a clang that reads only MemProf section 0. */
+bool hdx_has_old_counters(const hdx_inputs *inputs);

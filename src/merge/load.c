@@ -5,10 +5,8 @@
 #include "native/native.h"
 #include "raw/resolver.h"
 #include "yaml/yaml.h"
+#include "llvm/layout.h"
 #include "llvm/read.h"
-
-#include <inttypes.h>
-#include <stdio.h>
 
 enum {
     MAX_OPEN_INPUTS = 64, /* each takes up to three descriptors, of as few as 256 */
@@ -23,7 +21,8 @@ typedef struct loading {
     hdx_format opened_format;
     hdx_binaries binaries;
     hdx_resolver *resolver;
-    pthread_mutex_t lock; /* for the job and the resolver */
+    hdx_pgo_input *counters; /* one for each thread */
+    pthread_mutex_t lock;    /* for the job and the resolver */
 } loading;
 
 /* One input on its way. */
@@ -31,7 +30,8 @@ typedef struct load {
     const hdx_input *input;
     hdx_file file;
     hdx_format format;
-    hdx_part *part;
+    hdx_part *part; /* NULL without a heap profile */
+    hdx_pgo_input *counters;
     hdx_raw_places places;
     hdx_raw_facts raw;
     bool has_pgo_counters;
@@ -85,12 +85,46 @@ static hdx_status fill_part(const loading *self, load *one, hdx_error *err)
         return hdx_raw_load(env, &one->file, &self->binaries, one->part, &one->places, &one->raw,
                             err);
     case HDX_FORMAT_LLVM:
-        return hdx_llvm_load(env, &one->file, one->part, &one->has_pgo_counters, err);
+        return hdx_llvm_load(env, &one->file, one->part, err);
     case HDX_FORMAT_YAML:
         return hdx_yaml_load(env, &one->file, one->part, err);
     default:
         return load_native(self, one, err);
     }
+}
+
+static hdx_status look_inside(const hdx_job *job, load *one, bool *has_heap, hdx_error *err)
+{
+    one->has_pgo_counters = one->format == HDX_FORMAT_PROFRAW || one->format == HDX_FORMAT_PROFTEXT;
+    *has_heap = !one->has_pgo_counters;
+    if (one->format != HDX_FORMAT_LLVM)
+        return HDX_OK;
+    hdx_llvm_container container;
+    HDX_TRY(hdx_llvm_read_container(job->env, &one->file, &container, err));
+    *has_heap = container.memprof;
+    one->has_pgo_counters = container.has_pgo_counters || !container.memprof;
+    return HDX_OK;
+}
+
+static hdx_status refuse_counters(const char *name, hdx_error *err)
+{
+    hdx_error_set(err, HDX_ERR_FORMAT, name, NULL, HDX_NO_OFFSET,
+                  "has counters of PGO or coverage, and no heap profile");
+    hdx_error_hint(err, "of the reports, only info, show and verify take counters");
+    return HDX_ERR_FORMAT;
+}
+
+static hdx_status read_counters(const loading *self, load *one, hdx_error *err)
+{
+    hdx_job *job = self->job;
+    if (job->options.drop_pgo_counters) {
+        one->has_pgo_counters = false;
+        return job->is_for_reading && one->format != HDX_FORMAT_LLVM
+                   ? refuse_counters(one->file.name, err)
+                   : HDX_OK;
+    }
+    return hdx_pgo_read(&job->counters, &self->binaries, &one->file, one->format, one->counters,
+                        err);
 }
 
 static hdx_status read_input(const loading *self, load *one, hdx_error *err)
@@ -99,43 +133,16 @@ static hdx_status read_input(const loading *self, load *one, hdx_error *err)
     one->format = self->opened_format;
     HDX_TRY(self->opened ? hdx_file_share(job->env, self->opened, &one->file, err)
                          : hdx_input_open(job->env, one->input, &one->file, &one->format, err));
+    bool has_heap;
+    HDX_TRY(look_inside(job, one, &has_heap, err));
+    if (one->has_pgo_counters)
+        HDX_TRY(hdx_error_blame(err, read_counters(self, one, err), one->file.name));
+    if (!has_heap)
+        return HDX_OK;
     HDX_TRY(
         hdx_part_new(job->env, job->budget.spool, job->keep, one->input->weight, &one->part, err));
     HDX_TRY(hdx_error_blame(err, fill_part(self, one, err), one->file.name));
     return hdx_part_settle(one->part, err);
-}
-
-/* heapdex carries PGO counters over as they are: it neither adds nor scales them. */
-static hdx_status take_pgo_counters(hdx_job *job, const load *one, hdx_error *err)
-{
-    const char *name = one->file.name, *other = job->pgo.name;
-    if (job->options.format != HDX_FORMAT_LLVM) {
-        hdx_error_set(err, HDX_ERR_INCOMPATIBLE, name, NULL, HDX_NO_OFFSET,
-                      "has PGO counters, for which %s output has no place",
-                      hdx_format_name(job->options.format));
-        hdx_error_hint(err,
-                       "to keep them: heapdex merge %s INPUT... -o merged.profdata; "
-                       "heapdex merge --drop-pgo-counters leaves them out",
-                       name);
-        return HDX_ERR_INCOMPATIBLE;
-    }
-    if (!other && one->input->weight == 1)
-        return hdx_file_share(job->env, &one->file, &job->pgo, err);
-    if (other)
-        hdx_error_set(err, HDX_ERR_INCOMPATIBLE, name, NULL, HDX_NO_OFFSET,
-                      "has PGO counters, and so has %s; heapdex cannot add them up", other);
-    else
-        hdx_error_set(err, HDX_ERR_INCOMPATIBLE, name, NULL, HDX_NO_OFFSET,
-                      "has PGO counters, which heapdex cannot weigh");
-    char weight[64] = "";
-    if (one->input->weight != 1)
-        (void)snprintf(weight, sizeof weight, "--weighted-input=%" PRIu64 ",", one->input->weight);
-    hdx_error_hint(err,
-                   "llvm-profdata merge %s%s%s%s -o counters.profdata && "
-                   "heapdex merge INPUT... --drop-pgo-counters -o heap.hdx && "
-                   "heapdex merge counters.profdata heap.hdx -o merged.profdata",
-                   other ? other : "", other ? " " : "", weight, name);
-    return HDX_ERR_INCOMPATIBLE;
 }
 
 static hdx_status check_traits(hdx_job *job, const char *name, const hdx_traits *traits,
@@ -162,15 +169,30 @@ static hdx_status check_traits(hdx_job *job, const char *name, const hdx_traits 
     return HDX_OK;
 }
 
+/* An indexed file with nothing in it, as a merge of no inputs leaves, fits any output. */
+static hdx_status commit_counters(hdx_job *job, const load *one, hdx_error *err)
+{
+    const hdx_pgo_store *read = &one->counters->store;
+    const bool is_empty =
+        one->format == HDX_FORMAT_LLVM && !read->functions.count && !read->traces.kept.count;
+    if (is_empty && hdx_job_admit_counters(job, one->file.name, NULL) != HDX_OK)
+        return HDX_OK;
+    HDX_TRY(hdx_job_admit_counters(job, one->file.name, err));
+    return hdx_pgo_commit(&job->counters, one->counters, one->file.name, one->input->weight, err);
+}
+
 static hdx_status commit(loading *self, load *one, hdx_error *err)
 {
     hdx_job *job = self->job;
-    if (one->has_pgo_counters && !job->options.drop_pgo_counters)
-        HDX_TRY(take_pgo_counters(job, one, err));
-    HDX_TRY(check_traits(job, one->file.name, &hdx_part_catalog(one->part)->traits, err));
+    if (one->has_pgo_counters)
+        HDX_TRY(commit_counters(job, one, err));
     job->summary.inputs++;
-    job->seen_fields |= hdx_part_seen_fields(one->part);
     job->input_bytes += one->file.size;
+    if (!one->part)
+        return HDX_OK;
+    HDX_TRY(check_traits(job, one->file.name, &hdx_part_catalog(one->part)->traits, err));
+    job->heap_inputs++;
+    job->seen_fields |= hdx_part_seen_fields(one->part);
     if (one->format != HDX_FORMAT_RAW)
         return hdx_collector_commit(job->collector, one->part, err);
     job->raw = one->raw;
@@ -194,15 +216,15 @@ static hdx_status reject_raw_input(void *context, const hdx_error *why, hdx_erro
     hdx_job *job = context;
     job->summary.inputs--;
     job->summary.raw_inputs--;
+    job->heap_inputs--;
     return skip_or_fail(job, why, err);
 }
 
 static hdx_status load_input(void *context, unsigned worker, size_t index, hdx_error *err)
 {
-    (void)worker;
     loading *self = context;
     hdx_job *job = self->job;
-    load one = {.input = &self->inputs->list.items[index]};
+    load one = {.input = &self->inputs->list.items[index], .counters = &self->counters[worker]};
     hdx_error why;
     hdx_progress(job->env, "reading", index, self->inputs->list.count);
     hdx_status status = read_input(self, &one, &why);
@@ -217,6 +239,21 @@ static hdx_status load_input(void *context, unsigned worker, size_t index, hdx_e
     return status;
 }
 
+static hdx_status load_on_threads(loading *self, hdx_error *err)
+{
+    const hdx_env *env = self->job->env;
+    const unsigned threads = HDX_MIN(self->job->budget.threads, MAX_OPEN_INPUTS);
+    self->counters = hdx_new_array(env, hdx_pgo_input, threads);
+    if (!self->counters)
+        return hdx_fail_memory(err);
+    const hdx_status status =
+        hdx_parallel_for(env, threads, self->inputs->list.count, load_input, self, err);
+    for (unsigned i = 0; i < threads; i++)
+        hdx_pgo_input_free(&self->counters[i]);
+    hdx_free(env, self->counters);
+    return status;
+}
+
 static hdx_status load_all(loading *self, hdx_error *err)
 {
     hdx_job *job = self->job;
@@ -224,8 +261,7 @@ static hdx_status load_all(loading *self, hdx_error *err)
     HDX_TRY(
         hdx_binaries_open(job->env, &inputs->binaries, &inputs->debug_dirs, &self->binaries, err));
     HDX_TRY(hdx_resolver_new(job->env, &self->binaries, &job->budget, &self->resolver, err));
-    const unsigned threads = HDX_MIN(job->budget.threads, MAX_OPEN_INPUTS);
-    HDX_TRY(hdx_parallel_for(job->env, threads, inputs->list.count, load_input, self, err));
+    HDX_TRY(load_on_threads(self, err));
     HDX_TRY(hdx_resolver_finish(self->resolver, job->collector, reject_raw_input, job, err));
     if (job->summary.inputs == 0 && job->options.failure_mode != HDX_FAIL_NEVER)
         return hdx_fail(err, HDX_ERR_FORMAT, NULL, "%s",

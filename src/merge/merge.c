@@ -3,16 +3,42 @@
 #include "base/output.h"
 #include "merge/job.h"
 
+static hdx_status guard_counters(const hdx_job *job, const hdx_inputs *inputs,
+                                 const hdx_destination *heap, hdx_error *err)
+{
+    hdx_destination to;
+    HDX_TRY(hdx_options_copy(&to, sizeof to, job->counters.choice.options.destination, err));
+    if (to.path && heap->path &&
+        (strcmp(to.path, heap->path) == 0 || hdx_is_same_file(to.path, heap->path)))
+        return hdx_fail(err, HDX_ERR_USAGE, to.path, "is named for both outputs");
+    return hdx_guard_merged_output(inputs, &to, err);
+}
+
+/* The section decides which fields are kept, so this must be known before any input is loaded. */
+static hdx_status suit_old_counters(hdx_job *job, const hdx_inputs *inputs, hdx_error *err)
+{
+    const hdx_merge_options *options = &job->options;
+    if (options->format != HDX_FORMAT_LLVM || options->for_clang || options->memprof_version ||
+        options->drop_pgo_counters || inputs->list.count < 2 || !hdx_has_old_counters(inputs))
+        return HDX_OK;
+    job->llvm.memprof_version = HDX_MEMPROF_V0;
+    return hdx_llvm_plan(&job->llvm, &job->keep, err);
+}
+
 static hdx_status run(hdx_job *job, const hdx_inputs *inputs, const hdx_destination *destination,
                       hdx_error *err)
 {
     /* An output that cannot be created is better told before the work than after it. */
     HDX_TRY(hdx_guard_merged_output(inputs, destination, err));
+    HDX_TRY(guard_counters(job, inputs, destination, err));
     hdx_output *output;
-    const bool is_text = job->options.format == HDX_FORMAT_YAML;
+    const bool is_text =
+        job->options.format == HDX_FORMAT_YAML || job->options.format == HDX_FORMAT_PROFTEXT;
     HDX_TRY(hdx_output_open(job->env, destination, is_text ? HDX_OUTPUT_STREAM : HDX_OUTPUT_WHOLE,
                             &output, err));
-    hdx_status status = hdx_job_load(job, inputs, NULL, HDX_FORMAT_AUTO, err);
+    hdx_status status = suit_old_counters(job, inputs, err);
+    if (status == HDX_OK)
+        status = hdx_job_load(job, inputs, NULL, HDX_FORMAT_AUTO, err);
     if (status == HDX_OK)
         status = hdx_job_write(job, destination->path, hdx_output_sink(output), err);
     return hdx_output_close(output, status, err);

@@ -1,25 +1,30 @@
 #include "merge/open.h"
 
+#include "counters/read_indexed.h"
 #include "merge/job.h"
 #include "native/native.h"
 #include "llvm/read.h"
 
-/* Reads a scratch .hdx file, but tells of the inputs that it was made from. */
+/* Reads a scratch .hdx file, but tells of the inputs that it was made from. It also stands before
+   an LLVM file with counters, which that format's reader does not decode. */
 typedef struct stand_in {
     hdx_reader base;
     hdx_reader *scratch;
+    hdx_file counters; /* a scratch file too, or closed */
     hdx_section sections[HDX_RAW_SECTION_COUNT];
 } stand_in;
 
 static void stand_in_close(hdx_reader *reader)
 {
     hdx_reader_close(((stand_in *)reader)->scratch);
+    hdx_file_close(&reader->env, &((stand_in *)reader)->counters);
     hdx_free(&reader->env, reader);
 }
 
 static hdx_status stand_in_verify(const hdx_reader *reader, hdx_error *err)
 {
-    return hdx_reader_verify(((const stand_in *)reader)->scratch, err);
+    HDX_TRY(hdx_reader_verify(((const stand_in *)reader)->scratch, err));
+    return reader->counters ? hdx_pgo_verify(&reader->env, reader->counters, err) : HDX_OK;
 }
 
 static hdx_status stand_in_cursor(const hdx_reader *reader, hdx_cursor **out, hdx_error *err)
@@ -36,7 +41,10 @@ static void describe_inputs(stand_in *self, const hdx_job *job, hdx_format forma
     hdx_reader_info *info = &self->base.info;
     *info = self->scratch->info;
     info->format = format;
-    info->version = format == HDX_FORMAT_RAW ? job->raw.version : 0;
+    info->version = format == HDX_FORMAT_RAW       ? job->raw.version
+                    : format == HDX_FORMAT_PROFRAW ? job->counters.raw_version
+                                                   : 0;
+    info->has_pgo_counters = self->base.counters != NULL;
     info->file_size = job->input_bytes;
     info->sections = self->sections;
     info->section_count = format == HDX_FORMAT_RAW ? HDX_RAW_SECTION_COUNT : 1;
@@ -79,26 +87,60 @@ typedef struct wishes {
     uint32_t keep; /* in the source */
 } wishes;
 
-static hdx_status load(opening *self, const hdx_inputs *inputs, uint32_t keep, hdx_error *err)
+static hdx_status load(opening *self, const hdx_inputs *inputs, uint32_t keep, bool keeps_counters,
+                       hdx_error *err)
 {
+    static const hdx_pgo_options whole = {.size = sizeof whole,
+                                          .keep_vtable_symbols = true,
+                                          .trace_reservoir_size = UINT64_MAX,
+                                          .max_trace_length = UINT64_MAX};
     const hdx_merge_options options = {.size = sizeof options,
                                        .format = HDX_FORMAT_HDX,
                                        .fields = keep,
-                                       .drop_pgo_counters = true};
+                                       .drop_pgo_counters = !keeps_counters,
+                                       .pgo = &whole};
     HDX_TRY(hdx_job_new(self->env, &options, NULL, &self->job, err));
     self->job->is_for_reading = true;
     return hdx_job_load(self->job, inputs, self->file.name ? &self->file : NULL, self->format, err);
 }
 
+/* It becomes the opening's reader, and takes over the one before. */
+static stand_in *add_stand_in(opening *self)
+{
+    stand_in *reader = hdx_new(self->env, stand_in);
+    if (!reader)
+        return NULL;
+    reader->base = (hdx_reader){.ops = &stand_in_ops, .env = *self->env};
+    reader->scratch = self->reader;
+    self->reader = &reader->base;
+    return reader;
+}
+
+static hdx_status open_indexed(opening *self, const hdx_reader_options *options, hdx_error *err)
+{
+    HDX_TRY(hdx_llvm_open(self->env, &self->file, options, &self->reader, err));
+    if (!self->reader->counters)
+        return HDX_OK;
+    stand_in *reader = add_stand_in(self);
+    if (!reader)
+        return hdx_fail_memory(err);
+    reader->base = *reader->scratch;
+    reader->base.ops = &stand_in_ops;
+    return HDX_OK;
+}
+
 static hdx_status open_through_scratch(opening *self, const hdx_inputs *inputs,
                                        const wishes *wished, hdx_error *err)
 {
-    HDX_TRY(load(self, inputs, HDX_FIELDS_EVERY, err));
-    stand_in *reader = hdx_new(self->env, stand_in);
+    HDX_TRY(load(self, inputs, HDX_FIELDS_EVERY, true, err));
+    stand_in *reader = add_stand_in(self);
     if (!reader)
         return hdx_fail_memory(err);
-    reader->base = (hdx_reader){.ops = &stand_in_ops, .env = *self->env};
-    self->reader = &reader->base;
+    if (self->job->counters.inputs) {
+        HDX_TRY(hdx_job_counters_file(self->job, &reader->counters, err));
+        reader->base.counters = &reader->counters;
+        reader->base.has_only_counters = self->job->heap_inputs == 0;
+    }
     HDX_TRY(hdx_job_reader(self->job, wished->reader_options, &reader->scratch, err));
     describe_inputs(reader, self->job, self->format);
     if (wished->wants_source)
@@ -121,11 +163,11 @@ static hdx_status open_as_wished(opening *self, const hdx_inputs *inputs, const 
     if (wished->wants_reader && self->format != HDX_FORMAT_LLVM)
         return open_through_scratch(self, inputs, wished, err);
     if (wished->wants_source) {
-        HDX_TRY(load(self, inputs, wished->keep, err));
+        HDX_TRY(load(self, inputs, wished->keep, false, err));
         HDX_TRY(hdx_job_source(self->job, &self->stream, err));
     }
     if (wished->wants_reader)
-        return hdx_llvm_open(self->env, &self->file, wished->reader_options, &self->reader, err);
+        return open_indexed(self, wished->reader_options, err);
     return HDX_OK;
 }
 

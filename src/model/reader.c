@@ -4,11 +4,11 @@
 
 const char *hdx_format_name(hdx_format format)
 {
-    static const char *const names[] = {[HDX_FORMAT_AUTO] = "auto",
-                                        [HDX_FORMAT_HDX] = "hdx",
-                                        [HDX_FORMAT_LLVM] = "llvm",
-                                        [HDX_FORMAT_YAML] = "yaml",
-                                        [HDX_FORMAT_RAW] = "raw"};
+    static const char *const names[] = {
+        [HDX_FORMAT_AUTO] = "auto",        [HDX_FORMAT_HDX] = "hdx",
+        [HDX_FORMAT_LLVM] = "llvm",        [HDX_FORMAT_YAML] = "yaml",
+        [HDX_FORMAT_RAW] = "raw",          [HDX_FORMAT_PROFRAW] = "profraw",
+        [HDX_FORMAT_PROFTEXT] = "proftext"};
     return (size_t)format < HDX_COUNT_OF(names) ? names[format] : "unknown";
 }
 

@@ -28,6 +28,8 @@ struct hdx_reader {
     const hdx_reader_ops *ops;
     hdx_env env;
     hdx_reader_info info;
+    const struct hdx_file *counters; /* an indexed file with its PGO counters, or NULL */
+    bool has_only_counters;
 };
 
 struct hdx_cursor {

@@ -1,5 +1,7 @@
 /* What a profile is, how it came to be, and at which thresholds clang would find anything cold. */
 #include "model/field.h"
+#include "model/reader.h"
+#include "report/counters.h"
 #include "report/grid.h"
 #include "report/json.h"
 
@@ -46,6 +48,7 @@ typedef struct census {
     uint64_t stacks;
     uint64_t cold_bytes[RUNGS], cold_contexts[RUNGS];
     double longest_lifetime; /* of a stack's allocations on average, in milliseconds */
+    hdx_pgo_census pgo;
 } census;
 
 static hdx_status take_census(hdx_view *view, census *found, hdx_error *err)
@@ -97,7 +100,9 @@ static void release_room(hdx_buffer *room, hdx_buffer *out)
 static void json_file(hdx_json *json, const hdx_reader_info *file)
 {
     hdx_json_text(json, "format", hdx_format_name(file->format));
-    hdx_json_integer_or_null(json, "version", file->format != HDX_FORMAT_YAML, file->version);
+    hdx_json_integer_or_null(json, "version",
+                             file->format != HDX_FORMAT_YAML && file->format != HDX_FORMAT_PROFTEXT,
+                             file->version);
     hdx_json_integer_or_null(json, "container_version", file->container_version != 0,
                              file->container_version);
     hdx_json_integer(json, "file_size", file->file_size);
@@ -170,16 +175,19 @@ static void write_json(hdx_report *report, const census *found)
     json_origin(&json, view);
     hdx_json_real(&json, "longest_lifetime_ms", found->longest_lifetime);
     json_ladder(&json, view, found);
+    hdx_pgo_census_json(&found->pgo, &json);
     hdx_json_end(&json);
 }
 
 #define put_fact(out, label, format, ...)                                                          \
     hdx_put_format(out, "%-*s" format "\n", LABEL_WIDTH, label, __VA_ARGS__)
 
-static void put_file(hdx_buffer *out, const hdx_reader_info *file)
+static void put_file(hdx_buffer *out, const hdx_reader_info *file, bool has_heap)
 {
     const char *format = hdx_format_name(file->format);
-    if (file->container_version)
+    if (file->container_version && !has_heap)
+        put_fact(out, "format", "%s, container %u", format, file->container_version);
+    else if (file->container_version)
         put_fact(out, "format", "%s, section %u in container %u%s", format, file->version,
                  file->container_version, file->has_pgo_counters ? ", with PGO counters" : "");
     else if (file->version)
@@ -187,6 +195,8 @@ static void put_file(hdx_buffer *out, const hdx_reader_info *file)
     else
         put_fact(out, "format", "%s", format);
     put_fact(out, "size", "%s", hdx_size_text((double)file->file_size).text);
+    if (!has_heap)
+        return;
     put_fact(out, "fields", "%d of %d%s", __builtin_popcount(file->fields & ~HDX_FIELDS_HISTOGRAM),
              HDX_LAST_LLVM_FIELD, file->fields & HDX_FIELDS_HISTOGRAM ? ", and histograms" : "");
     put_fact(out, "functions", "%s", hdx_grouped_text(file->record_count).text);
@@ -302,10 +312,14 @@ static hdx_status write_text(hdx_report *report, const census *found, hdx_error 
 {
     const hdx_view *view = &report->view;
     const hdx_reader_info *file = hdx_reader_get_info(view->reader);
-    put_file(report->out, file);
-    put_totals(report->out, view, found);
-    put_origin(report->out, view);
-    if (file->section_count)
+    const bool has_heap = !view->reader->has_only_counters;
+    put_file(report->out, file, has_heap);
+    if (has_heap) {
+        put_totals(report->out, view, found);
+        put_origin(report->out, view);
+    }
+    hdx_pgo_census_print(&found->pgo, LABEL_WIDTH, report->out);
+    if (file->section_count && (has_heap || file->container_version))
         HDX_TRY(put_sections(report, file, err));
     return view->rung_count && found->stacks ? put_ladder(report, found, err) : HDX_OK;
 }
@@ -315,6 +329,7 @@ static hdx_status write_info(hdx_report *report, const hdx_inputs *inputs, hdx_e
     census found = {0};
     HDX_TRY(hdx_view_open_with_reader(&report->view, inputs, &report->options, err));
     HDX_TRY(take_census(&report->view, &found, err));
+    HDX_TRY(hdx_pgo_census_take(report->view.reader, &found.pgo, err));
     if (!hdx_report_is_json(report))
         return write_text(report, &found, err);
     write_json(report, &found);

@@ -1,11 +1,12 @@
 #include "yaml/print.h"
 
+#include "base/digits.h"
+
 #include <strings.h>
 
 enum {
     KEY_WIDTH = 16,
-    MAX_COMMENT_LENGTH = 400,
-    MAX_DIGITS = 20
+    MAX_COMMENT_LENGTH = 400
 };
 
 void hdx_yaml_put_key(hdx_buffer *out, const char *prefix, const char *key)
@@ -20,7 +21,7 @@ void hdx_yaml_put_key(hdx_buffer *out, const char *prefix, const char *key)
 void hdx_yaml_put_number(hdx_buffer *out, const char *prefix, const char *key, uint64_t value)
 {
     hdx_yaml_put_key(out, prefix, key);
-    uint8_t *at = hdx_buffer_reserve(out, MAX_DIGITS);
+    uint8_t *at = hdx_buffer_reserve(out, HDX_MAX_DECIMAL_SIZE);
     if (at)
         hdx_buffer_end_at(out, hdx_store_decimal(at, value));
     hdx_put_u8(out, '\n');

@@ -1,5 +1,6 @@
 #include "yaml/yaml.h"
 
+#include "base/digits.h"
 #include "model/field.h"
 #include "yaml/print.h"
 #include "yaml/variable.h"

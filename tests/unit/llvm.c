@@ -149,8 +149,7 @@ static void close_file(void)
 static hdx_status load_file(void)
 {
     hdx_file opened = on_disk(&plain);
-    bool has_pgo_counters;
-    const hdx_status status = hdx_llvm_load(&plain, &opened, part, &has_pgo_counters, &test_error);
+    const hdx_status status = hdx_llvm_load(&plain, &opened, part, &test_error);
     hdx_file_close(&plain, &opened);
     return status;
 }

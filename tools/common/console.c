@@ -230,8 +230,18 @@ void console_summarize(const hdx_merge_summary *summary, const char *output)
     if (summary->raw_inputs || summary->unsymbolized_bytes)
         (void)snprintf(share, sizeof share, "; %.1f%% of allocated bytes could not be symbolized",
                        all > 0 ? 100 * lost / all : 0.0);
-    console_say("%s: %" PRIu64 " input%s%s, %" PRIu64 " context%s%s, %" PRIu64 " function%s, %s%s",
-                output, summary->inputs, plural(summary->inputs), skipped, summary->contexts,
-                plural(summary->contexts), pruned, summary->functions, plural(summary->functions),
-                size_text(size, summary->output_size), share);
+    char counters[64] = "";
+    if (summary->pgo_inputs)
+        (void)snprintf(counters, sizeof counters, "; counters of %" PRIu64 " function%s",
+                       summary->pgo_functions, plural(summary->pgo_functions));
+    if (summary->pgo_inputs && !summary->version && !summary->functions)
+        console_say("%s: %" PRIu64 " input%s%s, %s%s", output, summary->inputs,
+                    plural(summary->inputs), skipped, size_text(size, summary->output_size),
+                    counters);
+    else
+        console_say(
+            "%s: %" PRIu64 " input%s%s, %" PRIu64 " context%s%s, %" PRIu64 " function%s, %s%s%s",
+            output, summary->inputs, plural(summary->inputs), skipped, summary->contexts,
+            plural(summary->contexts), pruned, summary->functions, plural(summary->functions),
+            size_text(size, summary->output_size), share, counters);
 }

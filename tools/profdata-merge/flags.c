@@ -1,6 +1,7 @@
 #include "flags.h"
 
 #include <ctype.h>
+#include <errno.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -41,10 +42,13 @@ static hdx_status parse_switch(const char *value, void *target, hdx_error *err)
     return HDX_OK;
 }
 
-static hdx_status ignore_switch(const char *value, void *target, hdx_error *err)
+static hdx_status refuse_debuginfod(const char *value, void *target, hdx_error *err)
 {
     (void)target;
-    return parse_switch(value, &(bool){false}, err);
+    bool is_on;
+    if (parse_switch(value, &is_on, err) == HDX_OK && !is_on)
+        return HDX_OK;
+    return expected(err, "false, since heapdex uses no network; name the file with --debug-info");
 }
 
 static hdx_status accept_default(const char *value, void *target, hdx_error *err)
@@ -71,14 +75,44 @@ static hdx_status parse_text(const char *value, void *target, hdx_error *err)
     return value[0] ? HDX_OK : expected(err, "the name of a file");
 }
 
-static hdx_status parse_threads(const char *value, void *target, hdx_error *err)
+static hdx_status parse_pattern(const char *value, void *target, hdx_error *err)
+{
+    (void)err;
+    *(const char **)target = value;
+    return HDX_OK;
+}
+
+static hdx_status parse_number(const char *value, void *target, hdx_error *err)
 {
     char *end;
-    const unsigned long long count = strtoull(value, &end, 0);
-    if (!isdigit((unsigned char)value[0]) || *end || count > UINT32_MAX)
+    errno = 0;
+    *(uint64_t *)target = strtoull(value, &end, 0);
+    return !isdigit((unsigned char)value[0]) || *end || errno ? expected(err, "a whole number")
+                                                              : HDX_OK;
+}
+
+static hdx_status parse_count(const char *value, void *target, hdx_error *err)
+{
+    uint64_t count;
+    if (parse_number(value, &count, err) != HDX_OK || count > UINT32_MAX)
         return expected(err, "a whole number");
     *(uint32_t *)target = (uint32_t)count;
     return HDX_OK;
+}
+
+static hdx_status ignore_number(const char *value, void *target, hdx_error *err)
+{
+    (void)target;
+    return parse_number(value, &(uint64_t){0}, err);
+}
+
+/* The binary itself shows which way it was built for. */
+static hdx_status accept_correlation(const char *value, void *target, hdx_error *err)
+{
+    (void)target;
+    const bool is_known =
+        !value[0] || strcmp(value, "debug-info") == 0 || strcmp(value, "binary") == 0;
+    return is_known ? HDX_OK : expected(err, "debug-info or binary");
 }
 
 static hdx_status parse_threshold(const char *value, void *target, hdx_error *err)
@@ -142,15 +176,38 @@ static const flag flags[] = {
     {"memprof-full-schema", 0, NULL, parse_switch, AT(options.full_schema),
      "write all counter fields, not only the four that clang reads"},
     {"write-prev-version", 0, NULL, parse_switch, AT(writes_previous_version),
-     "write container 11 instead of 13"},
+     "write container 11, which clang 18 and later read"},
+    {"for-clang", 0, "N", parse_count, AT(options.for_clang), "write what clang N reads, 16 to 23"},
     {"failure-mode", 0, "any|all|warn", parse_failure_mode, AT(options.failure_mode),
      "fail if any input is unreadable (default), if all are, or never"},
-    {"num-threads", 'j', "N", parse_threads, AT(options.threads), "default: one for each core"},
-    {"text", 0, NULL, choose_yaml, AT(options.format), "write YAML"},
+    {"num-threads", 'j', "N", parse_count, AT(options.threads), "default: one for each core"},
+    {"text", 0, NULL, choose_yaml, AT(options.format), "write the text of counters, or YAML"},
     {"binary", 0, NULL, choose_indexed, AT(options.format), "write an indexed profile (default)"},
     {"extbinary", 0, NULL, choose_indexed, AT(options.format), "the same as --binary"},
     {"instr", 0, NULL, accept_default, 0, "the inputs come from instrumentation (default)"},
-    {"sparse", 0, NULL, ignore_switch, 0, "accepted; it has no effect on heap profiles"},
+    {"sparse", 0, NULL, parse_switch, AT(pgo.sparse),
+     "leave out the counters of functions that never ran"},
+    {"function", 0, "REGEX", parse_pattern, AT(pgo.function),
+     "keep the counters of these functions alone"},
+    {"no-function", 0, "REGEX", parse_pattern, AT(pgo.no_function),
+     "leave out the counters of these"},
+    {"remapping-file", 'r', "FILE", parse_pattern, AT(pgo.remapping_file),
+     "rename functions: an old and a new name a line"},
+    {"keep-vtable-symbols", 0, NULL, parse_switch, AT(pgo.keep_vtable_symbols),
+     "store the names of profiled vtables"},
+    {"temporal-profile-trace-reservoir-size", 0, "N", parse_number, AT(pgo.trace_reservoir_size),
+     "how many temporal traces to keep; default: 100"},
+    {"temporal-profile-max-trace-length", 0, "N", parse_number, AT(pgo.max_trace_length),
+     "how many functions of each; default: 10000"},
+    {"binary-file", 0, "PATH", add_binary, AT(merged),
+     "the binary of counters that were written alone; repeatable"},
+    {"debug-info", 0, "PATH", add_binary, AT(merged), "the same, or its debug file"},
+    {"debug-file-directory", 0, "DIR", add_binary, AT(merged), "a directory of such files"},
+    {"correlate", 0, "debug-info|binary", accept_correlation, 0,
+     "accepted; the binary shows which it is"},
+    {"debuginfod", 0, NULL, refuse_debuginfod, 0, "only =false is accepted"},
+    {"max-debug-info-correlation-warnings", 0, "N", ignore_number, 0,
+     "accepted; debug info that does not fit is an error"},
     {"memprof-ave-lifetime-cold-threshold", 0, "SECONDS", parse_threshold,
      AT(thresholds.cold_lifetime), "for the summary of version 4; default: 200"},
     {"memprof-lifetime-access-density-cold-threshold", 0, "D", parse_threshold,
@@ -167,10 +224,11 @@ static const flag flags[] = {
 
 void flags_print_help(void)
 {
-    printf("usage: profdata-merge [merge] [OPTION...] INPUT...\n\n"
-           "Merge heap profiles with the flags and defaults of llvm-profdata merge.\n\n"
-           "An option takes one dash or two, and its value after = or a space. @FILE stands for\n"
-           "the arguments in that file.\n\nOptions:\n");
+    printf(
+        "usage: profdata-merge [merge] [OPTION...] INPUT...\n\n"
+        "Merge the profiles of PGO, coverage and MemProf with the flags of llvm-profdata merge.\n\n"
+        "An option takes one dash or two, and its value after = or a space. @FILE stands for\n"
+        "the arguments in that file.\n\nOptions:\n");
     for (const flag *option = flags; option < flags + COUNT_OF(flags); option++) {
         int width = option->letter ? printf("  -%c, ", option->letter) : printf("      ");
         width += printf("--%s", option->name);

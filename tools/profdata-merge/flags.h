@@ -9,6 +9,7 @@ typedef struct request {
     hdx_inputs *merged; /* the binaries, and in the end those inputs that are not empty */
     const char *output;
     hdx_merge_options options;
+    hdx_pgo_options pgo;
     hdx_thresholds thresholds;
     bool writes_previous_version, lists_inputs, wants_help, wants_version;
 } request;

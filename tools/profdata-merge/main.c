@@ -7,10 +7,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* The containers that llvm-profdata 22 writes. */
 enum {
-    CONTAINER = 13,
-    PREVIOUS_CONTAINER = 11
+    PREVIOUS_CONTAINER = 11 /* to llvm-profdata 22 */
 };
 
 static void list_inputs(const hdx_inputs *inputs)
@@ -51,12 +49,16 @@ static int merge(const request *job)
 {
     const hdx_destination destination = console_destination(job->output);
     hdx_merge_options options = job->options;
+    hdx_pgo_options pgo = job->pgo;
+    pgo.drop_traces = pgo.trace_reservoir_size == 0 || pgo.max_trace_length == 0;
+    options.pgo = &pgo;
     options.thresholds = &job->thresholds;
     if (options.format == HDX_FORMAT_YAML) {
         options.memprof_version = HDX_MEMPROF_AUTO;
         options.full_schema = false;
+        options.for_clang = 0;
     } else {
-        options.container_version = job->writes_previous_version ? PREVIOUS_CONTAINER : CONTAINER;
+        options.container_version = job->writes_previous_version ? PREVIOUS_CONTAINER : 0;
         if (destination.write && isatty(STDOUT_FILENO))
             return flags_misuse("standard output", "this is a terminal; name a file with -o");
     }
@@ -88,11 +90,13 @@ static int carry_out(const word_list *words, request *job)
 int main(int argc, char **argv)
 {
     console_start("profdata-merge");
-    request job = {.output = "-",
-                   .options = {.size = sizeof job.options,
-                               .format = HDX_FORMAT_LLVM,
-                               .memprof_version = HDX_MEMPROF_V3},
-                   .thresholds = hdx_default_thresholds()};
+    request job = {
+        .output = "-",
+        .options = {.size = sizeof job.options,
+                    .format = HDX_FORMAT_LLVM,
+                    .like_llvm_profdata = true},
+        .pgo = {.size = sizeof job.pgo, .trace_reservoir_size = 100, .max_trace_length = 10000},
+        .thresholds = hdx_default_thresholds()};
     word_list words = {0};
     hdx_error err;
     hdx_status status = hdx_inputs_new(console_env(), &job.inputs, &err);

@@ -5,14 +5,17 @@
 static hdx_status parse_format(const char *text, void *target, hdx_error *err)
 {
     unsigned index;
-    const hdx_status status = option_choice(text, "hdx|llvm|yaml", &index, err);
-    *(hdx_format *)target = (hdx_format)(HDX_FORMAT_HDX + index);
+    const hdx_status status = option_choice(text, "hdx|llvm|yaml|proftext", &index, err);
+    const hdx_format formats[] = {HDX_FORMAT_HDX, HDX_FORMAT_LLVM, HDX_FORMAT_YAML,
+                                  HDX_FORMAT_PROFTEXT};
+    if (status == HDX_OK)
+        *(hdx_format *)target = formats[index];
     return status;
 }
 
 static hdx_status parse_clang(const char *text, void *target, hdx_error *err)
 {
-    return option_number(text, 16, 22, target, err);
+    return option_number(text, 16, 23, target, err);
 }
 
 static hdx_status parse_version(const char *text, void *target, hdx_error *err)
@@ -61,16 +64,17 @@ static hdx_status parse_list(const char *text, void *target, hdx_error *err)
 
 static int merge(const command *self, int argc, char **argv, hdx_inputs *inputs)
 {
-    const char *output = NULL;
+    const char *output = NULL, *counters_output = NULL;
+    hdx_pgo_options pgo = {.size = sizeof pgo};
     naming named = {inputs, false};
     hdx_thresholds thresholds = hdx_default_thresholds();
-    hdx_merge_options how = {.size = sizeof how, .thresholds = &thresholds};
+    hdx_merge_options how = {.size = sizeof how, .thresholds = &thresholds, .pgo = &pgo};
     const option_spec options[] = {
         {"output", 'o', "OUT", parse_text, (void *)&output, "the file to write, or - (required)"},
         BINARY_OPTIONS(inputs),
-        {"format", 0, "hdx|llvm|yaml", parse_format, &how.format,
-         "default: .hdx, .yaml or .yml by OUT's suffix, else llvm"},
-        {"for-clang", 0, "N", parse_clang, &how.for_clang, "write what clang N reads, 16 to 22"},
+        {"format", 0, "hdx|llvm|yaml|proftext", parse_format, &how.format,
+         "default: by OUT's suffix (also .yml), else llvm"},
+        {"for-clang", 0, "N", parse_clang, &how.for_clang, "write what clang N reads, 16 to 23"},
         {"memprof-version", 0, "N", parse_version, &how.memprof_version,
          "the version of LLVM's section, 0 to 4"},
         {"memprof-full-schema", 0, NULL, parse_flag, &how.full_schema,
@@ -86,7 +90,17 @@ static int merge(const command *self, int argc, char **argv, hdx_inputs *inputs)
         {"failure-mode", 0, "any|all|warn", parse_failure_mode, &how.failure_mode,
          "fail if any input is unreadable (default), if all are, or never"},
         {"drop-pgo-counters", 0, NULL, parse_flag, &how.drop_pgo_counters,
-         "take only the heap profile from LLVM files"},
+         "leave all counters of PGO and coverage out"},
+        {"counters-output", 0, "FILE", parse_text, (void *)&counters_output,
+         "write those counters here, and the heap profile alone to OUT"},
+        {"sparse", 0, NULL, parse_flag, &pgo.sparse,
+         "leave out the counters of functions that never ran"},
+        {"function", 0, "REGEX", parse_text, (void *)&pgo.function,
+         "keep the counters of these functions alone"},
+        {"no-function", 0, "REGEX", parse_text, (void *)&pgo.no_function,
+         "leave out the counters of these"},
+        {"keep-vtable-symbols", 0, NULL, parse_flag, &pgo.keep_vtable_symbols,
+         "store the names of profiled vtables"},
         {"memory-limit", 0, "SIZE", parse_size, &how.memory_limit,
          "such as 256M or 4G; default: half of the memory"},
         {"threads", 'j', "N", parse_count, &how.threads, "default: one for each core"},
@@ -105,6 +119,8 @@ static int merge(const command *self, int argc, char **argv, hdx_inputs *inputs)
     for (int i = 0; i < paths.count && status == HDX_OK; i++)
         status = hdx_inputs_add_path(inputs, paths.items[i], 1, &err);
     const hdx_destination destination = console_destination(output);
+    const hdx_destination apart = console_destination(counters_output);
+    pgo.destination = counters_output ? &apart : NULL;
     hdx_merge_summary summary = {.size = sizeof summary};
     if (status == HDX_OK)
         status = hdx_merge(inputs, &destination, &how, &summary, &err);

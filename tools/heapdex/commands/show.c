@@ -11,13 +11,15 @@
 typedef struct function_choice {
     const char *text; /* or NULL for all */
     uint64_t guid;
+    bool wants_counters;
 } function_choice;
 
 /* No linkage name begins with a digit. */
 static hdx_status parse_function(const char *text, void *target, hdx_error *err)
 {
     function_choice *choice = target;
-    *choice = (function_choice){text, hdx_guid(text)};
+    choice->text = text;
+    choice->guid = hdx_guid(text);
     if (!isdigit((unsigned char)text[0]))
         return HDX_OK;
     char *end;
@@ -31,7 +33,9 @@ static int show(hdx_inputs *inputs, const char *path, const function_choice *cho
     hdx_error err;
     hdx_reader *reader = NULL;
     const hdx_destination destination = console_destination(NULL);
-    const hdx_show_options options = {sizeof options, choice->text ? &choice->guid : NULL};
+    const bool is_name = choice->text && !isdigit((unsigned char)choice->text[0]);
+    const hdx_show_options options = {sizeof options, choice->text ? &choice->guid : NULL,
+                                      choice->wants_counters, is_name ? choice->text : NULL};
     hdx_status status = hdx_inputs_add_path(inputs, path, 1, &err);
     if (status == HDX_OK)
         status = hdx_inputs_open(inputs, NULL, &reader, &err);
@@ -57,6 +61,8 @@ static int run(const command *self, int argc, char **argv)
     const option_spec options[] = {
         {"function", 0, "NAME|GUID", parse_function, &choice,
          "only this function's record, by linkage name or GUID"},
+        {"counters", 0, NULL, parse_flag, &choice.wants_counters,
+         "the counters of PGO, in a file that also has a heap profile"},
         BINARY_OPTIONS(inputs),
         {0},
     };
@@ -69,7 +75,7 @@ static int run(const command *self, int argc, char **argv)
 
 const command show_command = {.name = "show",
                               .operands = "FILE",
-                              .summary = "print the records as the YAML that llvm-profdata reads",
+                              .summary = "print the records as the text that llvm-profdata reads",
                               .min_operands = 1,
                               .max_operands = 1,
                               .run = run};

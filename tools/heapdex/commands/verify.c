@@ -1,7 +1,20 @@
 #include "options.h"
 
+#include <heapdex/counters.h>
+
 #include <inttypes.h>
 #include <stdio.h>
+
+static hdx_status count_functions(const hdx_reader *reader, uint64_t *count, hdx_error *err)
+{
+    hdx_pgo_cursor *cursor;
+    hdx_status status = hdx_pgo_cursor_new(reader, &cursor, err);
+    for (const hdx_pgo_record *record;
+         status == HDX_OK && (status = hdx_pgo_cursor_next(cursor, &record, err)) == HDX_OK;)
+        ++*count;
+    hdx_pgo_cursor_free(cursor);
+    return status == HDX_END || status == HDX_NOT_FOUND ? HDX_OK : status;
+}
 
 static hdx_status verify(hdx_inputs *inputs, const char *path, hdx_error *err)
 {
@@ -11,9 +24,15 @@ static hdx_status verify(hdx_inputs *inputs, const char *path, hdx_error *err)
         status = hdx_inputs_open(inputs, NULL, &reader, err);
     if (status == HDX_OK)
         status = hdx_reader_verify(reader, err);
+    uint64_t functions = 0;
+    if (status == HDX_OK)
+        status = count_functions(reader, &functions, err);
     if (status == HDX_OK) {
         const uint64_t records = hdx_reader_get_info(reader)->record_count;
         (void)printf("ok: %" PRIu64 " record%s\n", records, records == 1 ? "" : "s");
+        if (hdx_reader_get_info(reader)->has_pgo_counters)
+            (void)printf("ok: the counters of %" PRIu64 " function%s\n", functions,
+                         functions == 1 ? "" : "s");
     }
     hdx_reader_close(reader);
     return status;

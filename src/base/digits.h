@@ -1,0 +1,38 @@
+/* Writes numbers without leading zeros, many times faster than printf(). Each function gives the
+   end, and needs HDX_MAX_DECIMAL_SIZE bytes of room. */
+#pragma once
+
+#include "base/bytes.h"
+
+enum {
+    HDX_MAX_DECIMAL_SIZE = 20
+};
+
+static inline uint8_t *hdx_store_decimal(uint8_t *at, uint64_t value)
+{
+    uint8_t *end = at + 1;
+    for (uint64_t left = value; left >= 10; left /= 10)
+        end++;
+    for (uint8_t *digit = end; digit > at; value /= 10)
+        *--digit = (uint8_t)('0' + value % 10);
+    return end;
+}
+
+/* Eight digits at once: each nibble moves to a byte of its own. */
+static inline uint64_t hdx_hex_digits(uint64_t half)
+{
+    const uint64_t ones = UINT64_C(0x0101010101010101);
+    half = (half | half << 16) & UINT64_C(0x0000ffff0000ffff);
+    half = (half | half << 8) & UINT64_C(0x00ff00ff00ff00ff);
+    half = (half | half << 4) & ones * 0x0f;
+    return half + ones * '0' + ((half + ones * 6) >> 4 & ones) * ('a' - '9' - 1);
+}
+
+static inline uint8_t *hdx_store_hex(uint8_t *at, uint64_t value)
+{
+    const int zeros = __builtin_clzll(value | 1) / 4;
+    value <<= 4 * zeros;
+    hdx_store_key64(at, hdx_hex_digits(value >> 32));
+    hdx_store_key64(at + 8, hdx_hex_digits(value & UINT32_MAX));
+    return at + 16 - zeros;
+}
