@@ -2,6 +2,7 @@
    counters over. What verifies must read, and what loads must be written so that it verifies. */
 #include "collect/collector.h"
 #include "support/sketch.h"
+#include "llvm/layout.h"
 #include "llvm/read.h"
 #include "llvm/write.h"
 
@@ -96,10 +97,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     hdx_part *part;
     sketch_check(hdx_spool_new(&sketch_env, SIZE_MAX, &spool, &sketch_error));
     sketch_check(hdx_part_new(&sketch_env, spool, HDX_FIELDS_ALL, 1, &part, &sketch_error));
-    if (judge(hdx_llvm_load(&sketch_env, &file, part, &sketch_error), false))
+    hdx_llvm_container container;
+    if (judge(hdx_llvm_load(&sketch_env, &file, part, &sketch_error), false) &&
+        sketch_check(hdx_llvm_read_container(&sketch_env, &file, &container, &sketch_error)))
         write_again(spool, part,
                     &(hdx_llvm_options){.memprof_version = size / 2 % (HDX_MEMPROF_V4 + 1),
-                                        .pgo = has_counters ? &file : NULL});
+                                        .pgo = container.has_pgo_counters ? &file : NULL});
     hdx_part_free(part);
     hdx_spool_free(spool);
     hdx_file_close(&sketch_env, &file);

@@ -17,7 +17,7 @@ hdx_status hdx_pgo_collection_open(hdx_pgo_collection *all, const hdx_env *env,
                                    const hdx_pgo_options *options, hdx_error *err)
 {
     *all = (hdx_pgo_collection){.store.env = env, .origin.is_all_indexed = true};
-    hdx_layout_cache_init(&all->layouts, env);
+    hdx_layout_cache_init(&all->layouts, &all->store);
     HDX_TRY(hdx_pgo_choice_open(env, options, &all->choice, err));
     all->store.traces.most = all->choice.options.trace_reservoir_size;
     all->store.traces.longest = all->choice.options.max_trace_length;

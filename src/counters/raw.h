@@ -10,6 +10,7 @@
 typedef struct hdx_profraw_run {
     hdx_profraw_profile profile;
     hdx_shared_layout *shared;
+    uint64_t bound; /* from hdx_profraw_bound() */
 } hdx_profraw_run;
 
 /* One thread's room for one file after another. Set `cache` and `binaries`, and zero the rest. */

@@ -8,9 +8,10 @@ enum {
     LEAST_LAYOUTS = 8 /* however large they are */
 };
 
-void hdx_layout_cache_init(hdx_layout_cache *cache, const hdx_env *env)
+void hdx_layout_cache_init(hdx_layout_cache *cache, hdx_pgo_store *store)
 {
-    *cache = (hdx_layout_cache){.env = env, .lock = PTHREAD_MUTEX_INITIALIZER};
+    *cache =
+        (hdx_layout_cache){.env = store->env, .store = store, .lock = PTHREAD_MUTEX_INITIALIZER};
     TAILQ_INIT(&cache->by_use);
 }
 
@@ -28,8 +29,10 @@ static void evict_while(hdx_layout_cache *cache, bool (*is_too_full)(const hdx_l
          oldest && is_too_full(cache); oldest = next) {
         next = TAILQ_PREV(oldest, hdx_layout_queue, in_cache);
         TAILQ_REMOVE(&cache->by_use, oldest, in_cache);
-        cache->size -= hdx_profraw_layout_size(&oldest->layout);
+        cache->size -= oldest->size;
         cache->count--;
+        oldest->is_cached = false;
+        hdx_profraw_flush(&oldest->layout, &oldest->sums, cache->store);
         let_go(cache, oldest);
     }
 }
@@ -80,13 +83,15 @@ void hdx_layout_cache_let_go(hdx_layout_cache *cache, hdx_shared_layout *layout)
     (void)pthread_mutex_unlock(&cache->lock);
 }
 
-void hdx_layout_cache_add(hdx_layout_cache *cache, hdx_shared_layout *layout)
+void hdx_layout_cache_add(hdx_layout_cache *cache, hdx_shared_layout *layout, size_t sums_size)
 {
     (void)pthread_mutex_lock(&cache->lock);
     if (!find(cache, layout->signature)) {
         layout->holders++;
         TAILQ_INSERT_HEAD(&cache->by_use, layout, in_cache);
-        cache->size += hdx_profraw_layout_size(&layout->layout);
+        layout->is_cached = true;
+        layout->size = hdx_profraw_layout_size(&layout->layout) + sums_size;
+        cache->size += layout->size;
         cache->count++;
         evict_while(cache, has_too_many);
     }

@@ -1,29 +1,5 @@
 #include "counters/raw.h"
 
-enum {
-    WORD = 8
-};
-
-/* It is inlined for the usual case, in which its last three arguments are constants. */
-static inline void add_counters(const hdx_profraw_run *run, hdx_pgo_store *store, size_t size,
-                                hdx_byte_order order, uint64_t weight)
-{
-    const hdx_profraw_layout *layout = &run->shared->layout;
-    const uint8_t *counters = run->profile.counters.data;
-    const hdx_pgo_function *functions = store->functions.items;
-    for (size_t i = 0, count = layout->counters.count; i < count; i++) {
-        const hdx_profraw_span span = layout->counters.items[i];
-        uint64_t *sums = functions[span.function].counters;
-        const uint8_t *at = counters + span.offset;
-        bool is_saturated = false;
-        for (uint64_t *sum = sums; sum < sums + span.count; sum++, at += size)
-            is_saturated |= hdx_pgo_add_count(
-                sum, size == 1 ? *at == 0 : hdx_load_ordered(at, WORD, order), weight);
-        if (is_saturated)
-            hdx_pgo_note_saturation(store, span.function);
-    }
-}
-
 static void add_bitmaps(const hdx_profraw_run *run, hdx_pgo_store *store)
 {
     const hdx_profraw_layout *layout = &run->shared->layout;
@@ -41,11 +17,29 @@ typedef struct place {
     hdx_pgo_value *values;
 } place;
 
+/* A function's values lie two pointers away, and a run meets each function once. */
+static void prefetch_sites(const hdx_profraw_layout *layout, const hdx_pgo_store *store, size_t now)
+{
+    enum {
+        AHEAD = 4
+    };
+    if (now + 3 * (size_t)AHEAD >= layout->valued.count)
+        return;
+    const hdx_profraw_valued *near = &layout->valued.items[now + AHEAD], *middle = near + AHEAD,
+                             *far = middle + AHEAD;
+    const hdx_pgo_function *functions = store->functions.items;
+    __builtin_prefetch(&functions[far->function]);
+    __builtin_prefetch(hdx_pgo_key_of(store, far->function)->site_counts);
+    __builtin_prefetch(functions[middle->function].sites);
+    __builtin_prefetch(functions[near->function].sites->items);
+}
+
 static hdx_status add_values(const hdx_profraw_layout *layout, hdx_pgo_store *store, place *next,
                              uint64_t weight, hdx_error *err)
 {
     for (size_t i = 0; i < layout->valued.count; i++) {
         const hdx_profraw_valued *it = &layout->valued.items[i];
+        prefetch_sites(layout, store, i);
         HDX_TRY(hdx_pgo_add_values(store, it->function, next->sizes, next->values, weight, err));
         for (size_t left = hdx_pgo_site_total(it->site_counts); left; left--)
             next->values += *next->sizes++;
@@ -57,20 +51,19 @@ static hdx_status add_run(const hdx_profraw_file *raw, const hdx_profraw_run *ru
                           hdx_pgo_store *store, place *next, uint64_t weight, hdx_error *err)
 {
     const hdx_profraw_dialect *dialect = &run->profile.dialect;
-    if (!run->shared->layout.is_bound) {
-        HDX_TRY(hdx_profraw_layout_bind(&run->shared->layout, store, err));
-        hdx_layout_cache_add(raw->cache, run->shared);
+    hdx_shared_layout *shared = run->shared;
+    hdx_profraw_sums *sums = shared->is_cached ? &shared->sums : NULL;
+    if (!shared->layout.is_bound) {
+        HDX_TRY(hdx_profraw_layout_bind(&shared->layout, store, err));
+        hdx_layout_cache_add(raw->cache, shared, run->profile.counters.size);
     }
-    if (dialect->counter_size == WORD && dialect->order == HDX_LITTLE_ENDIAN && weight == 1)
-        add_counters(run, store, WORD, HDX_LITTLE_ENDIAN, 1);
-    else
-        add_counters(run, store, dialect->counter_size, dialect->order, weight);
+    hdx_profraw_add_counters(&shared->layout, &run->profile, run->bound, weight, sums, store);
     add_bitmaps(run, store);
     store->had_uniformity |= run->profile.has_uniformity;
     hdx_scanner in = hdx_scan_bytes(run->profile.binary_ids, NULL, 0);
     for (hdx_bytes id; hdx_pgo_scan_binary_id(&in, dialect->order, &id);)
         HDX_TRY(hdx_set_add(store->env, &store->binary_ids, id.data, id.size, NULL, err));
-    return add_values(&run->shared->layout, store, next, weight, err);
+    return add_values(&shared->layout, store, next, weight, err);
 }
 
 static hdx_status add_trace(hdx_profraw_file *raw, hdx_pgo_store *store, uint64_t weight,

@@ -163,8 +163,9 @@ hdx_status hdx_profraw_scan_profile(hdx_scanner *in, hdx_profraw_profile *profil
         words[i] =
             dialect->version >= word_since[i] ? hdx_scan_ordered(in, WORD, dialect->order) : 0;
     HDX_TRY(hdx_scan_check(in, "header", err));
-    profile->counters_delta = words[COUNTERS_DELTA];
-    profile->bitmaps_delta = words[BITMAPS_DELTA];
+    /* To or from a section that is not there, the distance changes with each run. */
+    profile->counters_delta = words[RECORD_COUNT] ? words[COUNTERS_DELTA] : 0;
+    profile->bitmaps_delta = words[RECORD_COUNT] && words[BITMAPS_SIZE] ? words[BITMAPS_DELTA] : 0;
     profile->has_uniformity = words[UNIFORM_COUNT] > 0;
     return take_sections(in, words, profile, err);
 }

@@ -54,6 +54,7 @@ static hdx_status add_counters(const hdx_env *env, hdx_profraw_layout *layout,
     HDX_TRY(require(*count > 0 && *count >= stamp, "a function has no counters", err));
     HDX_TRY(require(fits(it->counters_at, (uint64_t)*count * size, profile->counters),
                     "a function's counters lie outside their section", err));
+    HDX_TRY(require(it->counters_at % size == 0, "a function's counters are not aligned", err));
     if (stamp)
         HDX_TRY(hdx_vec_push(env, &layout->timestamps,
                              ((hdx_profraw_mark){it->counters_at, it->entry.name_hash}), err));

@@ -9,7 +9,8 @@
 #define MAX_PLAUSIBLE_COUNT (UINT64_C(1) << 56)
 
 enum {
-    WORD = 8
+    WORD = 8,
+    RECENT_TARGETS = 256
 };
 
 static void let_go_of_runs(hdx_profraw_file *raw)
@@ -30,58 +31,69 @@ void hdx_profraw_free(hdx_profraw_file *raw)
     hdx_vec_free(env, &raw->calls);
 }
 
-static void store_pointer(const hdx_profraw_dialect *dialect, uint8_t *at, uint64_t value)
+/* Takes out of records what differs between two runs: the pointer to the values, and where the
+   binary was loaded. A function's address becomes its distance from the first, `*base`, plus 1. It
+   is inlined for the usual case, in which its last two arguments are constants. */
+static inline void unload(const hdx_profraw_dialect *dialect, uint8_t *records, size_t size,
+                          uint64_t *base, size_t pointer_size, hdx_byte_order order)
 {
-    const bool is_big = dialect->order == HDX_BIG_ENDIAN;
-    if (dialect->pointer_size == WORD)
-        hdx_store_u64(at, is_big ? __builtin_bswap64(value) : value);
-    else
-        hdx_store_u32(at, is_big ? __builtin_bswap32((uint32_t)value) : (uint32_t)value);
-}
-
-/* Takes out of the records what differs between two runs: the pointer to the values, and where the
-   binary was loaded. A function's address becomes its distance from the first, plus 1. Gives the
-   first. */
-static uint64_t unload(const hdx_profraw_dialect *given, uint8_t *records, size_t size)
-{
-    const hdx_profraw_dialect dialect = *given; /* which the stores could otherwise change */
-    uint64_t base = 0;
-    for (size_t offset = 0; offset < size; offset += dialect.record_size) {
-        uint8_t *at = records + offset + dialect.function_at;
-        const uint64_t address = hdx_profraw_pointer(&dialect, at);
-        base = base ? base : address;
-        store_pointer(&dialect, at, address ? address - base + 1 : 0);
-        store_pointer(&dialect, at + dialect.pointer_size, 0);
+    const size_t step = dialect->record_size;
+    uint64_t first = *base;
+    for (size_t offset = dialect->function_at; offset < size; offset += step) {
+        const uint64_t address = hdx_load_ordered(records + offset, pointer_size, order);
+        first = first ? first : address;
+        const uint64_t place = address ? address - first + 1 : 0;
+        const uint64_t pointers[2] = {order == HDX_BIG_ENDIAN
+                                          ? __builtin_bswap64(place) >> (64 - 8 * pointer_size)
+                                      : pointer_size == WORD ? place
+                                                             : (uint32_t)place};
+        memcpy(records + offset, pointers, 2 * pointer_size);
     }
-    return base;
+    *base = first;
 }
 
-static hdx_profraw_signature signature_of(const hdx_profraw_profile *it)
+static XXH128_hash_t hash_onto(XXH128_hash_t so_far, const void *data, size_t size)
 {
+    const XXH128_hash_t both[] = {so_far, XXH3_128bits(data, size)};
+    return XXH3_128bits(both, sizeof both);
+}
+
+/* Unloads the `records` of a profile, and hashes each stretch while the CPU still has it at hand.
+ */
+static hdx_profraw_signature sign(const hdx_profraw_profile *it, uint8_t *records, uint64_t *base)
+{
+    enum {
+        STRETCH = 256 /* records */
+    };
     const hdx_profraw_dialect *dialect = &it->dialect;
-    const hdx_bytes parts[] = {it->binary_ids, it->records, it->names, it->vtable_names};
-    struct {
-        uint64_t facts[8];
-        XXH128_hash_t parts[HDX_COUNT_OF(parts)];
-    } all = {.facts = {dialect->version, dialect->order, dialect->kind, dialect->pointer_size,
-                       it->counters.size, it->bitmaps.size, it->counters_delta, it->bitmaps_delta}};
-    if (it->records.size == 0)
-        all.facts[6] = all.facts[7] = 0; /* addresses, which a correlated profile does not use */
-    for (size_t i = 0; i < HDX_COUNT_OF(parts); i++)
-        all.parts[i] = XXH3_128bits(parts[i].data, parts[i].size);
-    const XXH128_hash_t hash = XXH3_128bits(&all, sizeof all);
+    const uint64_t facts[] = {dialect->version,      dialect->order,    dialect->kind,
+                              dialect->pointer_size, it->counters.size, it->bitmaps.size,
+                              it->counters_delta,    it->bitmaps_delta};
+    XXH128_hash_t hash = XXH3_128bits(facts, sizeof facts);
+    for (size_t at = 0, size; at < it->records.size; at += size) {
+        size = HDX_MIN(it->records.size - at, STRETCH * dialect->record_size);
+        if (dialect->pointer_size == WORD && dialect->order == HDX_LITTLE_ENDIAN)
+            unload(dialect, records + at, size, base, WORD, HDX_LITTLE_ENDIAN);
+        else
+            unload(dialect, records + at, size, base, dialect->pointer_size, dialect->order);
+        hash = hash_onto(hash, records + at, size);
+    }
+    const hdx_bytes others[] = {it->binary_ids, it->names, it->vtable_names};
+    for (size_t i = 0; i < HDX_COUNT_OF(others); i++)
+        hash = hash_onto(hash, others[i].data, others[i].size);
     return (hdx_profraw_signature){{hash.low64, hash.high64}};
 }
 
 static hdx_status find_layout(hdx_profraw_file *raw, const hdx_profraw_profile *profile,
-                              hdx_error *err)
+                              hdx_profraw_signature signature, hdx_error *err)
 {
     const hdx_env *env = raw->cache->env;
     HDX_TRY(hdx_vec_reserve(env, &raw->runs, raw->runs.count + 1, err));
-    hdx_shared_layout *shared = hdx_layout_cache_take(raw->cache, signature_of(profile));
+    hdx_shared_layout *shared = hdx_layout_cache_take(raw->cache, signature);
     if (!shared)
         return hdx_fail_memory(err);
-    raw->runs.items[raw->runs.count++] = (hdx_profraw_run){*profile, shared};
+    raw->runs.items[raw->runs.count++] =
+        (hdx_profraw_run){*profile, shared, hdx_profraw_bound(profile)};
     if (shared->layout.is_bound)
         return HDX_OK;
     if (profile->records.size == 0 && profile->counters.size > 0)
@@ -99,19 +111,11 @@ static hdx_status check_binary_ids(const hdx_profraw_file *raw, const hdx_profra
     return hdx_scan_check(&in, "binary ids", err);
 }
 
-static bool has_large_word(hdx_bytes words, hdx_byte_order order)
-{
-    uint64_t bits = 0;
-    for (size_t at = 0; at < words.size; at += WORD)
-        bits |= hdx_load_u64(words.data + at);
-    return (order == HDX_BIG_ENDIAN ? __builtin_bswap64(bits) : bits) >= MAX_PLAUSIBLE_COUNT;
-}
-
 static hdx_status check_counters(const hdx_profraw_run *run, hdx_error *err)
 {
     const hdx_profraw_profile *profile = &run->profile;
     const hdx_byte_order order = profile->dialect.order;
-    if (profile->dialect.counter_size == 1 || !has_large_word(profile->counters, order))
+    if (profile->dialect.counter_size == 1 || run->bound < MAX_PLAUSIBLE_COUNT)
         return HDX_OK;
     const hdx_profraw_layout *layout = &run->shared->layout;
     for (size_t i = 0; i < layout->counters.count; i++) {
@@ -184,22 +188,31 @@ typedef struct namer {
     const hdx_profraw_run *run;
     uint64_t base;
     vtables vtables;
+    hdx_profraw_mark recent[RECENT_TARGETS]; /* by address, since many sites call the same few */
 } namer;
 
+static uint64_t name_call_target(namer *self, uint64_t address)
+{
+    hdx_profraw_mark *known = &self->recent[address / 16 % RECENT_TARGETS];
+    if (known->place != address) {
+        const uint64_t place =
+            hdx_profraw_wrap(&self->run->profile.dialect, address - self->base + 1) - 1;
+        *known = (hdx_profraw_mark){address, function_at(&self->run->shared->layout, place)};
+    }
+    return known->name_hash;
+}
+
 /* Replaces the addresses among one record's values by the hashes of names. */
-static void name_targets(const namer *self, const uint32_t *site_counts, const uint32_t *sizes,
+static void name_targets(namer *self, const uint32_t *site_counts, const uint32_t *sizes,
                          hdx_pgo_value *value)
 {
-    const hdx_profraw_dialect *dialect = &self->run->profile.dialect;
     for (size_t kind = 0; kind < HDX_PGO_VALUE_KINDS; kind++) {
         size_t left = 0;
         for (size_t i = 0; i < site_counts[kind]; i++)
             left += *sizes++;
         for (; left; left--, value++) {
             if (kind == HDX_PGO_CALL_TARGETS)
-                value->value =
-                    function_at(&self->run->shared->layout,
-                                hdx_profraw_wrap(dialect, value->value - self->base + 1) - 1);
+                value->value = name_call_target(self, value->value);
             else if (kind == HDX_PGO_VTABLES)
                 value->value = vtable_at(&self->vtables, value->value);
         }
@@ -263,8 +276,8 @@ static hdx_status read_run(hdx_profraw_file *raw, hdx_scanner *in, bool *has_kin
     HDX_TRY(note_kind(raw, &profile, has_kind, err));
     HDX_TRY(check_binary_ids(raw, &profile, err));
     uint8_t *records = raw->bytes.items + (profile.records.data - raw->bytes.items);
-    namer names = {.base = unload(&profile.dialect, records, profile.records.size)};
-    HDX_TRY(find_layout(raw, &profile, err));
+    namer names = {0};
+    HDX_TRY(find_layout(raw, &profile, sign(&profile, records, &names.base), err));
     names.run = &raw->runs.items[raw->runs.count - 1];
     HDX_TRY(check_counters(names.run, err));
     HDX_TRY(read_timestamps(raw, names.run, err));

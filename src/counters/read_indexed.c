@@ -109,6 +109,8 @@ static hdx_status stream(hdx_pgo_cursor *self, hdx_error *err)
     (void)hdx_scan_require(&at->in, at->left_in_bucket > 0, "a bucket is empty");
     uint64_t hash;
     HDX_TRY(enter_item(at, &hash, err));
+    (void)hdx_scan_require(&at->in, hash == hdx_hash_name(hdx_buffer_bytes(&at->draft.name)),
+                           "a name disagrees with its hash");
     return read_record(self, at, err);
 }
 
