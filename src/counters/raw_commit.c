@@ -55,9 +55,10 @@ static hdx_status add_run(const hdx_profraw_file *raw, const hdx_profraw_run *ru
     hdx_profraw_sums *sums = shared->is_cached ? &shared->sums : NULL;
     if (!shared->layout.is_bound) {
         HDX_TRY(hdx_profraw_layout_bind(&shared->layout, store, err));
-        hdx_layout_cache_add(raw->cache, shared, run->profile.counters.size);
+        hdx_layout_cache_add(raw->cache, shared, run->profile.counters.size / 2);
     }
-    hdx_profraw_add_counters(&shared->layout, &run->profile, run->bound, weight, sums, store);
+    HDX_TRY(hdx_profraw_add_counters(&shared->layout, &run->profile, run->bound, weight, sums,
+                                     store, err));
     add_bitmaps(run, store);
     store->had_uniformity |= run->profile.has_uniformity;
     hdx_scanner in = hdx_scan_bytes(run->profile.binary_ids, NULL, 0);

@@ -6,17 +6,18 @@
 
 /* The sum of some runs' sections of counters. All zeros is an empty one. */
 typedef struct hdx_profraw_sums {
-    uint64_t *words;
-    uint64_t bound; /* which none of them exceeds */
+    uint32_t *words; /* half as wide as the counters, which seldom need more */
+    uint64_t bound;  /* which none of them exceeds */
 } hdx_profraw_sums;
 
 /* All bits that are set in any word of the section: no counter is larger. */
 uint64_t hdx_profraw_bound(const hdx_profraw_profile *profile);
 
 /* Adds a run to `sums` if they can hold it, and else, or if they are NULL, to the store. */
-void hdx_profraw_add_counters(const hdx_profraw_layout *layout, const hdx_profraw_profile *profile,
-                              uint64_t bound, uint64_t weight, hdx_profraw_sums *sums,
-                              hdx_pgo_store *store);
+hdx_status hdx_profraw_add_counters(const hdx_profraw_layout *layout,
+                                    const hdx_profraw_profile *profile, uint64_t bound,
+                                    uint64_t weight, hdx_profraw_sums *sums, hdx_pgo_store *store,
+                                    hdx_error *err);
 
 /* Moves the sums into the store, and leaves them empty. */
 void hdx_profraw_flush(const hdx_profraw_layout *layout, hdx_profraw_sums *sums,

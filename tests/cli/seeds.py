@@ -9,8 +9,10 @@ import shutil
 import sys
 from pathlib import Path
 
+import profraw
 import rawfile
 import zstandard
+from counting import FRONT_END, IR, TEXT, counted
 from toolbox import BUILD, PROGRAMS, ROOT, heapdex, profiled, run
 
 # What no raw profile has.
@@ -65,6 +67,21 @@ def recordings(scratch):
         yield (scratch / "saved").read_bytes()
 
 
+def counter_profiles(scratch):
+    functions = [profraw.Function("f", 1, [5, 3], b"\5", [{1: 4}]), profraw.Function("g", 2, [1])]
+    yield from (2 * profraw.profile(functions, version, order, pointer)
+                for version in (9, 11) for order in "<>" for pointer in "QI")
+    (scratch / "text").write_text(TEXT)
+    every_value = ["-mllvm", "-enable-vtable-value-profiling"]
+    traces = ["-mllvm", "-pgo-temporal-instrumentation"]
+    for path in (scratch / "text", counted(*IR, *every_value, *traces)[1][0],
+                 counted(*FRONT_END, "-fcoverage-mcdc")[1][0]):
+        yield path.read_bytes()
+        for version in 9, 13, 14:
+            yield heapdex("merge", path, "--keep-vtable-symbols", "--container-version", version,
+                          "-o", "-", text=False).stdout
+
+
 def make(folder):
     """Fill a folder for each target."""
     binary, [raw] = profiled("small.c")
@@ -95,6 +112,7 @@ def make(folder):
              "compressed": [*every_kind, *map(packed, every_kind), binary.read_bytes()[:64]],
              "list": LISTS, "response": RESPONSE_FILES, "names": NAMES,
              "binary": libraries, "line_table": line_tables, "recording": recordings(folder),
+             "counters": counter_profiles(folder),
              "round_trip": noise, "grouping": noise, "table": noise}
     for target, contents in seeds.items():
         (folder / target).mkdir()

@@ -10,6 +10,7 @@ from itertools import count
 
 import pytest
 import zstandard
+from counting import IR, TEXT, counted
 from seeds import EXTRAS
 from toolbox import BUILD, HEAPDEX, heapdex, profiled, run
 
@@ -100,6 +101,23 @@ def test_any_one_failed_call_fails_the_merge_cleanly(kind, flags, inputs, binary
     # The directory is synced once the new file is in place, and a nameless file has a fallback.
     assert sweep("sync", output, *arguments) == (1, 1)
     assert min(sweep("open", output, *arguments)) > 0
+
+
+@pytest.mark.parametrize("suffix", ["profdata", "proftext"])
+@pytest.mark.parametrize("kind", ["raw", "correlated", "indexed", "text"])
+def test_any_one_failed_call_fails_a_merge_of_counters_cleanly(kind, suffix, inputs, tmp_path):
+    correlated, bare = counted(*IR, "-mllvm", "-profile-correlate=binary", "-mllvm", "-disable-vp")
+    text, indexed, output = tmp_path / "text", tmp_path / "indexed", tmp_path / "out" / f"o.{suffix}"
+    text.write_text(TEXT)
+    heapdex("merge", text, "-o", indexed)
+    output.parent.mkdir()
+    output.write_bytes(OLD)
+    arguments = {"raw": [*counted(*IR, "-mllvm", "-pgo-temporal-instrumentation")[1]],
+                 "correlated": [*bare, "-b", correlated], "text": [text, text],
+                 "indexed": [indexed, indexed, *inputs["hdx"][:suffix == "profdata"]]}[kind]
+    for call in "allocation", "read", "write", "cancel":
+        failed, survived = sweep(call, output, *arguments)
+        assert (call, failed > 0, survived) == (call, True, 0)
 
 
 @pytest.mark.parametrize("call", ["allocation", "read", "write"])

@@ -45,7 +45,6 @@ function(heapdex_add_plugin name release)
 endfunction()
 
 heapdex_find_llvm_headers(22)
-heapdex_find_llvm_headers(19)
 include(CheckLanguage)
 check_language(CXX)
 if(NOT HEAPDEX_BUILD_PLUGIN STREQUAL AUTO
@@ -59,4 +58,7 @@ endif()
 
 enable_language(CXX)
 heapdex_add_plugin(heapdex-clang 22)
-heapdex_add_plugin(heapdex-clang-19 19)
+foreach(release 17 18 19 20 21)
+  heapdex_find_llvm_headers(${release})
+  heapdex_add_plugin(heapdex-clang-${release} ${release})
+endforeach()

@@ -2,6 +2,7 @@
 #include "flags.h"
 
 #include <inttypes.h>
+#include <malloc.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -90,6 +91,9 @@ static int carry_out(const word_list *words, request *job)
 int main(int argc, char **argv)
 {
     console_start("profdata-merge");
+
+    /* Left to itself, glibc raises this, and then each thread keeps the large blocks it frees. */
+    (void)mallopt(M_MMAP_THRESHOLD, 256 * 1024);
     request job = {
         .output = "-",
         .options = {.size = sizeof job.options,
