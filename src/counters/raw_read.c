@@ -225,6 +225,12 @@ static hdx_status read_values(hdx_profraw_file *raw, namer *names, hdx_scanner *
     const hdx_profraw_profile *profile = &names->run->profile;
     const hdx_profraw_layout *layout = &names->run->shared->layout;
     hdx_pgo_sites *sites = &raw->sites;
+    if (layout->valued.count && !hdx_scan_left(in)) {
+        hdx_error_set(err, HDX_ERR_CORRUPT, NULL, NULL, HDX_NO_OFFSET,
+                      "truncated, or from continuous mode: it lacks its value profiles");
+        hdx_error_hint(err, "for continuous mode, compile with -mllvm -disable-vp");
+        return HDX_ERR_CORRUPT;
+    }
     HDX_TRY(hdx_vec_reserve(env, &sites->values, 1, err));
     HDX_TRY(list_vtables(env, profile, &names->vtables, err));
     for (size_t i = 0; i < layout->valued.count && hdx_scan_ok(in); i++) {

@@ -12,7 +12,7 @@ enum {
     COUNTER_DIRECTORY_AT = 32,
     SHORT_HASH_BITS = 60,
     NODE_BITS = 6, /* clang's hash of a small function is the kinds of its statements in a row */
-    LAST_NODE_KIND = 22
+    LAST_NODE_KIND = 32
 };
 
 /* What some containers have no place for. */
@@ -79,6 +79,8 @@ uint32_t hdx_pgo_choose_container(const hdx_pgo_result *result, hdx_pgo_origin o
     uint32_t version = HDX_MAX(origin.container, (uint32_t)HDX_PGO_SUMMARY_SINCE);
     for (size_t i = 0; i < EXTRAS; i++)
         version = has[i] ? HDX_MAX(version, extras[i].since) : version;
+    if (reader_takes >= HDX_PGO_BYTES_SINCE)
+        version = reader_takes;
     if (!(result->store->kind & HDX_PGO_IR))
         version = suit_front_end(result, origin, version, reader_takes);
     return reader_takes ? HDX_MIN(version, reader_takes) : version;

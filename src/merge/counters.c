@@ -11,31 +11,37 @@ enum {
     FIRST_RAW_WITH_SECTION_3 = 10 /* that of clang 19 */
 };
 
-/* What cannot be read now is left for the merge to complain of. */
-static uint32_t raw_version_of(const hdx_env *env, const hdx_input *input)
+static hdx_status read_raw_version(const hdx_env *env, const hdx_input *input, uint32_t *version,
+                                   hdx_error *err)
 {
     uint8_t room[2 * sizeof(uint64_t)];
     hdx_bytes head = input->data;
-    hdx_file file;
-    if (!head.data && hdx_is_same_file(input->path, input->path) &&
-        hdx_file_open(env, input->path, &file, NULL) == HDX_OK) {
-        if (hdx_file_read(&file, 0, room, sizeof room, NULL) == HDX_OK)
-            head = (hdx_bytes){room, sizeof room};
+    if (!head.data && hdx_is_same_file(input->path, input->path)) {
+        hdx_file file;
+        HDX_TRY(hdx_file_open(env, input->path, &file, err));
+        head = (hdx_bytes){room, HDX_MIN(file.size, sizeof room)};
+        const hdx_status status = hdx_file_read(&file, 0, room, head.size, err);
         hdx_file_close(env, &file);
+        HDX_TRY(status);
     }
-    return hdx_profraw_sniff(head) ? hdx_profraw_version(head) : 0;
+    *version = hdx_profraw_sniff(head) ? hdx_profraw_version(head) : 0;
+    return HDX_OK;
 }
 
-bool hdx_has_old_counters(const hdx_inputs *inputs)
+/* A bad input is left for the merge to complain of. */
+hdx_status hdx_find_old_counters(const hdx_inputs *inputs, bool *are_all_old, hdx_error *err)
 {
-    bool has_old = false;
-    for (size_t i = 0; i < inputs->list.count; i++) {
-        const uint32_t version = raw_version_of(&inputs->env, &inputs->list.items[i]);
-        if (version >= FIRST_RAW_WITH_SECTION_3)
-            return false;
-        has_old |= version >= HDX_PROFRAW_FIRST_VERSION;
+    uint32_t newest = 0;
+    for (size_t i = 0; i < inputs->list.count && newest < FIRST_RAW_WITH_SECTION_3; i++) {
+        uint32_t version = 0;
+        hdx_error why;
+        if (read_raw_version(&inputs->env, &inputs->list.items[i], &version, &why) != HDX_OK &&
+            !hdx_is_fault_of_input(&inputs->env, &why))
+            return hdx_error_copy(err, &why);
+        newest = HDX_MAX(newest, version);
     }
-    return has_old;
+    *are_all_old = newest >= HDX_PROFRAW_FIRST_VERSION && newest < FIRST_RAW_WITH_SECTION_3;
+    return HDX_OK;
 }
 
 static const hdx_destination *own_destination(const hdx_job *job)

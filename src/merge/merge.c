@@ -19,7 +19,11 @@ static hdx_status suit_old_counters(hdx_job *job, const hdx_inputs *inputs, hdx_
 {
     const hdx_merge_options *options = &job->options;
     if (options->format != HDX_FORMAT_LLVM || options->for_clang || options->memprof_version ||
-        options->drop_pgo_counters || inputs->list.count < 2 || !hdx_has_old_counters(inputs))
+        options->drop_pgo_counters || inputs->list.count < 2)
+        return HDX_OK;
+    bool are_all_old = false;
+    HDX_TRY(hdx_find_old_counters(inputs, &are_all_old, err));
+    if (!are_all_old)
         return HDX_OK;
     job->llvm.memprof_version = HDX_MEMPROF_V0;
     return hdx_llvm_plan(&job->llvm, &job->keep, err);

@@ -77,8 +77,8 @@ def counter_profiles(scratch):
     for path in (scratch / "text", counted(*IR, *every_value, *traces)[1][0],
                  counted(*FRONT_END, "-fcoverage-mcdc")[1][0]):
         yield path.read_bytes()
-        for version in 9, 13, 14:
-            yield heapdex("merge", path, "--keep-vtable-symbols", "--container-version", version,
+        for release in 16, 22, 23:
+            yield heapdex("merge", path, "--keep-vtable-symbols", "--for-clang", release,
                           "-o", "-", text=False).stdout
 
 

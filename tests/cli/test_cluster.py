@@ -9,6 +9,7 @@ import psutil
 import pytest
 from distributed import LocalCluster
 
+from counting import IR, counted
 from toolbox import BUILD, HEAPDEX, PROGRAMS, heapdex, llvm_merge, profiled, run
 from yaml_profiles import record, save
 
@@ -113,3 +114,9 @@ def test_a_failure_leaves_the_old_output_and_no_parts(words, status, message, in
                stdin=subprocess.DEVNULL)
     assert message in done.stderr and "Traceback" not in done.stderr
     assert (tmp_path / "out").read_text() == "old" and not list(tmp_path.glob("heapdex-parts*"))
+
+
+@pytest.mark.parametrize("with_heap", [False, True])
+def test_counters_merge_as_on_one_machine(with_heap, inputs, tmp_path):
+    assert_same_bytes(tmp_path, [*counted(*IR, runs=5)[1], *inputs * with_heap],
+                      ["--workers=2", "--inputs-per-task=2", "--fan-in=2"], ".profdata")

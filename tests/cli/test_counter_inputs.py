@@ -94,7 +94,7 @@ def test_a_count_saturates_with_a_warning(write, tmp_path):
     inputs = [write(record("f", 1, 2**63, 1))] * 3
     merged_as_by_llvm(tmp_path, *inputs)
     done = profdata_merge("--text", *inputs)
-    assert lines(done.stdout)[-2:] == [str(LARGEST), "3"] and "f" in done.stderr.split()
+    assert lines(done.stdout)[-2:] == [str(LARGEST), "3"] and "overflow: counts of f" in done.stderr
 
 
 def test_of_records_that_disagree_the_one_that_counted_most_stays(write):
@@ -102,7 +102,7 @@ def test_of_records_that_disagree_the_one_that_counted_most_stays(write):
     for inputs in [short, long], [long, short]:
         done = profdata_merge("--text", *inputs)
         assert lines(done.stdout) == lines(record("f", 1, 30, 4))
-        assert "warning" in done.stderr and "f" in done.stderr.replace(",", " ").split()
+        assert "warning: f: the inputs disagree" in done.stderr
 
 
 def test_a_value_is_weighted_when_it_is_first_met(write):

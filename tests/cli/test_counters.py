@@ -83,7 +83,9 @@ def test_text_is_llvms_and_reads_back(flags, tmp_path):
 
 def test_vtable_names_are_kept_on_request(tmp_path):
     files = merged_as_by_llvm(tmp_path, "--keep-vtable-symbols", *counted(*VTABLES)[1])
-    assert "_ZTV6Square:4000" in llvm_view(files[1])[0]
+    theirs, ours = (run("llvm-profdata-22", "merge", "--text", "--keep-vtable-symbols", path).stdout
+                    for path in files)
+    assert ours == theirs and "_ZTV6Square:4000" in ours
 
 
 def test_traces_are_all_kept_up_to_the_reservoir(tmp_path):
@@ -101,7 +103,8 @@ def test_traces_are_all_kept_up_to_the_reservoir(tmp_path):
 @pytest.mark.parametrize("llvm", RELEASES)
 def test_a_library_adds_a_profile_to_the_file(llvm, tmp_path):
     library, binary, raw = tmp_path / "library.so", tmp_path / "program", tmp_path / "run.profraw"
-    run(f"clang++-{llvm}", *IR, "-DLIBRARY", "-shared", "-fPIC", SOURCE, "-o", library)
+    run(f"clang++-{llvm}", *IR, "-DLIBRARY", "-shared", "-fPIC", SOURCE, "-o", library,
+        *["-Wl,--build-id=none"] * (llvm == 16))  # that release keeps the first id alone
     run(f"clang++-{llvm}", *IR, SOURCE, "-Wl,--no-as-needed", library, "-o", binary)
     run(binary, 3, env={"LLVM_PROFILE_FILE": raw})
     ours = merged_as_by_llvm(tmp_path, raw, llvm=llvm)[1]
@@ -109,19 +112,17 @@ def test_a_library_adds_a_profile_to_the_file(llvm, tmp_path):
 
 
 @pytest.mark.parametrize("llvm", RELEASES)
-@pytest.mark.parametrize("flags", [FRONT_END, IR])
+@pytest.mark.parametrize("flags", [FRONT_END, [*IR, *mllvm("-disable-vp")], IR])
 def test_continuous_mode(flags, llvm, tmp_path):
     binary = counted(*flags, *mllvm("-runtime-counter-relocation"), llvm=llvm, runs=0)[0]
     for number in 1, 2:
         run(binary, number, env={"LLVM_PROFILE_FILE": tmp_path / f"{number}%c.profraw"})
     raws = sorted(tmp_path.glob("*.profraw"))
-    if run(f"llvm-profdata-{llvm}", "show", raws[0], status=None).returncode == 0:
+    if flags == IR:
+        run(f"llvm-profdata-{llvm}", "show", raws[0], status=1)
+        assert "-disable-vp" in profdata_merge(*raws, status=1).stderr
+    else:
         merged_as_by_llvm(tmp_path, *raws, llvm=llvm)
-    else:  # it writes no values, which LLVM takes for damage
-        ours = tmp_path / "ours"
-        profdata_merge(*raws, "-o", ours)
-        assert "Maximum internal block count: 3000" in llvm_view(ours)[1] or \
-            "Maximum function count: 3000" in llvm_view(ours)[1]
 
 
 @pytest.mark.parametrize("llvm, flags, option", [
@@ -160,7 +161,7 @@ def test_the_bytes_depend_on_neither_order_nor_threads(flags):
 @pytest.mark.parametrize("llvm", RELEASES)
 @pytest.mark.parametrize("tool", ["heapdex", "profdata-merge"])
 def test_counters_and_a_heap_profile_in_one_call(tool, llvm, tmp_path):
-    binary, heaps = profiled("small.c", llvm=llvm, runs=2)
+    binary, heaps = profiled("small.c", "-no-pie", llvm=llvm, runs=2)
     raws, both = counted(*IR, llvm=llvm)[1], tmp_path / "both.profdata"
     if tool == "heapdex":
         heapdex("merge", *heaps, *raws, "--binary", binary, "-o", both)
@@ -182,7 +183,7 @@ def test_for_clang_lowers_the_container(release, version, tmp_path):
 
 def test_container_14_holds_the_same(tmp_path):
     raws, new, back = counted(*KINDS["mcdc"][1])[1], tmp_path / "new", tmp_path / "back"
-    heapdex("merge", *raws, "--container-version", 14, "-o", new)
+    heapdex("merge", *raws, "--for-clang", 23, "-o", new)
     heapdex("merge", new, "--for-clang", 22, "-o", back)
     assert container(new) == 14
     assert llvm_view(back) == llvm_view(llvm_merge(raws, tmp_path / "theirs"))
@@ -203,6 +204,6 @@ def test_info_verify_and_show_take_counters(tmp_path):
     text, summary, _ = llvm_view(indexed)
     for path in raws[0], indexed:
         assert heapdex("show", path).stdout == text
-        assert path.name in heapdex("verify", path).stdout
         facts = json.loads(heapdex("info", path, "--json").stdout)["pgo"]
+        assert f"counters of {facts['functions']} functions" in heapdex("verify", path).stdout
         assert f"Total functions: {facts['functions']}\n" in summary

@@ -192,8 +192,7 @@ def test_the_commands_printed_for_pgo_counters_work(tmp_path):
     llvm_merge(["a.profraw"], "a.proftext", "--text")
     profile(tmp_path / "heap.yaml", 5)
     for name in ("a.profraw", "a.proftext"):
-        commands = refusal(name).rpartition("profiles: ")[2]
-        run("bash", "-c", commands.replace("llvm-profdata", "llvm-profdata-22")
-            .replace("heapdex", str(HEAPDEX)).replace("HEAP_PROFILE...", "heap.yaml"))
+        command = refusal(name).partition("to keep them: heapdex")[2].partition(",")[0]
+        heapdex(*command.replace("INPUT...", "heap.yaml").replace("merged.profdata", "OUT").split())
         assert "main" in run("llvm-profdata-22", "show", "--all-functions", "OUT").stdout
         assert sizes(as_heapdex_sees("OUT")) == [5]

@@ -122,7 +122,7 @@ def test_the_section_is_one_that_the_chosen_clang_reads(tmp_path, extras, clang,
 
 
 @pytest.mark.parametrize("flags, complaint", [
-    (["--for-clang", 15], "16 to 22"),
+    (["--for-clang", 15], "16 to 23"),
     (["--for-clang", 18, "--memprof-version", 3], "clang 18 does not read MemProf version 3"),
     (["--for-clang", 20, "--memprof-version", 1], "clang 20 does not read MemProf version 1"),
     (["--for-clang", 20, "--memprof-version", 4], "clang 20 does not read MemProf version 4"),
@@ -299,27 +299,20 @@ def test_a_file_of_counters_alone_is_a_profile_without_records(counters):
     heapdex("verify", counters)
 
 
-def test_counters_too_new_for_the_chosen_clang_are_refused_with_a_remedy(tmp_path):
+def test_counters_are_written_again_for_an_older_clang(tmp_path):
     counters = counters_of(tmp_path, 22, "-fprofile-generate")
-    done = heapdex("merge", counters, "--for-clang", 19, "-o", tmp_path / "p", status=1)
-    assert f"{counters}: its PGO counters are tied to container version 13" in done.stderr
-    remedy = re.search(r"llvm-profdata merge .*", done.stderr)[0]
-    run("sh", "-c", remedy.replace("llvm-profdata ", "llvm-profdata-22 "), cwd=tmp_path)
-    both = merge_program(tmp_path / "p", tmp_path / "pgo.profdata", "--for-clang", 19)
+    both = merge_program(tmp_path / "p", counters, "--for-clang", 19)
     assert hints_in(compile_with(19, both, f"-fprofile-use={both}")) == HINTS
 
 
-def test_front_end_counters_are_refused_with_a_remedy(tmp_path):
-    counters = counters_of(tmp_path, 22, "-fprofile-instr-generate")
-    done = heapdex("merge", counters, "-o", tmp_path / "p", status=1)
-    assert "--drop-pgo-counters" in done.stderr
-    heap = merge_program(tmp_path / "heap.profdata", counters, "--drop-pgo-counters")
-    assert hints_in(compile_with(22, heap, f"-fprofile-instr-use={counters}")) == HINTS
-
-
-def test_two_files_of_counters_are_refused(tmp_path, counters):
-    done = heapdex("merge", counters, counters, "-o", tmp_path / "p", status=1)
-    assert "llvm-profdata merge" in done.stderr
+def test_front_end_counters_beside_a_heap_profile_are_refused_with_a_remedy(tmp_path):
+    counters, apart = counters_of(tmp_path, 22, "-fprofile-instr-generate"), tmp_path / "apart"
+    done = heapdex("merge", counters, merge_program(tmp_path / "heap"), "-o", tmp_path / "p",
+                   status=1)
+    assert "--counters-output" in done.stderr
+    for flags, used in (["--drop-pgo-counters"], counters), (["--counters-output", apart], apart):
+        heap = merge_program(tmp_path / "heap.profdata", counters, *flags)
+        assert hints_in(compile_with(22, heap, f"-fprofile-instr-use={used}")) == HINTS
 
 
 def test_damaged_counters_are_not_carried_over(tmp_path, counters):
@@ -341,8 +334,8 @@ def test_versions_from_the_future_are_refused_by_name(tmp_path):
     [section] = struct.unpack_from("<Q", path.read_bytes(), 40)
     done = heapdex("verify", patched(path, section, "<Q", 5), status=1)
     assert f"{path}: MemProf version 5" in done.stderr
-    done = heapdex("verify", patched(path, 8, "<I", 14), status=1)
-    assert f"{path}: LLVM container version 14" in done.stderr
+    done = heapdex("verify", patched(path, 8, "<I", 15), status=1)
+    assert f"{path}: LLVM container version 15" in done.stderr
 
 
 def test_verify_finds_a_record_that_clang_would_not(tmp_path):
