@@ -35,7 +35,9 @@ static bool has_counters(hdx_bytes indexed)
 {
     hdx_reader *reader;
     hdx_pgo_cursor *cursor;
-    sketch_check(hdx_reader_open_buffer(indexed.data, indexed.size, NULL, &reader, &sketch_error));
+    hdx_file file;
+    sketch_check(hdx_file_wrap(&sketch_env, "output", indexed.data, indexed.size, &file, NULL));
+    sketch_check(hdx_llvm_open(&sketch_env, &file, NULL, &reader, &sketch_error));
     sketch_check(hdx_reader_verify(reader, &sketch_error));
     bool has_any = false;
     if (sketch_check(hdx_pgo_cursor_new(reader, &cursor, &sketch_error)))

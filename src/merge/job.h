@@ -66,5 +66,5 @@ hdx_status hdx_job_counters_file(hdx_job *job, hdx_file *file, hdx_error *err);
 /* Fails unless the output has a place for the counters of the input `name`. */
 hdx_status hdx_job_admit_counters(const hdx_job *job, const char *name, hdx_error *err);
 
-/* Whether some input is a file of raw counters from a clang that reads only MemProf section 0. */
+/* Whether there are raw counters, and all from a clang that reads only MemProf section 0. */
 hdx_status hdx_find_old_counters(const hdx_inputs *inputs, bool *are_all_old, hdx_error *err);

@@ -6,15 +6,10 @@ import shutil
 import pytest
 from counting import (FRONT_END, IR, SOURCE, container, counted, llvm_view, merged_as_by_llvm,
                       profdata_merge)
+from hinting import mllvm
 from toolbox import DEBUG_FLAGS, assert_same_records, heapdex, llvm_merge, profiled, run
 
 RELEASES = [16, 19, 22]
-
-
-def mllvm(*flags):
-    return [word for flag in flags for word in ("-mllvm", flag)]
-
-
 VTABLES = [*IR, *mllvm("-enable-vtable-value-profiling")]
 TEMPORAL = [*IR, *mllvm("-pgo-temporal-instrumentation")]
 KINDS = {
@@ -103,9 +98,9 @@ def test_traces_are_all_kept_up_to_the_reservoir(tmp_path):
 @pytest.mark.parametrize("llvm", RELEASES)
 def test_a_library_adds_a_profile_to_the_file(llvm, tmp_path):
     library, binary, raw = tmp_path / "library.so", tmp_path / "program", tmp_path / "run.profraw"
-    run(f"clang++-{llvm}", *IR, "-DLIBRARY", "-shared", "-fPIC", SOURCE, "-o", library,
-        *["-Wl,--build-id=none"] * (llvm == 16))  # that release keeps the first id alone
-    run(f"clang++-{llvm}", *IR, SOURCE, "-Wl,--no-as-needed", library, "-o", binary)
+    flags = [*IR, *["-Wl,--build-id=none"] * (llvm == 16)]  # that release keeps the last id alone
+    run(f"clang++-{llvm}", *flags, "-DLIBRARY", "-shared", "-fPIC", SOURCE, "-o", library)
+    run(f"clang++-{llvm}", *flags, SOURCE, "-Wl,--no-as-needed", library, "-o", binary)
     run(binary, 3, env={"LLVM_PROFILE_FILE": raw})
     ours = merged_as_by_llvm(tmp_path, raw, llvm=llvm)[1]
     assert "from_library\n" in llvm_view(ours)[0]
