@@ -4,9 +4,12 @@ import os
 
 import pytest
 from counting import FRONT_END, IR, SOURCE, profdata_merge
-from toolbox import (BUILD, DEBUG_FLAGS, PROFILE_FLAGS, PROGRAMS, heapdex, run, run_profiled)
+from hinting import mllvm
+from test_llvm import HINTS, hints_in
+from toolbox import BUILD, DEBUG_FLAGS, PROFILE_FLAGS, PROGRAMS, heapdex, run, run_profiled
 
-pytestmark = pytest.mark.parametrize("release", map(int, os.environ["HEAPDEX_RELEASES"].split()))
+RELEASES = [int(word) for word in os.environ["HEAPDEX_RELEASES"].split()]
+pytestmark = pytest.mark.parametrize("release", RELEASES)
 
 
 def tool(release, name):
@@ -27,12 +30,13 @@ def counted_runs(release, flags, folder):
 @pytest.mark.parametrize("chosen", [False, True], ids=["default", "for-clang"])
 @pytest.mark.parametrize("flags, use", [(IR, "-fprofile-use"), (FRONT_END, "-fprofile-instr-use")])
 def test_the_compiler_uses_its_counters(release, flags, use, chosen, tmp_path):
+    flags = [*flags, *["-fcoverage-mcdc"] * (flags == FRONT_END and release > 17)]
     ours = tmp_path / "ours.profdata"
     profdata_merge(*counted_runs(release, flags, tmp_path), "-o", ours,
                    *[f"--for-clang={release}"] * chosen)
     code = clang(release, "-O2", "-Werror", "-Wprofile-instr-unprofiled", f"{use}={ours}", "-S",
                  "-emit-llvm", SOURCE, "-o", "-").stdout
-    assert '"function_entry_count", i64 6000' in code  # decide(), in runs of 1, 2 and 3 thousand
+    assert '"function_entry_count", i64 3}' in code  # main()
     assert flags != IR or '!"VP"' in code or "if.true.direct_targ" in code
 
 
@@ -54,12 +58,15 @@ def test_the_compiler_gives_hints(release, through, tmp_path):
     if through == "plugin" and not tool(release, "llvm-config").exists():
         pytest.skip(f"no headers of LLVM {release} could be installed")
     source, binary = PROGRAMS / "two_buffers.cpp", tmp_path / "program"
-    clang(release, *PROFILE_FLAGS, "-no-pie", source, "-o", binary)
+    external = ["-Dstatic="] * (release == 17)  # which finds no record of a static function
+    clang(release, *PROFILE_FLAGS, *external, "-no-pie", source, "-o", binary)
     raw = run_profiled(binary, tmp_path / "raw", 1)
     profile = tmp_path / ("p.hdx" if through == "plugin" else "p.profdata")
     heapdex("merge", raw, "--binary", binary, "-o", profile,
             *["--for-clang", release] * (through == "file"))
     use = f"-fpass-plugin={plugin}" if through == "plugin" else f"-fmemory-profile-use={profile}"
-    code = clang(release, *DEBUG_FLAGS, use, "-mllvm", "-memprof-ave-lifetime-cold-threshold=0",
-                 "-S", "-emit-llvm", source, "-o", "-", env={"HEAPDEX_PROFILE": profile}).stdout
-    assert '"cold"' in code and '"notcold"' in code
+    thresholds = mllvm("-memprof-ave-lifetime-cold-threshold=0",
+                       "-memprof-min-ave-lifetime-access-density-hot-threshold=1000000000")
+    code = clang(release, *DEBUG_FLAGS, *external, use, *thresholds, "-S", "-emit-llvm", source,
+                 "-o", "-", env={"HEAPDEX_PROFILE": profile}).stdout
+    assert hints_in(code) == HINTS

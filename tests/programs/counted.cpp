@@ -44,7 +44,7 @@ int never_called(int x)
 
 __attribute__((noinline)) int decide(int a, int b, int c)
 {
-    if ((a % 2 && b % 3) || c % 5 == 0)
+    if ((a % 2 || a % 11) && (b % 3 || a % 7) && (c % 5 || c % 2) && (a % 13 || c % 3))
         return a;
     return b;
 }
