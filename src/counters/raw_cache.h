@@ -2,14 +2,11 @@
    may share it. */
 #pragma once
 
+#include "counters/raw_signature.h"
 #include "counters/raw_sums.h"
 
 #include <pthread.h>
 #include <sys/queue.h>
-
-typedef struct hdx_profraw_signature {
-    uint64_t words[2];
-} hdx_profraw_signature;
 
 typedef struct hdx_shared_layout {
     hdx_profraw_layout layout;

@@ -88,25 +88,50 @@ hdx_status hdx_profraw_layout_add(const hdx_env *env, hdx_profraw_layout *layout
     return hdx_vec_push(env, &layout->entries, function.entry, err);
 }
 
-/* The names by their hashes. */
+/* The names by their hashes. Records mostly have the order of their names, so the set is made only
+   for one that does not. */
 typedef struct name_index {
+    HDX_VEC(hdx_profraw_mark) in_order; /* at their offsets */
+    size_t next;
     hdx_set hashes;
-    hdx_u64_vec offsets; /* numbered as `hashes` */
+    hdx_u32_vec numbers; /* for each of `hashes`, a place in `in_order` */
 } name_index;
 
-static hdx_status index_names(const hdx_env *env, hdx_bytes names, name_index *index,
-                              hdx_error *err)
+static hdx_status list_names(const hdx_env *env, hdx_bytes names, name_index *index, hdx_error *err)
 {
     for (size_t at = 0, length; at < names.size; at += length + 1) {
         length = strlen((const char *)names.data + at);
-        if (length == 0)
-            continue;
-        const uint64_t hash = hdx_hash_name((hdx_bytes){names.data + at, length});
-        uint32_t id;
-        HDX_TRY(hdx_set_add(env, &index->hashes, &hash, sizeof hash, &id, err));
-        if (id == index->offsets.count)
-            HDX_TRY(hdx_vec_push(env, &index->offsets, at, err));
+        const hdx_profraw_mark name = {at, hdx_hash_name((hdx_bytes){names.data + at, length})};
+        if (length)
+            HDX_TRY(hdx_vec_push(env, &index->in_order, name, err));
     }
+    return HDX_OK;
+}
+
+static hdx_status index_names(const hdx_env *env, name_index *index, hdx_error *err)
+{
+    for (uint32_t i = 0, id; i < index->in_order.count; i++) {
+        const uint64_t *hash = &index->in_order.items[i].name_hash;
+        HDX_TRY(hdx_set_add(env, &index->hashes, hash, sizeof *hash, &id, err));
+        if (id == index->numbers.count)
+            HDX_TRY(hdx_vec_push(env, &index->numbers, i, err));
+    }
+    return HDX_OK;
+}
+
+static hdx_status find_name(const hdx_env *env, name_index *index, hdx_profraw_entry *entry,
+                            hdx_error *err)
+{
+    const hdx_profraw_mark *names = index->in_order.items;
+    if (index->next >= index->in_order.count || names[index->next].name_hash != entry->name_hash) {
+        if (index->numbers.count == 0)
+            HDX_TRY(index_names(env, index, err));
+        const uint32_t id = hdx_set_find(&index->hashes, &entry->name_hash, sizeof(uint64_t));
+        HDX_TRY(
+            require(id < index->numbers.count, "a function's name is not among the names", err));
+        index->next = index->numbers.items[id];
+    }
+    entry->name = names[index->next++].place;
     return HDX_OK;
 }
 
@@ -141,11 +166,11 @@ static hdx_profraw_function decode_record(const hdx_profraw_profile *profile, co
 /* Each counter is one function's. If they could share, a small file could ask for any memory. */
 static hdx_status add_records(const hdx_env *env, hdx_profraw_layout *layout,
                               const hdx_profraw_profile *profile, bool is_absolute,
-                              const name_index *index, hdx_error *err)
+                              name_index *index, hdx_error *err)
 {
+    /* A weak function's copies all point to the counters of the one that won. */
     enum {
-        MOST_SHARING =
-            16 /* a weak function's copies all point to the counters of the one that won */
+        MOST_SHARING = 16
     };
     const size_t size = profile->dialect.record_size;
     const uint64_t room = profile->counters.size + profile->bitmaps.size + profile->records.size;
@@ -155,10 +180,7 @@ static hdx_status add_records(const hdx_env *env, hdx_profraw_layout *layout,
     for (size_t at = 0; at + size <= profile->records.size; at += size) {
         hdx_profraw_function it =
             decode_record(profile, profile->records.data + at, is_absolute ? 0 : at);
-        const uint32_t name = hdx_set_find(&index->hashes, &it.entry.name_hash, sizeof(uint64_t));
-        HDX_TRY(
-            require(name < index->offsets.count, "a function's name is not among the names", err));
-        it.entry.name = index->offsets.items[name];
+        HDX_TRY(find_name(env, index, &it.entry, err));
         HDX_TRY(hdx_profraw_layout_add(env, layout, profile, it, err));
         claimed +=
             it.entry.key.counter_count * profile->dialect.counter_size + it.entry.key.bitmap_size;
@@ -184,15 +206,26 @@ hdx_status hdx_profraw_layout_read(const hdx_env *env, hdx_profraw_layout *layou
     in = hdx_scan_bytes(profile->names, NULL, 0);
     HDX_TRY(hdx_pgo_scan_names(&in, &layout->names, err));
     name_index index = {0};
-    hdx_status status = index_names(env, hdx_buffer_bytes(&layout->names), &index, err);
+    hdx_status status = list_names(env, hdx_buffer_bytes(&layout->names), &index, err);
     if (status == HDX_OK)
         status = add_records(env, layout, profile, is_absolute, &index, err);
     hdx_set_free(env, &index.hashes);
-    hdx_vec_free(env, &index.offsets);
+    hdx_vec_free(env, &index.numbers);
+    hdx_vec_free(env, &index.in_order);
     if (layout->valued.count == 0)
         hdx_vec_free(env, &layout->addresses);
     hdx_vec_sort(&layout->addresses, hdx_profraw_compare_marks);
     return status;
+}
+
+static bool is_function(const hdx_pgo_store *store, uint32_t function, hdx_pgo_key key,
+                        const char *name)
+{
+    if (function >= store->functions.count)
+        return false;
+    key.name = hdx_pgo_key_of(store, function)->name;
+    return memcmp(&key, hdx_pgo_key_of(store, function), sizeof key) == 0 &&
+           strcmp(name, hdx_pgo_name(store, key.name)) == 0;
 }
 
 /* There is a span of counters for each entry, and so their `function` maps the other vectors'. */
@@ -202,6 +235,11 @@ hdx_status hdx_profraw_layout_bind(hdx_profraw_layout *layout, hdx_pgo_store *st
     for (size_t i = 0; i < layout->entries.count; i++) {
         hdx_profraw_entry *entry = &layout->entries.items[i];
         const char *name = (const char *)layout->names.data + entry->name;
+
+        /* Programs that share an object file have its functions in the same order. */
+        spans[i].function = i ? spans[i - 1].function + 1 : 0;
+        if (is_function(store, spans[i].function, entry->key, name))
+            continue;
         HDX_TRY(hdx_pgo_add_name(store, name, entry->name_hash, &entry->key.name, err));
         HDX_TRY(hdx_pgo_add_function(store, &entry->key, &spans[i].function, err));
     }

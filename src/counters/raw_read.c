@@ -3,13 +3,13 @@
 #include "counters/correlate.h"
 
 #include <inttypes.h>
-#include <xxhash.h>
 
 /* No program counts this far, so LLVM too takes it for damage. */
 #define MAX_PLAUSIBLE_COUNT (UINT64_C(1) << 56)
 
 enum {
     WORD = 8,
+    MAX_HEADER_SIZE = 32 * WORD,
     RECENT_TARGETS = 256
 };
 
@@ -31,67 +31,46 @@ void hdx_profraw_free(hdx_profraw_file *raw)
     hdx_vec_free(env, &raw->calls);
 }
 
-/* Takes out of records what differs between two runs: the pointer to the values, and where the
-   binary was loaded. A function's address becomes its distance from the first, `*base`, plus 1. It
-   is inlined for the usual case, in which its last two arguments are constants. */
-static inline void unload(const hdx_profraw_dialect *dialect, uint8_t *records, size_t size,
-                          uint64_t *base, size_t pointer_size, hdx_byte_order order)
+static size_t offset_of(const hdx_profraw_file *raw, hdx_bytes section)
 {
-    const size_t step = dialect->record_size;
-    uint64_t first = *base;
-    for (size_t offset = dialect->function_at; offset < size; offset += step) {
-        const uint64_t address = hdx_load_ordered(records + offset, pointer_size, order);
-        first = first ? first : address;
-        const uint64_t place = address ? address - first + 1 : 0;
-        const uint64_t pointers[2] = {order == HDX_BIG_ENDIAN
-                                          ? __builtin_bswap64(place) >> (64 - 8 * pointer_size)
-                                      : pointer_size == WORD ? place
-                                                             : (uint32_t)place};
-        memcpy(records + offset, pointers, 2 * pointer_size);
+    return (size_t)(section.data - raw->bytes.items);
+}
+
+static hdx_status load(hdx_profraw_file *raw, const hdx_file *file, size_t from, size_t to,
+                       hdx_error *err)
+{
+    return hdx_file_read(file, from, raw->bytes.items + from, to - from, err);
+}
+
+/* The records of a file's first profile are most of it, and seldom needed: they stay in `file`,
+   which is NULL for later profiles. */
+static hdx_status take_layout(hdx_profraw_file *raw, const hdx_file *file,
+                              const hdx_profraw_profile *profile, uint64_t *base,
+                              hdx_shared_layout **shared, hdx_error *err)
+{
+    const size_t start = offset_of(raw, profile->records);
+    uint8_t *records = raw->bytes.items + start;
+    if (file) {
+        hdx_profraw_signature signature;
+        HDX_TRY(hdx_profraw_sign_in_passing(profile, records, file, start, base, &signature, err));
+        if (!(*shared = hdx_layout_cache_take(raw->cache, signature)))
+            return hdx_fail_memory(err);
+        if ((*shared)->layout.is_bound)
+            return HDX_OK;
+        hdx_layout_cache_let_go(raw->cache, *shared);
+        HDX_TRY(load(raw, file, start, start + profile->records.size, err));
     }
-    *base = first;
+    *shared = hdx_layout_cache_take(raw->cache, hdx_profraw_sign(profile, records, base));
+    return *shared ? HDX_OK : hdx_fail_memory(err);
 }
 
-static XXH128_hash_t hash_onto(XXH128_hash_t so_far, const void *data, size_t size)
-{
-    const XXH128_hash_t both[] = {so_far, XXH3_128bits(data, size)};
-    return XXH3_128bits(both, sizeof both);
-}
-
-/* Unloads the `records` of a profile, and hashes each stretch while the CPU still has it at hand.
- */
-static hdx_profraw_signature sign(const hdx_profraw_profile *it, uint8_t *records, uint64_t *base)
-{
-    enum {
-        STRETCH = 256 /* records */
-    };
-    const hdx_profraw_dialect *dialect = &it->dialect;
-    const uint64_t facts[] = {dialect->version,      dialect->order,    dialect->kind,
-                              dialect->pointer_size, it->counters.size, it->bitmaps.size,
-                              it->counters_delta,    it->bitmaps_delta};
-    XXH128_hash_t hash = XXH3_128bits(facts, sizeof facts);
-    for (size_t at = 0, size; at < it->records.size; at += size) {
-        size = HDX_MIN(it->records.size - at, STRETCH * dialect->record_size);
-        if (dialect->pointer_size == WORD && dialect->order == HDX_LITTLE_ENDIAN)
-            unload(dialect, records + at, size, base, WORD, HDX_LITTLE_ENDIAN);
-        else
-            unload(dialect, records + at, size, base, dialect->pointer_size, dialect->order);
-        hash = hash_onto(hash, records + at, size);
-    }
-    const hdx_bytes others[] = {it->binary_ids, it->names, it->vtable_names};
-    for (size_t i = 0; i < HDX_COUNT_OF(others); i++)
-        hash = hash_onto(hash, others[i].data, others[i].size);
-    return (hdx_profraw_signature){{hash.low64, hash.high64}};
-}
-
-static hdx_status find_layout(hdx_profraw_file *raw, const hdx_profraw_profile *profile,
-                              hdx_profraw_signature signature, hdx_error *err)
+static hdx_status find_layout(hdx_profraw_file *raw, const hdx_file *file,
+                              const hdx_profraw_profile *profile, uint64_t *base, hdx_error *err)
 {
     const hdx_env *env = raw->cache->env;
+    hdx_shared_layout *shared = NULL;
     HDX_TRY(hdx_vec_reserve(env, &raw->runs, raw->runs.count + 1, err));
-    hdx_shared_layout *shared = hdx_layout_cache_take(raw->cache, signature);
-    if (!shared)
-        return hdx_fail_memory(err);
+    HDX_TRY(take_layout(raw, file, profile, base, &shared, err));
     raw->runs.items[raw->runs.count++] =
         (hdx_profraw_run){*profile, shared, hdx_profraw_bound(profile)};
     if (shared->layout.is_bound)
@@ -104,8 +83,7 @@ static hdx_status find_layout(hdx_profraw_file *raw, const hdx_profraw_profile *
 static hdx_status check_binary_ids(const hdx_profraw_file *raw, const hdx_profraw_profile *profile,
                                    hdx_error *err)
 {
-    const uint64_t offset = (uint64_t)(profile->binary_ids.data - raw->bytes.items);
-    hdx_scanner in = hdx_scan_bytes(profile->binary_ids, NULL, offset);
+    hdx_scanner in = hdx_scan_bytes(profile->binary_ids, NULL, offset_of(raw, profile->binary_ids));
     for (hdx_bytes id; hdx_pgo_scan_binary_id(&in, profile->dialect.order, &id);)
         continue;
     return hdx_scan_check(&in, "binary ids", err);
@@ -275,15 +253,22 @@ static hdx_status note_kind(hdx_profraw_file *raw, const hdx_profraw_profile *pr
     return HDX_OK;
 }
 
-static hdx_status read_run(hdx_profraw_file *raw, hdx_scanner *in, bool *has_kind, hdx_error *err)
+static hdx_status read_run(hdx_profraw_file *raw, const hdx_file *file, hdx_scanner *in,
+                           bool *has_kind, hdx_error *err)
 {
+    const bool is_first = raw->runs.count == 0;
     hdx_profraw_profile profile;
     HDX_TRY(hdx_profraw_scan_profile(in, &profile, err));
+    if (is_first) {
+        const size_t ids = offset_of(raw, profile.binary_ids),
+                     records = offset_of(raw, profile.records);
+        HDX_TRY(load(raw, file, ids, records, err));
+        HDX_TRY(load(raw, file, records + profile.records.size, file->size, err));
+    }
     HDX_TRY(note_kind(raw, &profile, has_kind, err));
     HDX_TRY(check_binary_ids(raw, &profile, err));
-    uint8_t *records = raw->bytes.items + (profile.records.data - raw->bytes.items);
     namer names = {0};
-    HDX_TRY(find_layout(raw, &profile, sign(&profile, records, &names.base), err));
+    HDX_TRY(find_layout(raw, is_first ? file : NULL, &profile, &names.base, err));
     names.run = &raw->runs.items[raw->runs.count - 1];
     HDX_TRY(check_counters(names.run, err));
     HDX_TRY(read_timestamps(raw, names.run, err));
@@ -313,9 +298,11 @@ hdx_status hdx_profraw_read(hdx_profraw_file *raw, const hdx_file *file, hdx_err
     if (file->size > raw->bytes.capacity)
         hdx_vec_free(env, &raw->bytes);
     HDX_TRY(hdx_vec_reserve(env, &raw->bytes, file->size, err));
-    HDX_TRY(hdx_file_read(file, 0, raw->bytes.items, file->size, err));
+    HDX_TRY(load(raw, file, 0, HDX_MIN(file->size, MAX_HEADER_SIZE), err));
     hdx_scanner in = hdx_scan_bytes((hdx_bytes){raw->bytes.items, file->size}, file->name, 0);
-    for (bool has_kind = false; find_next_profile(&in);)
-        HDX_TRY(hdx_error_blame(err, read_run(raw, &in, &has_kind, err), file->name));
+    bool has_kind = false;
+    do
+        HDX_TRY(hdx_error_blame(err, read_run(raw, file, &in, &has_kind, err), file->name));
+    while (find_next_profile(&in));
     return HDX_OK;
 }

@@ -157,13 +157,41 @@ static void count_additions(hdx_pgo_store *store, uint32_t function, uint32_t mo
     *additions = HDX_MIN(*additions + more, 2);
 }
 
+/* The usual case needs no sorting: a small site has each of the values, none comes twice, and no
+   count is near its end. Otherwise it changes nothing. */
+static bool add_known(hdx_pgo_values *site, const hdx_pgo_value *values, size_t count)
+{
+    enum {
+        SMALL = 32
+    };
+    if (site->count > SMALL || count > site->count)
+        return false;
+    uint8_t places[SMALL];
+    uint64_t taken = 0, bits = 0;
+    for (size_t i = 0; i < count; i++) {
+        size_t at = 0;
+        for (size_t k = 0; k + 1 < site->count; k++)
+            at += site->items[k].value < values[i].value;
+        if (site->items[at].value != values[i].value || taken >> at & 1)
+            return false;
+        taken |= UINT64_C(1) << at;
+        bits |= site->items[at].count | values[i].count;
+        places[i] = (uint8_t)at;
+    }
+    if (bits > HDX_PGO_MAX_COUNT / 4)
+        return false;
+    for (size_t i = 0; i < count; i++)
+        site->items[places[i]].count += values[i].count;
+    return true;
+}
+
 hdx_status hdx_pgo_add_values(hdx_pgo_store *store, uint32_t function, const uint32_t *sizes,
                               hdx_pgo_value *values, uint64_t weight, hdx_error *err)
 {
     const size_t sites = hdx_pgo_site_total(hdx_pgo_key_of(store, function)->site_counts);
-    const bool must_sort = store->functions.items[function].additions == 1;
+    const hdx_pgo_function it = store->functions.items[function];
     for (size_t i = 0; i < sites; values += sizes[i++])
-        if (sizes[i] || must_sort)
+        if (it.additions < 2 || weight != 1 || !add_known(&it.sites[i], values, sizes[i]))
             HDX_TRY(add_to_site(store, function, i, values, sizes[i], weight, err));
     count_additions(store, function, 1);
     return HDX_OK;
