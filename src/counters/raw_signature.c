@@ -1,5 +1,6 @@
 #include "counters/raw_signature.h"
 
+#define XXH_INLINE_ALL
 #include <xxhash.h>
 
 enum {
