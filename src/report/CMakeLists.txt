@@ -17,11 +17,16 @@ add_dependencies(heapdex-static heapdex-pprof-messages)
 target_sources(heapdex-static PRIVATE ${messages})
 
 # The page as two arrays, between which the profile goes. Its style and script move into it.
+set(scripts page/profile.js page/tree.js page/graph.js page/table.js page/page.js)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS
-             page/page.html page/page.css page/page.js)
+             page/page.html page/page.css ${scripts})
 file(READ page/page.html page)
 file(READ page/page.css style)
-file(READ page/page.js script)
+set(script "")
+foreach(name IN LISTS scripts)
+  file(READ ${name} part)
+  string(APPEND script "${part}\n")
+endforeach()
 string(REPLACE [[<link rel="stylesheet" href="page.css">]] "<style>\n${style}</style>" page "${page}")
 string(REPLACE [[<script src="page.js">]] "<script>\n${script}" page "${page}")
 string(REGEX MATCH "^(.*)\"PROFILE\"(.*)$" page "${page}")

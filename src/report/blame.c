@@ -1,6 +1,7 @@
 #include "report/blame.h"
 
 #include <regex.h>
+#include <stdlib.h>
 
 enum {
     FOCUS,
@@ -46,19 +47,55 @@ static bool matches(const regex_t *regex, const char *text)
 }
 
 /* Sets `mark` for each function that matches. */
-static hdx_status mark_functions(const hdx_names *names, const char *pattern, uint32_t mark,
-                                 uint32_t *marks, hdx_error *err)
+static void mark_functions(const hdx_names *names, const regex_t *regex, uint32_t mark,
+                           uint32_t *marks)
+{
+    for (size_t i = 0; i < names->list.count; i++) {
+        const hdx_name *name = &names->list.items[i];
+        if (matches(regex, hdx_names_text(names, name->label)) ||
+            matches(regex, hdx_names_text(names, name->file)))
+            marks[i] |= mark;
+    }
+}
+
+/* The ":LINE" with which a pattern ends, or NULL. */
+static const char *line_in(const char *pattern)
+{
+    const char *colon = strrchr(pattern, ':');
+    return colon && colon[1] && !colon[1 + strspn(colon + 1, "0123456789")] ? colon : NULL;
+}
+
+/* Sets `mark` for each frame on that line of a file that matches. */
+static hdx_status mark_frames(const hdx_names *names, const regex_t *regex, const char *line,
+                              uint32_t mark, uint32_t *marks, hdx_error *err)
+{
+    const unsigned long wanted = strtoul(line + 1, NULL, 10);
+    hdx_buffer text = {.env = names->catalog->env};
+    for (uint32_t frame = 0; frame < names->of_frame.count; frame++) {
+        const hdx_place place = hdx_place_of_frame(names, frame);
+        if (place.line != wanted)
+            continue;
+        text.size = 0;
+        hdx_put_format(&text, "%s%s", place.file, line);
+        marks[frame] |= matches(regex, hdx_buffer_text(&text)) ? mark : 0;
+    }
+    const hdx_status status = hdx_buffer_check(&text, err);
+    hdx_buffer_free(&text);
+    return status;
+}
+
+/* `marks` has those of the functions, and then those of the frames. */
+static hdx_status mark_matches(const hdx_names *names, const char *pattern, uint32_t mark,
+                               uint32_t *marks, hdx_error *err)
 {
     regex_t regex;
     HDX_TRY(compile(&regex, pattern, err));
-    for (size_t i = 0; i < names->list.count; i++) {
-        const hdx_name *name = &names->list.items[i];
-        if (matches(&regex, hdx_names_text(names, name->label)) ||
-            matches(&regex, hdx_names_text(names, name->file)))
-            marks[i] |= mark;
-    }
+    mark_functions(names, &regex, mark, marks);
+    const char *line = line_in(pattern);
+    const hdx_status status =
+        line ? mark_frames(names, &regex, line, mark, marks + names->list.count, err) : HDX_OK;
     regfree(&regex);
-    return HDX_OK;
+    return status;
 }
 
 static hdx_chain_verdict judge_chain(const hdx_names *names, const uint32_t *marks, hdx_chain chain,
@@ -67,7 +104,7 @@ static hdx_chain_verdict judge_chain(const hdx_names *names, const uint32_t *mar
     hdx_chain_verdict verdict = {.culprit = HDX_NO_ID};
     for (size_t i = chain.length; i-- > 0;) {
         const uint32_t frame = chain.frames[i];
-        verdict.marks |= marks[names->of_frame.items[frame]];
+        verdict.marks |= marks[names->of_frame.items[frame]] | marks[names->list.count + frame];
         if (innermost || !hdx_name_of_frame(names, frame)->is_library)
             verdict.culprit = frame;
     }
@@ -81,7 +118,7 @@ static hdx_status judge_chains(hdx_blame *blame, hdx_names *names,
         if (!pattern_of(options, kind))
             continue;
         blame->patterns |= 1U << kind;
-        HDX_TRY(mark_functions(names, pattern_of(options, kind), 1U << kind, marks, err));
+        HDX_TRY(mark_matches(names, pattern_of(options, kind), 1U << kind, marks, err));
     }
     for (size_t i = 0; i < names->list.count; i++)
         names->list.items[i].is_library |= (marks[i] & 1 << WRAPPERS) != 0;
@@ -98,7 +135,8 @@ hdx_status hdx_blame_init(hdx_blame *blame, hdx_names *names, const hdx_report_o
                           hdx_error *err)
 {
     *blame = (hdx_blame){.catalog = names->catalog};
-    uint32_t *marks = hdx_new_array(names->catalog->env, uint32_t, names->list.count);
+    uint32_t *marks =
+        hdx_new_array(names->catalog->env, uint32_t, names->list.count + names->of_frame.count);
     if (!marks)
         return hdx_fail_memory(err);
     const hdx_status status = judge_chains(blame, names, options, marks, err);

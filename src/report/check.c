@@ -284,6 +284,7 @@ static hdx_status write_verdict(checking *self, hdx_error *err)
         hdx_put_paragraph(&self->report, "The profile is empty.");
     else
         hdx_put_paragraph(&self->report, "The whole profile still matches.");
+    hdx_put_left_out(&self->report, &self->report.view, "");
     HDX_TRY(put_scores(&self->report, scores, err));
     return stale ? put_functions(self, err) : HDX_OK;
 }

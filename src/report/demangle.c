@@ -209,9 +209,66 @@ static void shorten(hdx_buffer *out, const char *name)
     }
 }
 
+/* It gives up only at a separator: a name in Punycode is printed from a block that would leak. */
+static void take_rust_text(const char *text, size_t size, void *context)
+{
+    printing *to = context;
+    if ((to->out->size > to->most || to->out->failed) && size && ispunct((unsigned char)text[0]) &&
+        text[0] != '_')
+        longjmp(to->give_up, 1);
+    hdx_put_bytes(to->out, text, size);
+}
+
+static bool print_rust(printing *to, const char *symbol)
+{
+    if (setjmp(to->give_up))
+        return false;
+    return rust_demangle_callback(symbol, 0, take_rust_text, to) != 0;
+}
+
+/* A binder (FG, DG) is followed by a number in base 62, to which the parser counts, even where it
+   prints nothing. */
+static bool has_large_binder(const char *symbol)
+{
+    for (const char *at = strchr(symbol, 'G'); at; at = strchr(at + 1, 'G')) {
+        size_t digits = 0;
+        while (isalnum((unsigned char)at[1 + digits]))
+            digits++;
+        if (at > symbol && strchr("FD", at[-1]) && digits > 2 && at[1 + digits] == '_')
+            return true;
+    }
+    return false;
+}
+
+/* A name of the legacy scheme is also one of C++, so this comes first. */
+static bool demangle_rust(hdx_buffer *out, const char *symbol)
+{
+    const size_t length = strlen(symbol);
+    printing to = {.out = out, .most = MAX_GROWTH * length};
+    out->size = 0;
+    return length <= MAX_MANGLED_LENGTH && (is_mangled(symbol) || !has_large_binder(symbol)) &&
+           print_rust(&to, symbol);
+}
+
+/* Empties generic arguments, but not the type of `<T>::f` or `<T as Trait>::f`. */
+static void shorten_rust(hdx_buffer *out, const char *name)
+{
+    size_t depth = 0;
+    for (const char *at = name; *at; at++) {
+        const bool follows_name = at > name && (isalnum((unsigned char)at[-1]) || at[-1] == '_' ||
+                                                (at[-1] == ':' && strncmp(at, "<impl ", 6) != 0));
+        const bool was_outside = depth == 0;
+        depth += *at == '<' && (depth || follows_name);
+        depth -= *at == '>' && depth && at[-1] != '-';
+        if (was_outside || depth == 0)
+            hdx_put_u8(out, (uint8_t)*at);
+    }
+}
+
 void hdx_demangle_full(hdx_buffer *out, const char *symbol)
 {
-    if (!demangle(out, symbol, DMGL_ANSI | DMGL_PARAMS | DMGL_RET_DROP))
+    if (!demangle_rust(out, symbol) &&
+        !demangle(out, symbol, DMGL_ANSI | DMGL_PARAMS | DMGL_RET_DROP))
         hdx_demangle_short(out, symbol);
 }
 
@@ -219,7 +276,9 @@ void hdx_demangle_short(hdx_buffer *out, const char *symbol)
 {
     hdx_buffer name = {.env = out->env};
     out->size = 0;
-    if (demangle(&name, symbol, DMGL_ANSI) || demangle_beginning(&name, symbol))
+    if (demangle_rust(&name, symbol))
+        shorten_rust(out, hdx_buffer_text(&name));
+    else if (demangle(&name, symbol, DMGL_ANSI) || demangle_beginning(&name, symbol))
         shorten(out, hdx_buffer_text(&name));
     else
         hdx_put_text(out, symbol);

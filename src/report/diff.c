@@ -246,6 +246,8 @@ static void put_overview(comparison *self)
                       delta_text(self, after - before).text, growth.text,
                       amount_text(self, before).text, runs_text(&self->sides[BEFORE]).text,
                       amount_text(self, after).text, runs_text(&self->sides[AFTER]).text);
+    hdx_put_left_out(&self->report, &self->sides[BEFORE].view, " before");
+    hdx_put_left_out(&self->report, &self->sides[AFTER].view, " after");
     hdx_put_paragraph(
         &self->report, "By %s: %s grew, %s shrank, %s appeared, %s vanished, %s changed class.",
         hdx_grouping_name(self->report.options.grouping), hdx_grouped_text(self->counts[GREW]).text,
@@ -253,7 +255,7 @@ static void put_overview(comparison *self)
         hdx_grouped_text(self->counts[VANISHED]).text, hdx_grouped_text(self->class_changes).text);
 }
 
-static void put_change(hdx_grid *grid, const comparison *self, const change *each, bool of_class)
+static void put_change(hdx_grid *grid, comparison *self, const change *each, bool of_class)
 {
     if (of_class) {
         for (unsigned at = 0; at < SIDES; at++)
@@ -265,7 +267,7 @@ static void put_change(hdx_grid *grid, const comparison *self, const change *eac
     for (unsigned at = 0; at < SIDES; at++)
         hdx_grid_phrase(grid, amount_text(self, per_run(self, at, sums_of(each->rows[at]))));
     const unsigned at = telling_side(each);
-    hdx_grid_row_place(grid, &self->sides[at].ranking, each->rows[at]);
+    hdx_grid_row_place(grid, &self->sides[at].ranking, each->rows[at], &self->report.likeness);
 }
 
 /* Changes of class have a table of their own, or changes of size would crowd them out. */
@@ -294,6 +296,11 @@ static hdx_status write_text(comparison *self, hdx_error *err)
 {
     const uint64_t *counts = self->counts;
     put_overview(self);
+    for (size_t i = 0; i < self->changes.count; i++) {
+        const unsigned at = telling_side(&self->changes.items[i]);
+        HDX_TRY(hdx_note_row(&self->report.likeness, &self->sides[at].ranking,
+                             self->changes.items[i].rows[at], err));
+    }
     if (counts[GREW] || counts[SHRANK] || counts[APPEARED] || counts[VANISHED])
         HDX_TRY(put_table(self, false, err));
     return self->class_changes ? put_table(self, true, err) : HDX_OK;

@@ -164,7 +164,13 @@ static hdx_status write_export(hdx_report *report, const hdx_inputs *inputs, hdx
                                                          [HDX_REPORT_PPROF] = hdx_export_pprof,
                                                          [HDX_REPORT_HTML] = hdx_export_page};
     HDX_TRY(hdx_view_open_named(&report->view, inputs, &report->options, err));
-    return writers[report->options.format](report, err);
+    const hdx_report_format format = report->options.format;
+    const uint64_t left_out = hdx_view_left_out(&report->view);
+    if (left_out && format != HDX_REPORT_JSON && format != HDX_REPORT_HTML)
+        hdx_warn(report->env, report->view.name, "heapdex info tells why",
+                 "%s had no stack, and are not in the export",
+                 hdx_size_text((double)left_out).text);
+    return writers[format](report, err);
 }
 
 hdx_status hdx_report_export(const hdx_inputs *inputs, const hdx_destination *destination,

@@ -3,13 +3,6 @@
    begins again with a greater least width. */
 #include "report/flame.h"
 
-typedef struct hdx_flame_stack {
-    hdx_frame_walk walk;
-    hdx_sums sums;
-    size_t callers_at;
-    uint32_t next; /* in the same box, or HDX_NO_ID */
-} flame_stack;
-
 /* The children of the box at hand, wide enough or not. */
 typedef struct brood {
     hdx_flame_boxes boxes;
@@ -24,9 +17,13 @@ void hdx_flame_free(hdx_flame *flame)
     hdx_vec_free(env, &flame->boxes);
 }
 
-static uint64_t amount_of(const hdx_flame *flame, const hdx_sums *sums)
+static bool is_wide(const hdx_flame *flame, const hdx_sums *sums)
 {
-    return sums->of[flame->view->options->measure];
+    for (unsigned measure = 0; measure < HDX_MEASURE_KINDS; measure++)
+        if (hdx_has_measure(flame->view->measures, measure) &&
+            sums->of[measure] >= flame->least[measure])
+            return true;
+    return false;
 }
 
 hdx_status hdx_flame_add(hdx_flame *flame, const hdx_sample *sample, hdx_error *err)
@@ -34,7 +31,7 @@ hdx_status hdx_flame_add(hdx_flame *flame, const hdx_sample *sample, hdx_error *
     const hdx_env *env = flame->view->catalog->env;
     if (flame->stacks.count == HDX_NO_ID)
         return hdx_fail(err, HDX_ERR_LIMIT, NULL, "a flame graph takes fewer than 2^32 stacks");
-    const flame_stack stack = {
+    const hdx_flame_stack stack = {
         .walk.stack = sample->stack, .sums = sample->sums, .callers_at = flame->callers.count};
     for (uint32_t i = 0; i < sample->stack.caller_count; i++)
         HDX_TRY(hdx_vec_push(env, &flame->callers, sample->stack.callers[i], err));
@@ -43,33 +40,38 @@ hdx_status hdx_flame_add(hdx_flame *flame, const hdx_sample *sample, hdx_error *
 
 static void enter(hdx_flame *flame, hdx_flame_box *box, uint32_t id)
 {
-    flame_stack *stack = &flame->stacks.items[id];
+    hdx_flame_stack *stack = &flame->stacks.items[id];
     stack->next = box->first_stack;
     box->first_stack = id;
     hdx_sums_add(&box->sums, &stack->sums);
+    if (stack->sums.classes == 1 << HDX_COLD)
+        hdx_sums_add(&box->cold, &stack->sums);
 }
 
 static hdx_status start_over(hdx_flame *flame, hdx_error *err)
 {
     hdx_flame_box root = {.first_stack = HDX_NO_ID};
     for (uint32_t id = 0; id < flame->stacks.count; id++) {
-        flame_stack *each = &flame->stacks.items[id];
+        hdx_flame_stack *each = &flame->stacks.items[id];
         hdx_stack stack = each->walk.stack;
         stack.callers = stack.caller_count ? flame->callers.items + each->callers_at : NULL;
         each->walk = hdx_walk_inwards(flame->view->catalog, stack);
         enter(flame, &root, id);
     }
     flame->boxes.count = 0;
-    flame->merged_stacks = flame->merged_amount = 0;
+    flame->merged_stacks = 0;
+    flame->merged = (hdx_sums){0};
     return hdx_vec_push(flame->view->catalog->env, &flame->boxes, root, err);
 }
 
 static hdx_status deal_stacks(hdx_flame *flame, uint32_t parent, brood *children, hdx_error *err)
 {
     const hdx_names *names = &flame->view->names;
-    const hdx_flame_box *box = &flame->boxes.items[parent];
+    hdx_flame_box *box = &flame->boxes.items[parent];
+    const uint32_t first = box->first_stack;
+    box->first_stack = HDX_NO_ID;
     children->boxes.count = 0;
-    for (uint32_t id = box->first_stack, next; id != HDX_NO_ID; id = next) {
+    for (uint32_t id = first, next; id != HDX_NO_ID; id = next) {
         next = flame->stacks.items[id].next;
         const uint32_t frame = hdx_walk_next(&flame->stacks.items[id].walk);
         if (frame == HDX_NO_ID)
@@ -90,9 +92,14 @@ static hdx_status deal_stacks(hdx_flame *flame, uint32_t parent, brood *children
 
 static void merge_away(hdx_flame *flame, const hdx_flame_box *box)
 {
-    flame->merged_amount = hdx_saturating_add(flame->merged_amount, amount_of(flame, &box->sums));
-    for (uint32_t id = box->first_stack; id != HDX_NO_ID; id = flame->stacks.items[id].next)
-        flame->merged_stacks += amount_of(flame, &flame->stacks.items[id].sums) != 0;
+    hdx_flame_box *parent = &flame->boxes.items[box->parent];
+    hdx_sums_add(&flame->merged, &box->sums);
+    for (uint32_t id = box->first_stack, next; id != HDX_NO_ID; id = next) {
+        next = flame->stacks.items[id].next;
+        flame->stacks.items[id].next = parent->first_stack;
+        parent->first_stack = id;
+        flame->merged_stacks++;
+    }
 }
 
 static hdx_status adopt_children(hdx_flame *flame, brood *children, hdx_error *err)
@@ -101,7 +108,7 @@ static hdx_status adopt_children(hdx_flame *flame, brood *children, hdx_error *e
     for (size_t i = 0; i < children->boxes.count; i++) {
         const hdx_flame_box *child = &children->boxes.items[i];
         children->of_label[names->list.items[child->function].label] = 0;
-        if (amount_of(flame, &child->sums) < flame->least || child->depth > HDX_MAX_FLAME_DEPTH)
+        if (!is_wide(flame, &child->sums) || child->depth > HDX_MAX_FLAME_DEPTH)
             merge_away(flame, child);
         else
             HDX_TRY(hdx_vec_push(names->catalog->env, &flame->boxes, *child, err));
@@ -125,6 +132,13 @@ static hdx_status grow(hdx_flame *flame, brood *children, hdx_error *err)
     return HDX_OK;
 }
 
+/* A box needs this part of some total, or with 0 parts, anything. */
+static void set_least(hdx_flame *flame, uint64_t parts)
+{
+    for (unsigned measure = 0; measure < HDX_MEASURE_KINDS; measure++)
+        flame->least[measure] = 1 + (parts ? flame->view->totals.of[measure] / parts : 0);
+}
+
 hdx_status hdx_flame_build(hdx_flame *flame, hdx_error *err)
 {
     const hdx_env *env = flame->view->catalog->env;
@@ -132,13 +146,15 @@ hdx_status hdx_flame_build(hdx_flame *flame, hdx_error *err)
                           hdx_new_array(env, uint32_t, hdx_set_count(&flame->view->names.strings))};
     if (!children.of_label)
         return hdx_fail_memory(err);
-    const uint64_t first_guess = amount_of(flame, &flame->view->totals) / HDX_MAX_FLAME_BOXES * 2;
-    flame->least = 1;
-    hdx_status status;
+    set_least(flame, 0);
+    hdx_status status = grow(flame, &children, err);
+
     /* Only sums that saturated can stay too many at the greatest width. */
-    while ((status = grow(flame, &children, err)) == HDX_OK && is_too_large(flame) &&
-           flame->least < UINT64_MAX)
-        flame->least = HDX_MAX(hdx_saturating_multiply(flame->least, 2), first_guess);
+    for (uint64_t parts = HDX_MAX_FLAME_BOXES / 4;
+         status == HDX_OK && is_too_large(flame) && parts > 1; parts /= 4) {
+        set_least(flame, parts);
+        status = grow(flame, &children, err);
+    }
     hdx_vec_free(env, &children.boxes);
     hdx_free(env, children.of_label);
     return status;

@@ -1,5 +1,5 @@
 /* The call tree of a flame graph, with a bounded number of boxes. Functions that are shown alike
-   share a box, and a box that would be too narrow is merged into its caller. */
+   share a box, and a box that would be too narrow by every measure is merged into its caller. */
 #pragma once
 
 #include "report/view.h"
@@ -10,26 +10,34 @@ enum {
 };
 
 typedef struct hdx_flame_box {
-    hdx_sums sums;
-    uint32_t parent;   /* an earlier box; the first is the root, and its own parent */
-    uint32_t function; /* a place in the view's names; not for the root */
+    hdx_sums sums, cold; /* of all its stacks, and of the cold ones */
+    uint32_t parent;     /* an earlier box; the first is the root, and its own parent */
+    uint32_t function;   /* a place in the view's names; not for the root */
     uint32_t depth;
-    uint32_t first_stack; /* of those that are yet to be dealt to its children */
+    uint32_t
+        first_stack; /* of those yet to be dealt to its children; then of those merged into it */
 } hdx_flame_box;
+
+typedef struct hdx_flame_stack {
+    hdx_frame_walk walk;
+    hdx_sums sums;
+    size_t callers_at;
+    uint32_t next; /* in the same box, or HDX_NO_ID */
+} hdx_flame_stack;
 
 typedef HDX_VEC(hdx_flame_box) hdx_flame_boxes;
 
 /* `(hdx_flame){.view = view}` is an empty one. */
 typedef struct hdx_flame {
     const hdx_view *view;
-    HDX_VEC(struct hdx_flame_stack) stacks;
+    HDX_VEC(hdx_flame_stack) stacks;
     hdx_u32_vec callers;
 
     /* Once it is built. */
     hdx_flame_boxes boxes;
-    uint64_t least;         /* every box has at least so much of the measure */
-    uint64_t merged_stacks; /* those that lost their inner frames */
-    uint64_t merged_amount; /* their part of the measure */
+    uint64_t least[HDX_MEASURE_KINDS]; /* every box has at least so much of some measure */
+    uint64_t merged_stacks;            /* those that lost their inner frames */
+    hdx_sums merged;
 } hdx_flame;
 
 void hdx_flame_free(hdx_flame *flame);

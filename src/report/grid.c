@@ -42,7 +42,9 @@ void hdx_grid_place_columns(hdx_grid *grid)
 
 void hdx_grid_place(hdx_grid *grid, hdx_ink ink, const hdx_place *place)
 {
-    hdx_grid_cell(grid, ink, place->label);
+    hdx_put_u8(&grid->cells, (uint8_t)ink);
+    hdx_put_label(&grid->cells, place);
+    hdx_put_u8(&grid->cells, 0);
     hdx_put_u8(&grid->cells, HDX_INK_FAINT);
     hdx_put_location(&grid->cells, place);
     hdx_put_u8(&grid->cells, 0);
@@ -174,4 +176,12 @@ void hdx_put_paragraph(hdx_report *report, const char *format, ...)
         word += length;
     }
     hdx_put_u8(report->out, '\n');
+}
+
+void hdx_put_left_out(hdx_report *report, const hdx_view *view, const char *of)
+{
+    if (hdx_view_left_out(view))
+        hdx_put_paragraph(report,
+                          "Another %s%s had no stack and are left out: heapdex info tells why.",
+                          hdx_size_text((double)hdx_view_left_out(view)).text, of);
 }

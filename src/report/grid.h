@@ -60,3 +60,6 @@ hdx_status hdx_grid_print(hdx_grid *grid, hdx_report *report, hdx_error *err);
 
 /* Prints a paragraph, broken at spaces to fit the width. */
 void hdx_put_paragraph(hdx_report *report, const char *format, ...) HDX_PRINTF(2, 3);
+
+/* A paragraph on the bytes that no total counts, if there are any. `of` follows their size. */
+void hdx_put_left_out(hdx_report *report, const hdx_view *view, const char *of);

@@ -152,6 +152,7 @@ void hdx_json_profile(hdx_json *json, const hdx_view *view)
                   {"combined", HDX_TRAIT_COMBINED},
                   {"sampled", HDX_TRAIT_SAMPLED}};
     hdx_json_integer(json, "runs", hdx_view_runs(view));
+    hdx_json_integer(json, "left_out_bytes", hdx_view_left_out(view));
     hdx_json_object(json, "traits");
     for (size_t i = 0; i < HDX_COUNT_OF(traits); i++)
         hdx_json_bool(json, traits[i].key, hdx_view_has_trait(view, traits[i].flag));

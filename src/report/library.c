@@ -9,7 +9,7 @@ static const char *const prefixes[] = {
     /* The C library's internals, and interceptors */
     "__libc_", "__GI_", "_IO_", "_dl_", "_nl_", "__interceptor_", "___interceptor_", "__wrap_",
     /* Rust */
-    "alloc::", "core::", "__rust_", "__rdl_",
+    "alloc::", "core::", "hashbrown::", "__rust_", "__rdl_", "__rustc::",
 };
 
 static const char *const functions[] = {
@@ -23,10 +23,12 @@ static const char *const functions[] = {
 };
 /* clang-format on */
 
-static const char *const folders[] = {"/include/c++/", "/compiler-rt/lib/"};
+static const char *const folders[] = {"/include/c++/", "/compiler-rt/lib/", "/library/alloc/src/",
+                                      "/library/core/src/", "/library/std/src/"};
 
 bool hdx_is_library_function(const char *name, const char *file)
 {
+    name += name[0] == '<'; /* Rust's <Type>::method and <Type as Trait>::method */
     for (size_t i = 0; i < HDX_COUNT_OF(prefixes); i++)
         if (strncmp(name, prefixes[i], strlen(prefixes[i])) == 0)
             return true;

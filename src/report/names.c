@@ -154,6 +154,15 @@ void hdx_put_location(hdx_buffer *out, const hdx_place *place)
     hdx_put_text(out, slash ? slash + 1 : place->file);
     if (place->line)
         hdx_put_format(out, ":%u", place->line);
-    else if (!place->file[0] && (place->frame.line_offset || place->frame.column))
+    if (place->line && place->shows_column)
+        hdx_put_format(out, ":%u", place->frame.column);
+    if (!place->line && !place->file[0] && (place->frame.line_offset || place->frame.column))
         hdx_put_format(out, "%+d:%u", (int32_t)place->frame.line_offset, place->frame.column);
+}
+
+void hdx_put_label(hdx_buffer *out, const hdx_place *place)
+{
+    hdx_put_text(out, place->label);
+    if (place->number)
+        hdx_put_format(out, " #%u", place->number);
 }

@@ -52,6 +52,10 @@ typedef struct hdx_place {
     const char *label, *symbol, *file;
     uint32_t line; /* or 0 */
     bool is_function;
+
+    /* What tells it from a place that looks the same: see report/likeness.h. */
+    bool shows_column;
+    uint32_t number; /* or 0 */
 } hdx_place;
 
 hdx_place hdx_place_of_name(const hdx_names *names, const hdx_name *name);
@@ -62,3 +66,6 @@ hdx_place hdx_place_of_function(const hdx_names *names, uint32_t frame);
 
 /* Appends "file.c:12" without the folders; with no line known, the offset in the function. */
 void hdx_put_location(hdx_buffer *out, const hdx_place *place);
+
+/* Appends its label, and any number, as in "f<> #2". */
+void hdx_put_label(hdx_buffer *out, const hdx_place *place);

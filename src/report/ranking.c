@@ -116,6 +116,22 @@ void hdx_ranking_sort(hdx_ranking *ranking)
         qsort_r(ranking->rows.items, ranking->rows.count, sizeof(hdx_row), compare_rows, &measure);
 }
 
+void hdx_ranking_keep_leaders(hdx_ranking *ranking, size_t count)
+{
+    hdx_row *rows = ranking->rows.items;
+    for (hdx_measure by = 0; (unsigned)by < HDX_MEASURE_KINDS && rows; by++) {
+        qsort_r(rows, ranking->rows.count, sizeof *rows, compare_rows, &by);
+        for (size_t i = 0; i < HDX_MIN(ranking->rows.count, count); i++)
+            rows[i].is_leader = true;
+    }
+    size_t kept = 0;
+    for (size_t i = 0; i < ranking->rows.count; i++)
+        if (rows[i].is_leader)
+            rows[kept++] = rows[i];
+    ranking->rows.count = kept;
+    hdx_ranking_sort(ranking);
+}
+
 const hdx_row *hdx_ranking_find(const hdx_ranking *ranking, const hdx_ranking *other, size_t index)
 {
     const hdx_bytes key = hdx_set_member(&other->keys, (uint32_t)index);
@@ -137,9 +153,18 @@ static hdx_frame_walk walk_row(const hdx_ranking *ranking, const hdx_row *row)
                              (hdx_stack){row->site, row->caller_count, callers});
 }
 
-void hdx_grid_row_place(hdx_grid *grid, const hdx_ranking *ranking, const hdx_row *row)
+hdx_status hdx_note_row(hdx_likeness *likeness, const hdx_ranking *ranking, const hdx_row *row,
+                        hdx_error *err)
+{
+    const hdx_place place = hdx_row_place(ranking, row);
+    return hdx_likeness_note(likeness, &place, err);
+}
+
+void hdx_grid_row_place(hdx_grid *grid, const hdx_ranking *ranking, const hdx_row *row,
+                        hdx_likeness *likeness)
 {
     hdx_place place = hdx_row_place(ranking, row);
+    hdx_likeness_tell_apart(likeness, &place);
     hdx_grid_place(grid, HDX_INK_PLAIN, &place);
     if (ranking->grouping != HDX_GROUP_BY_CONTEXT)
         return;

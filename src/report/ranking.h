@@ -3,11 +3,13 @@
 
 #include "report/grid.h"
 #include "report/json.h"
+#include "report/likeness.h"
 
 typedef struct hdx_row {
     hdx_sums sums;
     uint32_t frame; /* the blamed one, or HDX_NO_ID */
     uint32_t site, caller_count;
+    bool is_leader;
     size_t callers_at; /* only a context's row has a stack */
 } hdx_row;
 
@@ -31,13 +33,21 @@ hdx_status hdx_ranking_fill(hdx_ranking *ranking, hdx_error *err);
 /* Puts the largest first. Rows can be neither added nor found afterwards. */
 void hdx_ranking_sort(hdx_ranking *ranking);
 
+/* The same, but only the `count` largest rows by each measure stay. */
+void hdx_ranking_keep_leaders(hdx_ranking *ranking, size_t count);
+
 /* The row here for row number `index` of `other`, or NULL. */
 const hdx_row *hdx_ranking_find(const hdx_ranking *ranking, const hdx_ranking *other, size_t index);
 
 hdx_place hdx_row_place(const hdx_ranking *ranking, const hdx_row *row);
 
 /* Ends a table's row with the row's place. A context's stack follows in rows of its own. */
-void hdx_grid_row_place(hdx_grid *grid, const hdx_ranking *ranking, const hdx_row *row);
+void hdx_grid_row_place(hdx_grid *grid, const hdx_ranking *ranking, const hdx_row *row,
+                        hdx_likeness *likeness);
+
+/* Notes a row that is to be shown. */
+hdx_status hdx_note_row(hdx_likeness *likeness, const hdx_ranking *ranking, const hdx_row *row,
+                        hdx_error *err);
 
 /* The members of the row's place, and for a context "stack". */
 void hdx_json_row_place(hdx_json *json, const hdx_ranking *ranking, const hdx_row *row);

@@ -30,7 +30,7 @@ hdx_status hdx_report_open(hdx_report *report, const hdx_inputs *inputs,
                            const hdx_destination *destination, const hdx_report_options *options,
                            bool is_export, hdx_error *err)
 {
-    *report = (hdx_report){.env = &inputs->env};
+    *report = (hdx_report){.env = &inputs->env, .likeness.text.env = &inputs->env};
     hdx_report_options *ours = &report->options;
     HDX_TRY(hdx_options_copy(ours, sizeof *ours, options, err));
     report->thresholds = ours->thresholds ? *ours->thresholds : hdx_default_thresholds();
@@ -47,6 +47,7 @@ hdx_status hdx_report_open(hdx_report *report, const hdx_inputs *inputs,
 hdx_status hdx_report_close(hdx_report *report, hdx_status status, hdx_error *err)
 {
     hdx_view_close(&report->view);
+    hdx_likeness_free(&report->likeness);
     return hdx_output_close(report->output, status, err);
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/output.h"
+#include "report/likeness.h"
 #include "report/view.h"
 
 typedef struct hdx_report {
@@ -10,8 +11,9 @@ typedef struct hdx_report {
     hdx_thresholds thresholds;
     hdx_output *output;
     hdx_sink *sink;
-    hdx_buffer *out; /* that of the sink */
-    hdx_view view;   /* not yet opened */
+    hdx_buffer *out;       /* that of the sink */
+    hdx_view view;         /* not yet opened */
+    hdx_likeness likeness; /* of the rows that it shows */
 } hdx_report;
 
 /* Checks the options and opens the destination. After any result, the report is to be closed. */

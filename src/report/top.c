@@ -47,7 +47,7 @@ static void put_headings(hdx_grid *grid, const hdx_view *view)
     hdx_grid_place_columns(grid);
 }
 
-static void put_row(hdx_grid *grid, const hdx_ranking *ranking, const hdx_row *row)
+static void put_amounts(hdx_grid *grid, const hdx_ranking *ranking, const hdx_row *row)
 {
     const hdx_view *view = ranking->view;
     const hdx_measure by = view->options->measure;
@@ -57,7 +57,6 @@ static void put_row(hdx_grid *grid, const hdx_ranking *ranking, const hdx_row *r
         if (hdx_has_measure(side_measures(view), measure))
             hdx_grid_phrase(grid, hdx_measure_text(&row->sums, measure));
     hdx_grid_class(grid, &row->sums);
-    hdx_grid_row_place(grid, ranking, row);
 }
 
 static hdx_status write_text(hdx_report *report, const hdx_ranking *ranking, hdx_error *err)
@@ -69,12 +68,17 @@ static hdx_status write_text(hdx_report *report, const hdx_ranking *ranking, hdx
                       hdx_measure_text(&view->totals, by).text, hdx_grouped_text(count).text,
                       hdx_grouping_name(ranking->grouping), hdx_plural(count),
                       report->options.focus || report->options.ignore ? " after filtering" : "");
+    hdx_put_left_out(report, view, "");
     if (count == 0)
         return HDX_OK;
+    for (size_t i = 0; i < hdx_report_rows(report, count); i++)
+        HDX_TRY(hdx_note_row(&report->likeness, ranking, &ranking->rows.items[i], err));
     hdx_grid grid = {.cells.env = report->env};
     put_headings(&grid, view);
-    for (size_t i = 0; i < hdx_report_rows(report, count); i++)
-        put_row(&grid, ranking, &ranking->rows.items[i]);
+    for (size_t i = 0; i < hdx_report_rows(report, count); i++) {
+        put_amounts(&grid, ranking, &ranking->rows.items[i]);
+        hdx_grid_row_place(&grid, ranking, &ranking->rows.items[i], &report->likeness);
+    }
     HDX_TRY(hdx_grid_print(&grid, report, err));
     hdx_report_put_rest(report, count);
     return HDX_OK;

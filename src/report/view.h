@@ -70,6 +70,15 @@ static inline bool hdx_view_has_classes(const hdx_view *view)
     return hdx_has_measure(view->measures, HDX_MEASURE_COLD_BYTES);
 }
 
+/* The bytes that were allocated but are in no context. No filter of a report applies to them. */
+static inline uint64_t hdx_view_left_out(const hdx_view *view)
+{
+    const uint64_t *tallies = view->catalog->traits.tallies;
+    return hdx_saturating_add(
+        hdx_saturating_add(tallies[HDX_TALLY_UNSYMBOLIZED_BYTES], tallies[HDX_TALLY_DROPPED_BYTES]),
+        tallies[HDX_TALLY_FILTERED_BYTES]);
+}
+
 static inline uint64_t hdx_view_runs(const hdx_view *view)
 {
     return view->catalog->traits.tallies[HDX_TALLY_RUNS];

@@ -5,13 +5,14 @@ import re
 import shutil
 
 import pytest
-from reporting import (ANY_LIFETIME, SHOP_BYTES, SHOWN_FILE, SHOWN_NAMES, hostile_profile, merged,
-                       report)
+from reporting import (ANY_LIFETIME, SHOP_BYTES, SHOWN_FILE, SHOWN_NAMES, STOCK, hostile_profile,
+                       merged, report)
 from selenium import webdriver
 from selenium.webdriver.chrome.service import Service
 from selenium.webdriver.common.by import By
 from selenium.webdriver.common.keys import Keys
-from toolbox import heapdex, workload
+from selenium.webdriver.support.select import Select
+from toolbox import heapdex, run, workload
 
 pytestmark = pytest.mark.slow
 
@@ -42,6 +43,18 @@ class Page:
 
     def share_of_width(self, name):
         return self.box(name).rect["width"] / self.box("all").rect["width"]
+
+    def search(self, text):
+        """The amount that the page finds."""
+        self.find("#search").send_keys(Keys.CONTROL, "a")
+        self.find("#search").send_keys(text)
+        return int(self.find("#matches").get_attribute("data-amount"))
+
+    def choose(self, measure):
+        Select(self.find("#measure")).select_by_value(measure)
+
+    def sort_by(self, heading):
+        self.driver.find_element(By.XPATH, f"//th/button[.='{heading}']").click()
 
     def press(self, *keys):
         for key in keys:
@@ -146,13 +159,116 @@ def test_an_empty_profile_makes_a_page(show, tmp_path):
     assert page.names() == ["all"] and "filters" in page.find("#caveats").text
 
 
-def test_eight_runs_of_the_workload_stay_small_and_say_what_was_merged(show, tmp_path):
+def test_the_address_keeps_the_view(shop):
+    def state():
+        return (sorted(shop.names()), shop.column(1), shop.find("#library").is_selected(),
+                shop.find("#search").get_attribute("value"), shop.find("#matches").text,
+                shop.find("#measure").get_attribute("value"))
+    states = [state()]
+    for step in (lambda: shop.box("restock").click(), lambda: shop.find("#library").click(),
+                 lambda: shop.sort_by("Function"), lambda: shop.search("st"),
+                 lambda: shop.choose("count")):
+        step()
+        states.append(state())
+    assert "archive" not in states[2][0] and "std::vector<>::reserve" in states[2][0]
+    shop.driver.refresh()
+    for expected in states[:0:-1]:
+        assert state() == expected
+        shop.driver.back()
+    assert state() == states[0]
+    shop.driver.forward()
+    assert state() == states[1]
+
+
+def test_escape_zooms_out_from_anywhere_and_the_arrows_never_zoom(shop):
+    shop.box("idle").click()
+    shop.press(Keys.LEFT, Keys.RIGHT)
+    assert sorted(shop.names()) == ["all", "buffer", "idle", "main"]
+    shop.sort_by("Function")
+    shop.press(Keys.ESCAPE)
+    assert "archive" in shop.names()
+
+
+def test_a_hidden_match_marks_its_nearest_visible_caller(shop):
+    assert shop.search("std::vector ") == SHOP_BYTES[STOCK]
+    assert (shop.names(".match"), shop.names(".hides")) == ([], [STOCK])
+    assert shop.search("first_only") == SHOP_BYTES["first_only"]
+    assert (shop.names(".match"), shop.names(".hides")) == ([], ["main"])
+
+
+def test_a_full_name_that_does_not_fit_loses_its_arguments(show, tmp_path):
+    page = show(merged(tmp_path / "shop.hdx"), "--full-names", "--focus", "restock|scratch")
+    assert page.box("store::Shelf<long>::stock(unsigned long)").text == "store::Shelf<>::stock()"
+
+
+def test_a_phone_shows_names_and_numbers_without_scrolling(shop):
+    shop.driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride",
+                                {"width": 390, "height": 800, "deviceScaleFactor": 1, "mobile": False})
+    try:
+        assert shop.each("html", "it.scrollWidth <= it.clientWidth") == [True]
+        assert shop.find("tbody tr").text.split() == ["archive", "76.4%", "600", "kB"]
+    finally:
+        shop.driver.execute_cdp_cmd("Emulation.clearDeviceMetricsOverride", {})
+
+
+def test_bytes_without_a_stack_stand_beside_the_total(show, tmp_path):
+    profile = merged(tmp_path / "shop.hdx")
+    lost = report("info", profile)["left_out"]["unsymbolized_bytes"]
+    page = show(profile)
+    assert lost > 1000 and f"Another {lost / 1000:.3g} kB had no stack" in page.find("#caveats").text
+    assert f"Left out\n{lost / 1000:.3g} kB" in page.find("#totals").text
+
+
+LOOSE = ["--cold-lifetime", 0, "--cold-density", 2]
+MEASURES = {"bytes": "bytes", "count": "count", "lifetime": "lifetime_ms", "accesses": "accesses",
+            "cold": "cold_bytes"}
+
+
+@pytest.fixture(scope="module")
+def eight_runs(tmp_path_factory):
     binary, raws = workload(8)
-    heapdex("merge", *raws, "--binary", binary, "-o", tmp_path / "workload.hdx")
-    page = show(tmp_path / "workload.hdx")
-    assert (tmp_path / "page.html").stat().st_size < 5_000_000
-    stacks = report("info", tmp_path / "workload.hdx")["stacks"]
+    profile = tmp_path_factory.mktemp("workload") / "workload.hdx"
+    heapdex("merge", *raws, "--binary", binary, "-o", profile)
+    return profile
+
+
+def test_eight_runs_of_the_workload_stay_small_and_say_what_was_merged(show, eight_runs, tmp_path):
+    page = show(eight_runs, *LOOSE)
+    assert (tmp_path / "page.html").stat().st_size < 3_000_000
+    stacks = report("info", eight_runs)["stacks"]
     assert re.search(rf"merged into their callers: [\d,]+ of {stacks:,} stacks",
                      page.find("#merged").text)
     page.box("toml::parse<>").click()
     assert page.share_of_width("toml::parse<>") == 1
+
+
+def test_searches_count_as_top_does_by_every_measure(show, eight_runs):
+    page = show(eight_runs, *LOOSE)
+    location = next(it for it in page.column(2) if it.startswith("workload.cpp"))
+    for text in "toml::string::string", "std::vector", "json.hpp", ":".join(location.split(":")[:2]):
+        totals = report("top", eight_runs, "--focus", text, "-n", 1, *LOOSE)["totals"]
+        page.search(text)
+        for key in MEASURES.values():
+            page.choose(key)
+            assert int(page.find("#matches").get_attribute("data-amount")) == totals[key]
+            assert bool(page.each(".match, .hides", "1")) == (totals[key] > 0)
+        assert totals["bytes"] > 0
+
+
+def test_the_table_has_the_leaders_by_every_measure(show, tmp_path):
+    """Of 2,500 sites, those with the fewest bytes have the most allocations."""
+    source, profile = tmp_path / "sites.c", tmp_path / "sites.hdx"
+    source.write_text("#include <stdlib.h>\nint main(void) {\n" + "".join(
+        f"for (int i = 0; i < {1 + (n == 0) * 50}; i++) free(malloc({1 + 100 * n}));\n"
+        for n in range(2500)) + "}\n")
+    run("gcc", "-g", "-fno-builtin", source, "-o", tmp_path / "sites")
+    heapdex("record", "-o", profile, "--", tmp_path / "sites")
+    page = show(profile)
+    assert page.column(2)[0] == "sites.c:2502" and len(page.column(2)) == 1000
+    page.sort_by("Allocations")
+    assert page.column(2)[0] == "sites.c:3"
+    page.choose("count")
+    assert (page.column(2)[0], page.column(3)[0]) == ("sites.c:3", "2.0%")
+    page.sort_by("Location")
+    lines = [int(location.split(":")[1]) for location in page.column(2)]
+    assert lines == sorted(lines) and lines[0] == 3

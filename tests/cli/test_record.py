@@ -375,3 +375,9 @@ def test_an_idle_report_is_one_load_and_a_branch(pool):
     listing = run("objdump", "--disassemble=pool_free", "--no-show-raw-insn", pool).stdout
     steps = re.findall(r"^ *[0-9a-f]+:\t(\w+)", listing, re.M)
     assert steps[:steps.index("ret")] == ["mov", "test", "jne"]
+
+
+@pytest.mark.parametrize("name", ["x.profdata", "x.pprof", "x.pb.gz", "x.html", "x.json", "x.csv"])
+def test_a_name_that_promises_another_format_is_refused(name, tmp_path):
+    assert "only .hdx" in heapdex("record", "-o", tmp_path / name, "--", "true", status=2).stderr
+    assert not (tmp_path / name).exists()

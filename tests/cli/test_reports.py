@@ -219,6 +219,33 @@ def test_filters_look_at_every_frame(both):
     assert "bad regular expression" in heapdex("top", both, "--focus", "(", status=2).stderr
 
 
+def test_a_filter_may_name_a_line(both):
+    line = line_of("items.reserve")
+    assert by_function(report("top", both, "--focus", f"shop.cpp:{line}")) == {STOCK: 16000}
+    assert report("top", both, "--focus", f"shop.cpp:{line // 10}")["rows"] == []
+
+
+def test_every_report_tells_of_the_bytes_that_had_no_stack(shop, both):
+    lost = raw_sums(shop[1])[1] - SHOP_TOTAL
+    assert report("top", both)["left_out_bytes"] == lost > 1000
+    for command in ["top"], ["diff", both], ["check", "--against", shop[0]]:
+        assert f"Another {lost / 1000:.3g} kB" in heapdex(*command, both).stdout
+    assert f"{lost / 1000:.3g} kB had no stack" in heapdex("export", both, "--format=csv").stderr
+
+
+def test_rows_never_look_the_same(tmp_path):
+    source, profile = tmp_path / "a.cpp", tmp_path / "a.hdx"
+    source.write_text("template <int n> char *make() { return new char[n]; }\n"
+                      "int main() { make<40>(); make<30>();\n"
+                      "new char[20]; new char[10]; }\n")
+    run("clang++-22", "-g", source, "-o", tmp_path / "a")
+    heapdex("record", "-o", profile, "--", tmp_path / "a")
+    rows = heapdex("top", profile, "--focus", "^main").stdout.splitlines()[-4:]
+    assert [row.split()[4:] for row in rows] == [
+        ["make<>", "#1", "a.cpp:1"], ["make<>", "#2", "a.cpp:1"], ["main", "a.cpp:3:1"],
+        ["main", "a.cpp:3:15"]]
+
+
 def test_a_binary_names_the_functions_of_an_llvm_file(shop, theirs):
     assert by_function(report("top", theirs, "--binary", shop[0])) == SHOP_BYTES
     nameless = heapdex("top", theirs)

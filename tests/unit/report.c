@@ -173,7 +173,8 @@ Test(report, the_page_merges_away_boxes_past_its_limit)
     add_call("large", 1000);
     finish_profile();
     const char *text = text_of(hdx_report_export, HDX_REPORT_HTML);
-    assert_has(text, "\"stacks\":1800,\"amount\":1800},\"boxes\":[[0,0,1000,1000,1000,4],[1,1,");
+    assert_has(text, "\"stacks\":1800,\"amounts\":[1800,");
+    assert_has(text, "\"functions\":[[\"large\",");
 }
 
 Test(report, refuses_options_that_make_no_sense)

@@ -32,6 +32,12 @@ Test(names, lose_template_arguments_but_keep_operators)
         {"_ZZ1fiENKUlPcE_clES_", "f()::{lambda()#1}::operator()"},
         {"_ZN1AIXgtLi1ELi2EEE1fEv", "A<>::f"},
         {"_Z1fv.cold.1", "f"},
+        {"_ZN4shop11build_table17h0123456789abcdefE", "shop::build_table"},
+        {"_ZN5alloc3vec16Vec$LT$T$C$A$GT$4push17h0123456789abcdefE", "alloc::vec::Vec<>::push"},
+        {"_RNvCs1_4shop11build_table", "shop::build_table"},
+        {"_RNvMINvC1a1bFGzzzzzzzzzz_EuEl1f", "_RNvMINvC1a1bFGzzzzzzzzzz_EuEl1f"},
+        {"_RINvCs1_4shop4sortlE", "shop::sort::<>"},
+        {"_RNvMCs1_4shopINtB2_5ShelflE5stock", "<shop::Shelf<>>::stock"},
     };
     for (size_t i = 0; i < HDX_COUNT_OF(cases); i++)
         assert_demangled(hdx_demangle_short, cases[i][0], cases[i][1]);

@@ -240,7 +240,10 @@ static bool names_another_format(const char *path)
     const char *suffix = strrchr(path, '.');
     unsigned index;
     hdx_error ignored;
-    return suffix && option_choice(suffix, ".profdata|.yaml|.yml", &index, &ignored) == HDX_OK;
+    return suffix &&
+           option_choice(suffix,
+                         ".profdata|.proftext|.yaml|.yml|.json|.csv|.folded|.pprof|.gz|.html",
+                         &index, &ignored) == HDX_OK;
 }
 
 static int parse_and_run(const command *self, request *asked, int argc, char **argv)
@@ -269,8 +272,10 @@ static int parse_and_run(const command *self, request *asked, int argc, char **a
     if (!asked->output)
         return options_misuse(self, "record needs -o OUT");
     if (names_another_format(asked->output))
-        return options_misuse(self, "record writes only .hdx, which %s is not named as",
-                              asked->output);
+        return options_misuse(
+            self,
+            "record writes only .hdx, which %s is not named as; merge and export convert that",
+            asked->output);
     if (asked->recording && program.count)
         return options_misuse(self, "--from runs no program");
     if (asked->recording)
