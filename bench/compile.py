@@ -113,7 +113,8 @@ def report_wide(folder: Path) -> None:
     shares = [100 * statistics.median(costs[at].cpu / costs[0].cpu - 1 for costs in rounds)
               for at in (1, 2)]
     print(f"{WIDE_UNIT_FUNCTIONS} functions of the wide profile take {rounds[0][0]} with an empty "
-          f"one. LLVM's format adds {shares[0]:.1f}%, and the plugin {at_most(shares[1], 5, '%')}.\n")
+          f"one. LLVM's format adds {shares[0]:.1f}%, and the plugin "
+          f"{at_most(shares[1], 5, '%')}.\n")
 
 
 def main() -> None:

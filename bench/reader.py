@@ -70,7 +70,8 @@ def readers(runs: int, folder: Path) -> list[list[object]]:
     guids = run([folder / "peer", folder / "peer.profdata", "guids"]).split()
     some = random.Random(1).choices(guids, k=100)
     opening = measure([folder / "lookup", folder / "all.hdx", "/dev/null"], repeats=21)
-    return [[runs, "every record", *compare(folder, guids, True, (6, 50) if runs == 8 else (4, 10))],
+    floors = (6, 50) if runs == 8 else (4, 10)
+    return [[runs, "every record", *compare(folder, guids, True, floors)],
             [runs, "open and 100 look-ups", *compare(folder, some, False, (3, 10))],
             [runs, "open only", "", brief(opening), "", ""]]
 

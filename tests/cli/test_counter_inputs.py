@@ -34,7 +34,8 @@ def merged(*arguments):
 
 def sample(version):
     return [Function("main", 1, [5, 3], calls=[{1: 4, 2: 1}, {}]),
-            Function("a.c;f", 2, [4], b"\5\1\2" if version >= 9 else b""), Function("g", 3, [1, 0, 9])]
+            Function("a.c;f", 2, [4], b"\5\1\2" if version >= 9 else b""),
+            Function("g", 3, [1, 0, 9])]
 
 
 @pytest.mark.parametrize("pointer", "QI")
@@ -81,7 +82,8 @@ def test_counts_beyond_32_bits_and_many_binaries_add_up(write):
             for count in (2**31, 2**31, 2**32 - 1, 5, 2**40)]
     total = 2 * (2**32 + 2**32 - 1 + 5 + 2**40)
     assert merged(*raws, *raws).count(str(total)) == 1100
-    one = [write(profraw.profile([Function("f", 1, [count])])) for count in (2**31, 2**32 - 1, 2**33)]
+    one = [write(profraw.profile([Function("f", 1, [count])]))
+           for count in (2**31, 2**32 - 1, 2**33)]
     assert merged("-j", 1, *4 * one)[-1] == str(4 * (2**31 + 2**32 - 1 + 2**33))
 
 

@@ -65,7 +65,8 @@ def test_flags_choose_as_in_llvm(flags, tmp_path):
 
 def test_weights(tmp_path):
     first, second, third = counted(*FRONT_END)[1]
-    merged_as_by_llvm(tmp_path, f"--weighted-input=3,{first}", f"--weighted-input=7,{second}", third)
+    merged_as_by_llvm(tmp_path, f"--weighted-input=3,{first}", f"--weighted-input=7,{second}",
+                      third)
 
 
 @pytest.mark.parametrize("flags", [IR, FRONT_END, KINDS["mcdc"][1], VTABLES])

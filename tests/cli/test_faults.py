@@ -107,7 +107,8 @@ def test_any_one_failed_call_fails_the_merge_cleanly(kind, flags, inputs, binary
 @pytest.mark.parametrize("kind", ["raw", "correlated", "indexed", "text"])
 def test_any_one_failed_call_fails_a_merge_of_counters_cleanly(kind, suffix, inputs, tmp_path):
     correlated, bare = counted(*IR, "-mllvm", "-profile-correlate=binary", "-mllvm", "-disable-vp")
-    text, indexed, output = tmp_path / "text", tmp_path / "indexed", tmp_path / "out" / f"o.{suffix}"
+    text, indexed = tmp_path / "text", tmp_path / "indexed"
+    output = tmp_path / "out" / f"o.{suffix}"
     text.write_text(TEXT)
     heapdex("merge", text, "-o", indexed)
     output.parent.mkdir()

@@ -222,7 +222,7 @@ def test_verify_names_the_place_of_every_truncation(tmp_path):
 def sealed(body, sections, version=2, required=0, optional=0):
     """A file of all that follows the header."""
     head = MAGIC + struct.pack("<IIIIQQ", version, required, optional, sections,
-                                       48 + len(body), xxh3(body[-64 * sections:]))
+                               48 + len(body), xxh3(body[-64 * sections:]))
     return head + struct.pack("<Q", xxh3(head)) + body
 
 

@@ -202,8 +202,8 @@ def test_a_full_name_that_does_not_fit_loses_its_arguments(show, tmp_path):
 
 
 def test_a_phone_shows_names_and_numbers_without_scrolling(shop):
-    shop.driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride",
-                                {"width": 390, "height": 800, "deviceScaleFactor": 1, "mobile": False})
+    phone = {"width": 390, "height": 800, "deviceScaleFactor": 1, "mobile": False}
+    shop.driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", phone)
     try:
         assert shop.each("html", "it.scrollWidth <= it.clientWidth") == [True]
         assert shop.find("tbody tr").text.split() == ["archive", "76.4%", "600", "kB"]
@@ -215,7 +215,8 @@ def test_bytes_without_a_stack_stand_beside_the_total(show, tmp_path):
     profile = merged(tmp_path / "shop.hdx")
     lost = report("info", profile)["left_out"]["unsymbolized_bytes"]
     page = show(profile)
-    assert lost > 1000 and f"Another {lost / 1000:.3g} kB had no stack" in page.find("#caveats").text
+    assert lost > 1000
+    assert f"Another {lost / 1000:.3g} kB had no stack" in page.find("#caveats").text
     assert f"Left out\n{lost / 1000:.3g} kB" in page.find("#totals").text
 
 
@@ -245,7 +246,8 @@ def test_eight_runs_of_the_workload_stay_small_and_say_what_was_merged(show, eig
 def test_searches_count_as_top_does_by_every_measure(show, eight_runs):
     page = show(eight_runs, *LOOSE)
     location = next(it for it in page.column(2) if it.startswith("workload.cpp"))
-    for text in "toml::string::string", "std::vector", "json.hpp", ":".join(location.split(":")[:2]):
+    line = ":".join(location.split(":")[:2])
+    for text in "toml::string::string", "std::vector", "json.hpp", line:
         totals = report("top", eight_runs, "--focus", text, "-n", 1, *LOOSE)["totals"]
         page.search(text)
         for key in MEASURES.values():

@@ -103,8 +103,9 @@ def test_a_bad_response_file_is_named(content, message, tmp_path):
 
 
 @pytest.mark.parametrize("word", [
-    "--sample", "-gcc", "--supplement-instr-with-sample=x", "--memprof-random-hotness", "--memprof-version=1",
-    "--failure-mode=some", "--sparse=perhaps", "--text=1", "-j=x", "-oout", "--output", "show"])
+    "--sample", "-gcc", "--supplement-instr-with-sample=x", "--memprof-random-hotness",
+    "--memprof-version=1", "--failure-mode=some", "--sparse=perhaps", "--text=1", "-j=x", "-oout",
+    "--output", "show"])
 def test_what_is_not_supported_is_refused_by_name(word, tmp_path):
     words = [word, "a"] if word == "show" else ["a", "-o", "out", word]
     assert f"profdata-merge: {word}: " in run(*OURS, *words, status=2).stderr
