@@ -91,8 +91,9 @@ static bool begins_sample_profile(const char *line)
         const char *end = at;
         while (at > line && at[-1] >= '0' && at[-1] <= '9')
             at--;
-        if (at == end || at == line || *--at != ':')
+        if (at == end || at == line || at[-1] != ':')
             return false;
+        at--;
     }
     return true;
 }

@@ -39,7 +39,8 @@ DataAccessProfiles:
 LISTS = [b"# today\r\n\r\nrun 1.hdx\r\n3,caf\xc3\xa9.yaml\n", b"\xef\xbb\xbf2, a\n-"]
 RESPONSE_FILES = [b"-o 'a b' \"c\\\"d\" e\\ f\n--sparse\r\n@more"]
 NAMES = [b"main", b"_ZNSt6vectorIiSaIiEE9push_backERKi", b"_ZZ4mainENK3$_0clEv.llvm.12",
-         b"_ZN1AlsIJicEEERS_DpT_", b"_RNvCs1_4core3fmt", b"caf\xc3\xa9\x1b[0m"]
+         b"_ZN1AlsIJicEEERS_DpT_", b"_RNvMCs1_4shopINtB2_5ShelfFG_EuE5stock",
+         b"_ZN4core3fmt17h0123456789abcdefE", b"caf\xc3\xa9\x1b[0m"]
 
 
 def raw_profiles(*paths):
