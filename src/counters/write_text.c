@@ -17,12 +17,30 @@ typedef struct printer {
     HDX_VEC(named) names; /* by hash */
 } printer;
 
+/* The format has no quoting, so such a name would be read as something else. */
+static hdx_status check_name(const char *name, hdx_error *err)
+{
+    const size_t length = strlen(name);
+    const char *number = name + (name[0] == '$');
+    bool fits = !strchr(":# ", name[0]) && name[length - 1] != ' ' &&
+                number[strspn(number, " 0123456789")] != '\0';
+    for (size_t i = 0; i < length; i++)
+        fits = fits && (unsigned char)name[i] >= ' ';
+    if (fits)
+        return HDX_OK;
+    hdx_error_set(err, HDX_ERR_INCOMPATIBLE, NULL, NULL, HDX_NO_OFFSET,
+                  "the text of counters cannot hold the name \"%.80s\"", name);
+    hdx_error_hint(err, "write an indexed file, or leave the function out");
+    return HDX_ERR_INCOMPATIBLE;
+}
+
 static hdx_status list_names(printer *self, const hdx_pgo_result *result, hdx_error *err)
 {
     const hdx_pgo_store *store = self->store;
     for (size_t i = 0; i < result->order.count; i++) {
         const uint32_t name = hdx_pgo_key_of(store, result->order.items[i])->name;
         const named it = {store->name_hashes.items[name], hdx_pgo_name(store, name)};
+        HDX_TRY(check_name(it.name, err));
         HDX_TRY(hdx_vec_push(store->env, &self->names, it, err));
     }
     for (uint32_t i = 0; i < hdx_set_count(&store->vtable_names); i++) {

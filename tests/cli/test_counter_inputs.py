@@ -155,6 +155,13 @@ def test_bad_text_names_its_line(old, new, write):
     assert "bad.proftext" in profdata_merge("--text", bad, status=1).stderr
 
 
+@pytest.mark.parametrize("name", ["#f", ":f", "12", "$1", "a\nb", " f"])
+def test_a_name_that_text_cannot_hold_is_refused(name, write, tmp_path):
+    raw = write(profraw.profile([Function(name, 1, [1])]))
+    assert "cannot hold the name" in profdata_merge("--text", raw, status=1).stderr
+    profdata_merge(raw, "-o", tmp_path / "indexed")
+
+
 def test_a_file_cut_anywhere_is_named_or_skipped_whole(write):
     good, other = counted(*IR)[1][:2]
     content = other.read_bytes()
