@@ -3,6 +3,10 @@
    begins again with a greater least width. */
 #include "report/flame.h"
 
+enum {
+    CACHE_LINE = 64
+};
+
 /* The children of the box at hand, wide enough or not. */
 typedef struct brood {
     hdx_flame_boxes boxes;
@@ -73,6 +77,8 @@ static hdx_status deal_stacks(hdx_flame *flame, uint32_t parent, brood *children
     children->boxes.count = 0;
     for (uint32_t id = first, next; id != HDX_NO_ID; id = next) {
         next = flame->stacks.items[id].next;
+        for (size_t at = 0; next != HDX_NO_ID && at < sizeof(hdx_flame_stack); at += CACHE_LINE)
+            __builtin_prefetch((const char *)&flame->stacks.items[next] + at);
         const uint32_t frame = hdx_walk_next(&flame->stacks.items[id].walk);
         if (frame == HDX_NO_ID)
             continue;
