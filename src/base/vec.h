@@ -42,3 +42,20 @@ void hdx_sort_array(void *items, size_t count, size_t size,
                     int (*compare)(const void *, const void *));
 
 int hdx_compare_u64(const void *a, const void *b);
+
+/* How many items begin with a number of at most `most`. They must ascend by that uint64_t. */
+#define hdx_vec_count_up_to(vec, most)                                                             \
+    hdx_count_up_to((vec)->items, (vec)->count, sizeof *(vec)->items, most)
+
+static inline size_t hdx_count_up_to(const void *items, size_t count, size_t size, uint64_t most)
+{
+    size_t low = 0;
+    for (size_t high = count; low < high;) {
+        const size_t middle = low + (high - low) / 2;
+        if (*(const uint64_t *)(const void *)((const char *)items + middle * size) <= most)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}

@@ -114,14 +114,7 @@ static hdx_status check_counters(const hdx_profraw_run *run, hdx_error *err)
 static uint64_t function_at(const hdx_profraw_layout *layout, uint64_t place)
 {
     const hdx_profraw_mark *marks = layout->addresses.items;
-    size_t low = 0;
-    for (size_t high = layout->addresses.count; low < high;) {
-        const size_t middle = low + (high - low) / 2;
-        if (marks[middle].place < place)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    const size_t low = place ? hdx_vec_count_up_to(&layout->addresses, place - 1) : 0;
     return low < layout->addresses.count && marks[low].place == place ? marks[low].name_hash : 0;
 }
 
@@ -150,14 +143,7 @@ static hdx_status list_vtables(const hdx_env *env, const hdx_profraw_profile *pr
 
 static uint64_t vtable_at(const vtables *all, uint64_t address)
 {
-    size_t low = 0;
-    for (size_t high = all->count; low < high;) {
-        const size_t middle = low + (high - low) / 2;
-        if (all->items[middle].start <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    const size_t low = hdx_vec_count_up_to(all, address);
     const vtable *last = low ? &all->items[low - 1] : NULL;
     return last && address - last->start < last->size ? last->name_hash : 0;
 }

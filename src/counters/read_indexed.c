@@ -128,7 +128,7 @@ hdx_status hdx_pgo_cursor_next(hdx_pgo_cursor *cursor, const hdx_pgo_record **re
 static hdx_status find_item(hdx_pgo_cursor *self, const char *name, hdx_error *err)
 {
     const hdx_llvm_container *container = &self->container;
-    const uint64_t wanted = hdx_hash_name((hdx_bytes){(const uint8_t *)name, strlen(name)});
+    const uint64_t wanted = hdx_hash_text(name);
     place *at = &self->look_up;
     hdx_scanner *in = &at->in;
     hdx_scan_close(in);

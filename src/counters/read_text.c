@@ -94,11 +94,6 @@ static hdx_status read_number(parser *self, int radix, uint64_t most, const char
     return advance(self, err);
 }
 
-static uint64_t hash_of(const char *name)
-{
-    return hdx_hash_name((hdx_bytes){(const uint8_t *)name, strlen(name)});
-}
-
 static hdx_status read_trace(parser *self, hdx_error *err)
 {
     const hdx_env *env = self->store->env;
@@ -109,7 +104,7 @@ static hdx_status read_trace(parser *self, hdx_error *err)
     self->trace.count = 0;
     for (char *rest = self->line, *name; (name = strsep(&rest, ","));)
         if (*(name = hdx_trim(name)))
-            HDX_TRY(hdx_vec_push(env, &self->trace, hash_of(name), err));
+            HDX_TRY(hdx_vec_push(env, &self->trace, hdx_hash_text(name), err));
     HDX_TRY(hdx_pgo_traces_add(env, &self->store->traces, weight, self->trace.items,
                                self->trace.count, err));
     return advance(self, err);
@@ -190,7 +185,7 @@ static hdx_status read_value(parser *self, uint64_t kind, hdx_error *err)
         if (!parse_number(text, 10, &it.value))
             return fail_expecting(self, "a size", err);
     } else if (strcmp(text, HDX_PGO_UNKNOWN_TARGET) != 0) {
-        it.value = hash_of(text);
+        it.value = hdx_hash_text(text);
         if (kind == HDX_PGO_VTABLES)
             HDX_TRY(
                 hdx_set_add(env, &self->store->vtable_names, text, strlen(text) + 1, NULL, err));

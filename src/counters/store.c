@@ -235,11 +235,6 @@ static hdx_status add_sites(hdx_pgo_store *store, uint32_t function, const hdx_p
     return HDX_OK;
 }
 
-static uint64_t hash_of(const char *name)
-{
-    return hdx_hash_name((hdx_bytes){(const uint8_t *)name, strlen(name)});
-}
-
 hdx_status hdx_pgo_add_record(hdx_pgo_store *store, const hdx_pgo_record *record, hdx_error *err)
 {
     hdx_pgo_key key = {.hash = record->hash,
@@ -249,7 +244,7 @@ hdx_status hdx_pgo_add_record(hdx_pgo_store *store, const hdx_pgo_record *record
     for (size_t kind = 0; kind < HDX_PGO_VALUE_KINDS; kind++)
         key.site_counts[kind] = (uint32_t)record->site_counts[kind];
     uint32_t function;
-    HDX_TRY(hdx_pgo_add_name(store, record->name, hash_of(record->name), &key.name, err));
+    HDX_TRY(hdx_pgo_add_name(store, record->name, hdx_hash_text(record->name), &key.name, err));
     HDX_TRY(hdx_pgo_add_function(store, &key, &function, err));
     add_counters(store, function, record->counters, 1);
     add_bitmap(store, function, record->bitmap);
@@ -294,7 +289,8 @@ hdx_status hdx_pgo_absorb(hdx_pgo_store *store, hdx_pgo_store *other, uint64_t w
         const bool was_saturated = other->saturated == key.name + 1;
         const char *old = hdx_pgo_name(other, key.name),
                    *name = rename ? rename(context, old) : old;
-        const uint64_t hash = name == old ? other->name_hashes.items[key.name] : hash_of(name);
+        const uint64_t hash =
+            name == old ? other->name_hashes.items[key.name] : hdx_hash_text(name);
         HDX_TRY(hdx_pgo_add_name(store, name, hash, &key.name, err));
         HDX_TRY(hdx_pgo_add_function(store, &key, &function, err));
         HDX_TRY(hdx_pgo_add_from(store, function, other, from, weight, err));

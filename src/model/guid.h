@@ -10,3 +10,8 @@ hdx_bytes hdx_canonical_name(hdx_bytes name);
 
 /* The first 8 bytes of the MD5 of exactly these bytes. */
 uint64_t hdx_hash_name(hdx_bytes name);
+
+static inline uint64_t hdx_hash_text(const char *name)
+{
+    return hdx_hash_name((hdx_bytes){(const uint8_t *)name, strlen(name)});
+}

@@ -76,14 +76,8 @@ void hdx_run_close(hdx_run *run)
 
 static const hdx_mapping *find_mapping(const hdx_mappings *mappings, uint64_t address)
 {
-    size_t after = 0;
-    for (size_t end = mappings->count; after < end;) {
-        const size_t middle = after + (end - after) / 2;
-        if (mappings->items[middle].start <= address)
-            after = middle + 1;
-        else
-            end = middle;
-    }
+    _Static_assert(offsetof(hdx_mapping, start) == 0, "the search goes by the first member");
+    const size_t after = hdx_vec_count_up_to(mappings, address);
     return after && address < mappings->items[after - 1].end ? &mappings->items[after - 1] : NULL;
 }
 

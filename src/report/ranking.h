@@ -3,7 +3,6 @@
 
 #include "report/grid.h"
 #include "report/json.h"
-#include "report/likeness.h"
 
 typedef struct hdx_row {
     hdx_sums sums;
