@@ -38,7 +38,7 @@ if(NOT HEAPDEX_READER_ONLY)
   list(REMOVE_ITEM sources ${reader_sources} ${other_libraries})
   heapdex_add_library(heapdex SOURCES ${sources} OBJECTS $<TARGET_OBJECTS:heapdex-reader-static>
                       DESCRIPTION "${PROJECT_DESCRIPTION}")
-  heapdex_library_needs(heapdex MODULES libxxhash libzstd libmd libdw libelf yaml-0.1 zlib
+  heapdex_library_needs(heapdex MODULES libxxhash libzstd libmd libelf liblzma yaml-0.1 zlib
                         LIBRARIES -lm)
   heapdex_add_folders(src/*)
 endif()

@@ -1,4 +1,4 @@
-/* An ELF file: its sections, their compression, and the walk over its units. */
+/* An ELF file with debug info, which is also its own .dwp package. */
 #include "base/file.h"
 #include "symbolize/symbolize.h"
 
@@ -39,19 +39,43 @@ static void symbolize(const hdx_binaries *binaries, const hdx_binary *binary)
     hdx_catalog_free(&catalog);
 }
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+static char folder[] = "/tmp/fuzz-binary-XXXXXX", name[64], package[64];
+
+static void remove_links(void)
+{
+    (void)unlink(name);
+    (void)unlink(package);
+    (void)rmdir(folder);
+}
+
+/* A file in memory, with both names. */
+static int make_file(void)
 {
     const int fd = memfd_create("binary", MFD_CLOEXEC);
-    if (fd < 0 || hdx_write_all(fd, 0, data, size) != 0)
+    if (fd < 0 || !mkdtemp(folder) || atexit(remove_links) != 0)
         abort();
-    char name[32], *path = name;
-    (void)snprintf(name, sizeof name, "/proc/self/fd/%d", fd);
+    char target[32];
+    (void)snprintf(target, sizeof target, "/proc/self/fd/%d", fd);
+    (void)snprintf(name, sizeof name, "%s/binary", folder);
+    (void)snprintf(package, sizeof package, "%s/binary.dwp", folder);
+    if (symlink(target, name) != 0 || symlink(target, package) != 0)
+        abort();
+    return fd;
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    static int fd = -1;
+    if (fd < 0)
+        fd = make_file();
+    if (ftruncate(fd, (off_t)size) != 0 || hdx_write_all(fd, 0, data, size) != 0)
+        abort();
+    char *path = name;
 
     const hdx_env env = {.size = sizeof env};
     hdx_binaries binaries;
     if (hdx_binaries_open(&env, &(hdx_paths){&path, 1, 1}, NULL, &binaries, NULL) == HDX_OK)
         symbolize(&binaries, &binaries.list.items[0]);
     hdx_binaries_close(&binaries);
-    (void)close(fd);
     return 0;
 }

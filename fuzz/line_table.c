@@ -1,5 +1,5 @@
 /* A DWARF line table, to its last row. */
-#include "symbolize/lines.h"
+#include "dwarf/line_table.h"
 
 #include <stdlib.h>
 
@@ -8,15 +8,15 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     const hdx_env env = {.size = sizeof env};
-    hdx_lines lines;
-    hdx_line_row row;
+    hdx_line_table table;
+    hdx_line_span span;
     hdx_error err;
-    hdx_status status =
-        hdx_lines_open(&env, hdx_scan_bytes((hdx_bytes){data, size}, "input", 0), &lines, &err);
+    hdx_status status = hdx_line_table_open(
+        &env, hdx_scan_bytes((hdx_bytes){data, size}, "input", 0), &table, &err);
     while (status == HDX_OK)
-        status = hdx_lines_next(&lines, &row, &err);
+        status = hdx_line_table_next(&table, 0, &span, &err);
     if (status != HDX_END && strcmp(err.file, "input") != 0)
         abort();
-    hdx_lines_close(&lines);
+    hdx_line_table_close(&table);
     return 0;
 }

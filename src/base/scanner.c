@@ -108,6 +108,18 @@ const uint8_t *hdx_scan_refill(hdx_scanner *in, size_t size)
     return window;
 }
 
+void hdx_scan_to_nul(hdx_scanner *in, hdx_buffer *out)
+{
+    for (const uint8_t *first; (first = hdx_scan_take(in, 1));) {
+        const uint8_t *nul = memchr(first, '\0', (size_t)(in->end - first));
+        if (out)
+            hdx_put_bytes(out, first, (size_t)((nul ? nul : in->end) - first));
+        in->at = nul ? nul + 1 : in->end;
+        if (nul)
+            return;
+    }
+}
+
 uint64_t hdx_scan_long_varint(hdx_scanner *in)
 {
     uint64_t value = 0;

@@ -116,6 +116,9 @@ static inline uint64_t hdx_scan_u64(hdx_scanner *in)
     return at ? hdx_load_u64(at) : 0;
 }
 
+/* Moves past the next NUL, and appends what comes before it to `out`, unless that is NULL. */
+void hdx_scan_to_nul(hdx_scanner *in, hdx_buffer *out);
+
 uint64_t hdx_scan_long_varint(hdx_scanner *in);
 
 /* Takes a varint of up to four bytes, without a branch on its length. Four must be at hand. */

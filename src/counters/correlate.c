@@ -1,6 +1,6 @@
 #include "counters/correlate.h"
 
-#include "symbolize/elf_file.h"
+#include "dwarf/elf_file.h"
 
 /* The one that was named may stand in if there is no build id to tell by. */
 static hdx_status choose_binary(const hdx_binaries *binaries, const hdx_profraw_profile *profile,
@@ -37,13 +37,6 @@ static bool find_header(const hdx_elf *elf, const char *wanted, GElf_Shdr *heade
             return true;
     }
     return false;
-}
-
-static hdx_bytes bytes_of(const hdx_elf *elf, const char *name)
-{
-    Elf_Scn *section = hdx_elf_find_section(elf, name);
-    const Elf_Data *data = section ? elf_rawdata(section, NULL) : NULL;
-    return data && data->d_buf ? (hdx_bytes){data->d_buf, data->d_size} : (hdx_bytes){0};
 }
 
 /* The linker keeps the record of each copy of an inline function, and all point to one's counters.
@@ -98,8 +91,8 @@ static hdx_status read_binary(const hdx_binaries *binaries, const hdx_binary *bi
         counters.sh_size != profile.counters.size)
         return refuse(binary, "has another number of them", err);
     profile.counters_delta = counters.sh_addr;
-    profile.records = bytes_of(elf, "__llvm_covdata");
-    profile.names = bytes_of(elf, "__llvm_covnames");
+    profile.records = hdx_elf_section_bytes(elf, "__llvm_covdata");
+    profile.names = hdx_elf_section_bytes(elf, "__llvm_covnames");
     if (profile.records.size)
         return read_records(binaries->env, elf, profile, layout, err);
     return hdx_correlate_by_debug_info(binaries, binary, &profile, counters.sh_addr, layout, err);
@@ -111,10 +104,9 @@ hdx_status hdx_correlate(const hdx_binaries *binaries, const hdx_profraw_profile
     const hdx_binary *binary;
     HDX_TRY(choose_binary(binaries, profile, &binary, err));
     hdx_status status = HDX_NOT_FOUND;
-    for (size_t i = 0; i <= binary->copies.count && status == HDX_NOT_FOUND; i++) {
+    for (size_t i = 0; hdx_binary_path(binary, i) && status == HDX_NOT_FOUND; i++) {
         hdx_elf elf;
-        status =
-            hdx_elf_open(binaries->env, i ? binary->copies.items[i - 1] : binary->path, &elf, err);
+        status = hdx_elf_open(binaries->env, hdx_binary_path(binary, i), &elf, err);
         if (status == HDX_OK)
             status = read_binary(binaries, binary, &elf, *profile, layout, err);
         hdx_elf_close(binaries->env, &elf);

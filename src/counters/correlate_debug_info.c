@@ -2,125 +2,151 @@
    and the number of counters. */
 #include "counters/correlate.h"
 
+#include "dwarf/walk.h"
 #include "model/guid.h"
-#include "symbolize/view.h"
-
-#include <dwarf.h>
+#include "symbolize/split.h"
 
 enum {
-    TAG_ANNOTATION = 0x6000, /* LLVM's own */
-    MAX_DEPTH = 256
+    DW_OP_addr = 0x03,
+    DW_OP_addrx = 0xa1,
+    DW_OP_GNU_addr_index = 0xfb
 };
+
+/* What is known of the variable that the walk is inside of. */
+typedef struct variable {
+    uint64_t depth;
+    hdx_dwarf_value location, name, hash, counter_count;
+} variable;
 
 typedef struct search {
     const hdx_env *env;
-    const hdx_debug_info *info;
     const hdx_profraw_profile *profile;
     uint64_t counters_address;
     hdx_profraw_layout *layout;
-    Dwarf *dwarf;
+
+    hdx_debug_info info;
+    hdx_dwarf_reader reader;
+    hdx_dwarf_file split_file;
+    hdx_dwarf_walk walk;
+    hdx_buffer key;
     hdx_set seen; /* addresses: each copy of an inline function describes the same counters */
 } search;
 
-static hdx_status fail_damaged(const search *self, const char *problem, hdx_error *err)
-{
-    return hdx_fail(err, HDX_ERR_SYMBOLS, self->info->main.elf.file.name,
-                    "its debug info cannot be read: %s", problem);
-}
-
 /* 0 if the linker discarded the variable. */
-static uint64_t address_of(Dwarf_Die *variable)
+static hdx_status find_address(const hdx_dwarf_unit *unit, hdx_dwarf_value location,
+                               uint64_t *address, hdx_error *err)
 {
-    Dwarf_Attribute location, indexed;
-    Dwarf_Op *steps;
-    size_t count;
-    Dwarf_Addr address;
-    if (!dwarf_attr(variable, DW_AT_location, &location) ||
-        dwarf_getlocation(&location, &steps, &count) != 0 || count == 0)
-        return 0;
-    if (steps->atom == DW_OP_addr)
-        return steps->number;
-    const bool is_known = dwarf_getlocation_attr(&location, steps, &indexed) == 0 &&
-                          dwarf_formaddr(&indexed, &address) == 0;
-    return is_known ? address : 0;
-}
-
-static Dwarf_Attribute *annotation(Dwarf_Die *variable, const char *key, Dwarf_Attribute *value)
-{
-    Dwarf_Die child;
-    for (int end = dwarf_child(variable, &child); !end; end = dwarf_siblingof(&child, &child)) {
-        const char *name = dwarf_tag(&child) == TAG_ANNOTATION ? dwarf_diename(&child) : NULL;
-        if (name && strcmp(name, key) == 0)
-            return dwarf_attr(&child, DW_AT_const_value, value);
+    hdx_dwarf_value value = {0};
+    if (location.meaning == HDX_DWARF_BLOCK && location.extra) {
+        hdx_scanner *in =
+            hdx_dwarf_at(unit->cache, HDX_DEBUG_INFO,
+                         location.number - unit->cache->sections[HDX_DEBUG_INFO].offset);
+        const uint8_t operation = hdx_scan_u8(in);
+        if (operation == DW_OP_addr)
+            value.number = hdx_dwarf_scan_sized(in, unit->format.address_size);
+        else if (operation == DW_OP_addrx || operation == DW_OP_GNU_addr_index)
+            value = (hdx_dwarf_value){hdx_scan_varint(in), 0, HDX_DWARF_ADDRESS_INDEX};
+        HDX_TRY(hdx_dwarf_check(in, HDX_DEBUG_INFO, err));
     }
-    return NULL;
+    return hdx_dwarf_address(unit, value, address, err);
 }
 
-static hdx_status add_variable(search *self, Dwarf_Die *variable, hdx_error *err)
+static hdx_status add_variable(search *self, const variable *found, hdx_error *err)
 {
-    Dwarf_Attribute value;
-    const char *name = dwarf_formstring(annotation(variable, "Function Name", &value));
-    const uint64_t address = name ? address_of(variable) : 0;
+    const hdx_dwarf_unit *unit = self->walk.unit;
+    uint64_t address = 0;
+    if (found->name.meaning)
+        HDX_TRY(find_address(unit, found->location, &address, err));
     if (address < self->counters_address || address == UINT64_MAX ||
         hdx_set_find(&self->seen, &address, sizeof address) != HDX_NO_ID)
         return HDX_OK;
-    Dwarf_Word hash, count;
-    if (!name || !name[0] ||
-        dwarf_formudata(annotation(variable, "CFG Hash", &value), &hash) != 0 ||
-        dwarf_formudata(annotation(variable, "Num Counters", &value), &count) != 0 ||
-        count > UINT32_MAX)
-        return fail_damaged(self, "the description of a function's counters is incomplete", err);
     HDX_TRY(hdx_set_add(self->env, &self->seen, &address, sizeof address, NULL, err));
     hdx_buffer *names = &self->layout->names;
-    const hdx_bytes text = {(const uint8_t *)name, strlen(name)};
+    const size_t start = names->size;
+    HDX_TRY(hdx_dwarf_put_text(unit, HDX_DEBUG_INFO, found->name, names, err));
+    if (names->size == start || found->hash.meaning != HDX_DWARF_CONSTANT ||
+        found->counter_count.meaning != HDX_DWARF_CONSTANT ||
+        found->counter_count.number > UINT32_MAX)
+        return hdx_dwarf_fail(unit, unit->offset,
+                              "the description of a function's counters is incomplete", err);
     const hdx_profraw_function function = {
-        .entry = {{.hash = hash, .counter_count = (uint32_t)count},
-                  hdx_hash_name(text),
-                  names->size},
+        .entry = {{.hash = found->hash.number,
+                   .counter_count = (uint32_t)found->counter_count.number},
+                  hdx_hash_name((hdx_bytes){names->data + start, names->size - start}),
+                  start},
         .counters_at = address - self->counters_address};
-    hdx_put_bytes(names, name, text.size + 1);
+    hdx_put_u8(names, '\0');
     HDX_TRY(hdx_buffer_check(names, err));
     return hdx_profraw_layout_add(self->env, self->layout, self->profile, function, err);
 }
 
-static hdx_status search_unit(search *self, Dwarf_Die root, hdx_error *err)
+static hdx_status annotate(search *self, variable *found, hdx_error *err)
 {
-    Dwarf_Die path[MAX_DEPTH];
-    int end = dwarf_child(&root, &path[0]);
-    for (size_t depth = 0; end >= 0 && (depth || !end);) {
-        if (end) {
-            depth--;
-        } else if (dwarf_tag(&path[depth]) == DW_TAG_variable) {
-            HDX_TRY(add_variable(self, &path[depth], err));
-        } else if (depth + 1 == MAX_DEPTH) {
-            return fail_damaged(self, "its entries are nested too deeply", err);
-        } else if (dwarf_child(&path[depth], &path[depth + 1]) == 0) {
-            depth++;
-            continue;
-        }
-        end = dwarf_siblingof(&path[depth], &path[depth]);
-    }
-    return end < 0 ? fail_damaged(self, dwarf_errmsg(-1), err) : HDX_OK;
+    const hdx_dwarf_entry *entry = &self->walk.entry;
+    HDX_TRY(hdx_dwarf_text(self->walk.unit, entry, HDX_AT_NAME, &self->key, err));
+    const char *key = hdx_buffer_text(&self->key);
+    const hdx_dwarf_value value = hdx_dwarf_get(entry, HDX_AT_CONST_VALUE);
+    if (strcmp(key, "Function Name") == 0)
+        found->name = value;
+    else if (strcmp(key, "CFG Hash") == 0)
+        found->hash = value;
+    else if (strcmp(key, "Num Counters") == 0)
+        found->counter_count = value;
+    return HDX_OK;
 }
 
-static hdx_status search_all(void *context, hdx_error *err)
+static hdx_status search_entries(search *self, hdx_error *err)
 {
-    search *self = context;
-    self->dwarf = dwarf_begin_elf(self->info->main.elf.handle, DWARF_C_READ, NULL);
-    if (!self->dwarf)
-        return fail_damaged(self, dwarf_errmsg(-1), err);
-    hdx_dwarf_guard_file(self->dwarf);
-    Dwarf_CU *unit = NULL;
-    Dwarf_Die root, split;
-    uint8_t type;
-    int end;
-    while (!(end = dwarf_get_units(self->dwarf, unit, &unit, NULL, &type, &root, &split))) {
-        if (type == DW_UT_skeleton && dwarf_tag(&split) == DW_TAG_invalid)
-            return fail_damaged(self, "a .dwo file is missing", err);
-        HDX_TRY(hdx_check_cancelled(self->env, err));
-        HDX_TRY(search_unit(self, type == DW_UT_skeleton ? split : root, err));
+    hdx_dwarf_walk *walk = &self->walk;
+    variable found = {0};
+    hdx_status status;
+    while ((status = hdx_dwarf_walk_next(walk, HDX_DWARF_VARIABLE | HDX_DWARF_ANNOTATION, err)) ==
+           HDX_OK) {
+        if (walk->entry.kinds & HDX_DWARF_VARIABLE) {
+            HDX_TRY(add_variable(self, &found, err));
+            found = (variable){.depth = walk->depth,
+                               .location = hdx_dwarf_get(&walk->entry, HDX_AT_LOCATION)};
+        } else if (walk->least_depth > found.depth) {
+            HDX_TRY(annotate(self, &found, err));
+        } else {
+            found.depth = UINT64_MAX; /* it has ended */
+        }
     }
-    return end < 0 ? fail_damaged(self, dwarf_errmsg(-1), err) : HDX_OK;
+    return status == HDX_END ? add_variable(self, &found, err) : status;
+}
+
+static void close_unit(search *self)
+{
+    hdx_dwarf_walk_close(&self->walk);
+    if (self->reader.env)
+        hdx_dwarf_close_units(&self->reader);
+    hdx_dwarf_file_close(self->env, &self->split_file);
+}
+
+static hdx_status search_unit(search *self, uint64_t offset, hdx_error *err)
+{
+    hdx_dwarf_unit *unit;
+    close_unit(self);
+    HDX_TRY(hdx_check_cancelled(self->env, err));
+    HDX_TRY(hdx_dwarf_open_unit(&self->reader, &self->reader.main, offset, &unit, err));
+    if (hdx_dwarf_is_skeleton(unit)) {
+        const hdx_status status =
+            hdx_find_split_unit(&self->info, &self->reader, unit, &self->split_file, &unit, err);
+        HDX_TRY(status == HDX_NOT_FOUND ? HDX_ERR_SYMBOLS : status);
+    }
+    hdx_dwarf_walk_open(unit, &self->walk);
+    return search_entries(self, err);
+}
+
+static hdx_status search_all(search *self, hdx_error *err)
+{
+    hdx_dwarf_reader *reader = &self->reader;
+    HDX_TRY(hdx_debug_info_unpack(&self->info, err));
+    HDX_TRY(hdx_dwarf_reader_open(self->env, &self->info.main, &self->info.shared, reader, err));
+    HDX_TRY(hdx_dwarf_list_units(&reader->main, err));
+    for (size_t i = 0; i < reader->main.unit_offsets.count; i++)
+        HDX_TRY(search_unit(self, reader->main.unit_offsets.items[i], err));
+    return HDX_OK;
 }
 
 hdx_status hdx_correlate_by_debug_info(const hdx_binaries *binaries, const hdx_binary *binary,
@@ -128,17 +154,18 @@ hdx_status hdx_correlate_by_debug_info(const hdx_binaries *binaries, const hdx_b
                                        uint64_t counters_address, hdx_profraw_layout *layout,
                                        hdx_error *err)
 {
-    hdx_debug_info info;
     search self = {.env = binaries->env,
-                   .info = &info,
                    .profile = profile,
                    .counters_address = counters_address,
-                   .layout = layout};
-    hdx_status status = hdx_debug_info_open(binaries, binary, &info, err);
+                   .layout = layout,
+                   .key.env = binaries->env};
+    hdx_status status = hdx_debug_info_open(binaries, binary, &self.info, err);
     if (status == HDX_OK)
-        status = hdx_dwarf_guard(search_all, &self, err);
-    (void)dwarf_end(self.dwarf);
+        status = search_all(&self, err);
+    close_unit(&self);
+    hdx_dwarf_reader_close(&self.reader);
+    hdx_buffer_free(&self.key);
     hdx_set_free(self.env, &self.seen);
-    hdx_debug_info_close(&info);
+    hdx_debug_info_close(&self.info);
     return status == HDX_OK && layout->entries.count == 0 ? HDX_NOT_FOUND : status;
 }

@@ -1,7 +1,7 @@
 #include "symbolize/binaries.h"
 
 #include "base/set.h"
-#include "symbolize/elf_file.h"
+#include "dwarf/elf_file.h"
 
 #include <errno.h>
 #include <fts.h>

@@ -24,6 +24,14 @@ typedef struct hdx_binary {
     hdx_paths copies; /* other files with its build id: one may have the debug info */
 } hdx_binary;
 
+/* Its path, then those of its copies, then NULL. */
+static inline const char *hdx_binary_path(const hdx_binary *binary, size_t index)
+{
+    if (index == 0)
+        return binary->path;
+    return index <= binary->copies.count ? binary->copies.items[index - 1] : NULL;
+}
+
 typedef struct hdx_binaries {
     const hdx_env *env;
     HDX_VEC(hdx_binary) list;    /* one for each build id; the order of the paths does not matter */

@@ -1,181 +1,172 @@
 #include "symbolize/functions.h"
 
-#include <dwarf.h>
-
 /* What LLVM calls a function whose entries give no name. */
 static const char nameless[] = "<invalid>";
 
 enum {
-    MAX_REFERENCES = 32 /* from a function's entry to its declaration; compilers use two or three */
+    MAX_REFERENCES =
+        32, /* from a function's entry to its declaration; compilers use two or three */
+    FACTS =
+        1 << HDX_AT_NAME | 1 << HDX_AT_LINKAGE_NAME | 1 << HDX_AT_DECL_FILE | 1 << HDX_AT_DECL_LINE
 };
 
-typedef enum fact {
-    LINKAGE_NAME,
-    NAME,
-    LINE,
-    FILE_NUMBER,
-    REFERENCE,
-    FACT_COUNT
+/* A value, and the unit that it stands in. */
+typedef struct fact {
+    const hdx_dwarf_unit *unit;
+    hdx_dwarf_value value;
 } fact;
 
 typedef struct declaration {
-    const char *name; /* to be loaded again before each use */
-    uint64_t file;
-    uint32_t unit; /* whose line table has the file, or HDX_NO_ID */
-    uint32_t line;
+    fact name, linkage_name, file, line;
 } declaration;
 
-typedef struct hdx_known_function {
-    declaration declared;
-    uint64_t guid;
-    uint32_t number;
-} known_function;
-
-static fact fact_of(unsigned attribute)
+hdx_dwarf_value hdx_function_origin(const hdx_dwarf_entry *entry)
 {
-    switch (attribute) {
-    case DW_AT_linkage_name:
-    case DW_AT_MIPS_linkage_name:
-        return LINKAGE_NAME;
-    case DW_AT_name:
-        return NAME;
-    case DW_AT_decl_line:
-        return LINE;
-    case DW_AT_decl_file:
-        return FILE_NUMBER;
-    case DW_AT_abstract_origin:
-    case DW_AT_specification:
-        return REFERENCE;
-    default:
-        return FACT_COUNT;
+    if (!(entry->attributes & FACTS) && hdx_dwarf_has(entry, HDX_AT_ORIGIN))
+        return entry->values[HDX_AT_ORIGIN];
+    return (hdx_dwarf_value){.number = entry->offset, .meaning = HDX_DWARF_FILE_REFERENCE};
+}
+
+/* The first entry that has a fact wins: a definition's line counts, not its declaration's. */
+static void note(fact *known, const hdx_dwarf_unit *unit, const hdx_dwarf_entry *entry,
+                 hdx_dwarf_attribute attribute)
+{
+    if (!known->unit && hdx_dwarf_has(entry, attribute))
+        *known = (fact){unit, entry->values[attribute]};
+}
+
+static hdx_status gather(hdx_dwarf_reader *reader, const hdx_dwarf_unit *unit, hdx_dwarf_value next,
+                         declaration *facts, hdx_error *err)
+{
+    for (int hops = 0; hops < MAX_REFERENCES; hops++) {
+        hdx_dwarf_entry entry;
+        const hdx_status status = hdx_dwarf_follow(reader, &unit, next, &entry, err);
+        if (status != HDX_OK)
+            return status == HDX_NOT_FOUND ? HDX_OK : status;
+        note(&facts->name, unit, &entry, HDX_AT_NAME);
+        note(&facts->linkage_name, unit, &entry, HDX_AT_LINKAGE_NAME);
+        note(&facts->file, unit, &entry, HDX_AT_DECL_FILE);
+        note(&facts->line, unit, &entry, HDX_AT_DECL_LINE);
+        if (facts->linkage_name.unit && facts->file.unit && facts->line.unit)
+            return HDX_OK;
+        next = hdx_dwarf_get(&entry, HDX_AT_ORIGIN);
     }
+    return hdx_dwarf_fail(unit, unit->offset, "references go round in a circle", err);
 }
 
-static int note_fact(Dwarf_Attribute *attribute, void *context)
+/* Adds a function whose name has just been put into `texts`. */
+static hdx_status push(const hdx_env *env, hdx_functions *functions, hdx_unit_function function,
+                       hdx_error *err)
 {
-    Dwarf_Attribute *facts = context;
-    const fact kind = fact_of(attribute->code);
-    if (kind != FACT_COUNT && !facts[kind].code)
-        facts[kind] = *attribute;
-    return DWARF_CB_OK;
+    hdx_put_u8(&functions->texts, '\0');
+    HDX_TRY(hdx_buffer_check(&functions->texts, err));
+    function.guid = hdx_guid((const char *)functions->texts.data + function.name);
+    function.number = (uint32_t)functions->list.count;
+    return hdx_vec_push(env, &functions->list, function, err);
 }
 
-/* The first entry that has a fact wins: a definition's line counts, not its declaration's.
-   dwarf_attr_integrate() would read entries that are not loaded. */
-static bool gather(hdx_dwarf_view *view, Dwarf_Die entry, Dwarf_Attribute facts[FACT_COUNT])
+hdx_status hdx_functions_add(hdx_functions *functions, hdx_dwarf_reader *reader,
+                             hdx_dwarf_value origin, hdx_source_file seen_in, uint32_t *number,
+                             hdx_error *err)
 {
-    for (int hops = 0; hdx_dwarf_require(view, hops < MAX_REFERENCES); hops++) {
-        facts[REFERENCE].code = 0;
-        if (!hdx_dwarf_load(view, &entry))
-            return false;
-        (void)dwarf_getattrs(&entry, note_fact, facts, 0);
-        if (!facts[REFERENCE].code ||
-            (facts[LINKAGE_NAME].code && facts[LINE].code && facts[FILE_NUMBER].code))
-            return true;
-        (void)hdx_dwarf_require(view, dwarf_formref_die(&facts[REFERENCE], &entry) != NULL);
-    }
-    return false;
+    functions->texts.env = reader->env;
+    HDX_TRY(hdx_set_add(reader->env, &functions->origins, &origin, sizeof origin, number, err));
+    if (*number < functions->list.count)
+        return HDX_OK;
+    declaration facts = {0};
+    HDX_TRY(gather(reader, seen_in.unit, origin, &facts, err));
+    const fact name = facts.linkage_name.unit ? facts.linkage_name : facts.name;
+    const hdx_unit_function function = {
+        .name = functions->texts.size,
+        .file =
+            facts.file.unit ? (hdx_source_file){facts.file.unit, facts.file.value.number} : seen_in,
+        .line = (uint32_t)facts.line.value.number,
+        .has_name = name.unit != NULL};
+    if (name.unit)
+        HDX_TRY(hdx_dwarf_put_text(name.unit, HDX_DEBUG_INFO, name.value, &functions->texts, err));
+    else
+        hdx_put_text(&functions->texts, nameless);
+    return push(reader->env, functions, function, err);
 }
 
-static uint64_t number_of(hdx_dwarf_view *view, Dwarf_Attribute *attribute)
+hdx_status hdx_functions_add_symbol(const hdx_env *env, hdx_functions *functions,
+                                    const hdx_set *symbols, uint32_t symbol,
+                                    hdx_source_file seen_in, uint32_t *number, hdx_error *err)
 {
-    Dwarf_Word number = 0;
-    if (attribute->code)
-        (void)hdx_dwarf_require(view, dwarf_formudata(attribute, &number) == 0);
-    return number;
+    functions->texts.env = env;
+    HDX_TRY(hdx_set_add(env, &functions->origins, &symbol, sizeof symbol, number, err));
+    if (*number < functions->list.count)
+        return HDX_OK;
+    const hdx_unit_function function = {
+        .name = functions->texts.size, .file = seen_in, .has_name = true};
+    hdx_put_text(&functions->texts, (const char *)hdx_set_member(symbols, symbol).data);
+    return push(env, functions, function, err);
 }
 
-static hdx_status declare(hdx_functions *functions, Dwarf_Die entry, declaration *declared,
-                          hdx_error *err)
+static uint64_t unit_order(const hdx_dwarf_unit *unit)
 {
-    hdx_dwarf_view *view = functions->view;
-    Dwarf_Attribute facts[FACT_COUNT] = {0};
-    *declared = (declaration){.name = nameless, .unit = HDX_NO_ID};
-    if (!gather(view, entry, facts))
-        return hdx_dwarf_check(view, err);
-    Dwarf_Attribute *name = &facts[facts[LINKAGE_NAME].code ? LINKAGE_NAME : NAME];
-    if (name->code)
-        declared->name = dwarf_formstring(name);
-    declared->line = (uint32_t)number_of(view, &facts[LINE]);
-    declared->file = number_of(view, &facts[FILE_NUMBER]);
-    if (facts[FILE_NUMBER].code)
-        HDX_TRY(hdx_set_add(view->env, &functions->units, (const void *)&facts[FILE_NUMBER].cu,
-                            sizeof(Dwarf_CU *), &declared->unit, err));
-    (void)hdx_dwarf_require(view, declared->name != NULL);
-    return hdx_dwarf_check(view, err);
+    return 2 * hdx_dwarf_linked_part(unit)->offset + (unit->cache == unit->shared);
 }
 
-hdx_status hdx_functions_identify(hdx_functions *functions, Dwarf_Die entry, hdx_identity *identity,
-                                  hdx_error *err)
+static int compare_files(const void *left, const void *right)
 {
-    hdx_dwarf_view *view = functions->view;
-    known_function function;
-    HDX_TRY(declare(functions, entry, &function.declared, err));
-    HDX_TRY(hdx_set_add(view->env, &functions->declarations, &function.declared,
-                        sizeof function.declared, &function.number, err));
-    if (function.number == functions->list.count) {
-        function.guid = hdx_guid(hdx_dwarf_load_text(view, function.declared.name));
-        HDX_TRY(hdx_vec_push(view->env, &functions->list, function, err));
-    }
-    *identity = (hdx_identity){functions->list.items[function.number].guid, function.declared.line,
-                               function.declared.name != nameless};
-    return hdx_dwarf_check(view, err);
-}
-
-static int compare_units(const void *left, const void *right)
-{
-    const known_function *a = left, *b = right;
-    const int order = HDX_ORDER(a->declared.unit, b->declared.unit);
+    const hdx_unit_function *a = left, *b = right;
+    int order = HDX_ORDER(unit_order(a->file.unit), unit_order(b->file.unit));
+    if (!order)
+        order = HDX_ORDER(a->file.number, b->file.number);
     return order ? order : HDX_ORDER(a->number, b->number);
 }
 
-static hdx_status store(hdx_functions *functions, const known_function *known, hdx_catalog *catalog,
-                        hdx_error *err)
+hdx_status hdx_functions_finish(hdx_functions *functions, hdx_source_files *files, hdx_error *err)
 {
-    hdx_dwarf_view *view = functions->view;
-    const hdx_binary *binary = view->info->binary;
-    hdx_dwarf_trim(view);
-    functions->path.size = 0;
-    if (known->declared.unit != HDX_NO_ID)
-        hdx_sources_put_path(&functions->sources, known->declared.file, &functions->path);
-    const hdx_function function = {.guid = known->guid,
-                                   .name = hdx_dwarf_load_text(view, known->declared.name),
-                                   .file = hdx_buffer_text(&functions->path),
-                                   .line = known->declared.line,
-                                   .build_id = {binary->build_id, binary->build_id_length}};
-    HDX_TRY(hdx_buffer_check(&functions->path, err));
-    HDX_TRY(hdx_dwarf_check(view, err));
-    return hdx_catalog_add_function(catalog, &function, err);
+    size_t kept = 0;
+    for (size_t i = 0; i < functions->list.count; i++)
+        if (functions->list.items[i].is_used)
+            functions->list.items[kept++] = functions->list.items[i];
+    functions->list.count = kept;
+    /* After link-time optimization they come from many units: read each one's files once. */
+    hdx_vec_sort(&functions->list, compare_files);
+    for (size_t i = 0; i < functions->list.count; i++) {
+        hdx_unit_function *function = &functions->list.items[i];
+        const hdx_source_file file = function->file;
+        if (i && file.unit == function[-1].file.unit && file.number == function[-1].file.number) {
+            function->path = function[-1].path;
+            continue;
+        }
+        function->path = functions->texts.size;
+        HDX_TRY(hdx_source_files_open(file.unit, files, err));
+        HDX_TRY(hdx_source_files_put_path(files, file.number, &functions->texts, err));
+        hdx_put_u8(&functions->texts, '\0');
+    }
+    if (functions->texts.env)
+        hdx_set_free(functions->texts.env, &functions->origins);
+    return hdx_buffer_check(&functions->texts, err);
 }
 
-hdx_status hdx_functions_store(hdx_functions *functions, hdx_catalog *catalog, hdx_error *err)
+hdx_status hdx_functions_store(const hdx_functions *functions, const hdx_binary *binary,
+                               hdx_catalog *catalog, hdx_error *err)
 {
-    /* After link-time optimization they come from many units: read each one's files once. */
-    hdx_vec_sort(&functions->list, compare_units);
-    functions->path.env = functions->view->env;
-    uint32_t open_unit = HDX_NO_ID;
+    const hdx_build_id build_id = {binary->build_id, binary->build_id_length};
+    const char *texts = (const char *)functions->texts.data;
+    hdx_symbol symbol = {0};
     for (size_t i = 0; i < functions->list.count; i++) {
-        const known_function *known = &functions->list.items[i];
-        if (known->declared.unit != open_unit && known->declared.unit != HDX_NO_ID) {
-            open_unit = known->declared.unit;
-            Dwarf_CU *unit = hdx_set_array(&functions->units, Dwarf_CU *)[open_unit];
-            HDX_TRY(hdx_sources_open(functions->view, unit, &functions->sources, err));
-        }
-        HDX_TRY(store(functions, known, catalog, err));
+        const hdx_unit_function *function = &functions->list.items[i];
+        if (i == 0)
+            HDX_TRY(hdx_catalog_add_build_id(catalog, build_id, &symbol.build_id, err));
+        if (i == 0 || function->path != function[-1].path)
+            HDX_TRY(hdx_catalog_add_string(catalog, texts + function->path, &symbol.file, err));
+        HDX_TRY(hdx_catalog_add_string(catalog, texts + function->name, &symbol.name, err));
+        symbol.guid = function->guid;
+        symbol.line = function->line;
+        HDX_TRY(hdx_set_add(catalog->env, &catalog->symbols, &symbol, sizeof symbol, NULL, err));
     }
     return HDX_OK;
 }
 
-void hdx_functions_free(hdx_functions *functions)
+void hdx_functions_free(const hdx_env *env, hdx_functions *functions)
 {
-    if (functions->view) {
-        const hdx_env *env = functions->view->env;
-        hdx_set_free(env, &functions->units);
-        hdx_set_free(env, &functions->declarations);
-        hdx_vec_free(env, &functions->list);
-        hdx_sources_close(&functions->sources);
-        if (functions->path.env)
-            hdx_buffer_free(&functions->path);
-    }
-    *functions = (hdx_functions){0};
+    hdx_vec_free(env, &functions->list);
+    hdx_set_free(env, &functions->origins);
+    if (functions->texts.env)
+        hdx_buffer_free(&functions->texts);
 }

@@ -1,32 +1,49 @@
 /* The functions that one unit's frames name: what each is called and where it is declared. */
 #pragma once
 
+#include "dwarf/reader.h"
 #include "model/catalog.h"
-#include "symbolize/sources.h"
+#include "symbolize/source_files.h"
 
-/* `(hdx_functions){.view = view}` is an empty one. */
+/* A file, by its number in the line table of a unit. */
+typedef struct hdx_source_file {
+    const hdx_dwarf_unit *unit;
+    uint64_t number;
+} hdx_source_file;
+
+typedef struct hdx_unit_function {
+    uint64_t guid;
+    size_t name, path; /* offsets in `texts` */
+    hdx_source_file file;
+    uint32_t line;
+    uint32_t number; /* in order of arrival */
+    bool has_name;
+    bool is_used; /* the others are left out at the end */
+} hdx_unit_function;
+
+/* All zeros is an empty one. */
 typedef struct hdx_functions {
-    hdx_dwarf_view *view;
-    hdx_set units;        /* Dwarf_CU *: those whose line tables name the files */
-    hdx_set declarations; /* in step with `list` */
-    HDX_VEC(struct hdx_known_function) list;
-    hdx_sources sources;
-    hdx_buffer path;
+    HDX_VEC(hdx_unit_function) list;
+    hdx_set origins; /* what each was found by */
+    hdx_buffer texts;
 } hdx_functions;
 
-/* What a frame needs of its function. */
-typedef struct hdx_identity {
-    uint64_t guid;
-    uint32_t line;
-    bool has_name;
-} hdx_identity;
+/* The value by which hdx_functions_add() finds the function of a subprogram or an inlined call. */
+hdx_dwarf_value hdx_function_origin(const hdx_dwarf_entry *entry);
 
-/* Identifies the function of a subprogram or an inlined call, and remembers it. */
-hdx_status hdx_functions_identify(hdx_functions *functions, Dwarf_Die entry, hdx_identity *identity,
-                                  hdx_error *err);
+/* These give a function's number in the list, and add it if it is new. `seen_in` is the file of the
+   code at hand, which stands in if the debug info names none. */
+hdx_status hdx_functions_add(hdx_functions *functions, hdx_dwarf_reader *reader,
+                             hdx_dwarf_value origin, hdx_source_file seen_in, uint32_t *number,
+                             hdx_error *err);
+hdx_status hdx_functions_add_symbol(const hdx_env *env, hdx_functions *functions,
+                                    const hdx_set *symbols, uint32_t symbol,
+                                    hdx_source_file seen_in, uint32_t *number, hdx_error *err);
 
-/* Adds those that were identified to `catalog`. Afterwards `functions` can only be freed. */
-hdx_status hdx_functions_store(hdx_functions *functions, hdx_catalog *catalog, hdx_error *err);
+/* Looks up the paths, while the units are still open. Nothing can be added afterwards. */
+hdx_status hdx_functions_finish(hdx_functions *functions, hdx_source_files *files, hdx_error *err);
 
-/* Also takes one that is all zeros. */
-void hdx_functions_free(hdx_functions *functions);
+hdx_status hdx_functions_store(const hdx_functions *functions, const hdx_binary *binary,
+                               hdx_catalog *catalog, hdx_error *err);
+
+void hdx_functions_free(const hdx_env *env, hdx_functions *functions);

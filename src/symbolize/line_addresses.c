@@ -1,34 +1,35 @@
-#include "symbolize/sources.h"
+#include "dwarf/reader.h"
+#include "symbolize/locate.h"
+#include "symbolize/source_files.h"
 #include "symbolize/symbolize.h"
-
-#include <dwarf.h>
 
 typedef struct listing {
     hdx_debug_info info;
-    hdx_dwarf_view view;
-    hdx_sources sources;
+    hdx_dwarf_reader reader;
+    hdx_source_files files;
     hdx_u64_vec *addresses;
 } listing;
 
-static hdx_status list_rows(void *context, hdx_error *err)
+static hdx_status list_rows(listing *self, const hdx_env *env, hdx_error *err)
 {
-    listing *self = context;
-    hdx_dwarf_view *view = &self->view;
-    HDX_TRY(hdx_debug_info_load(&self->info, err));
-    HDX_TRY(hdx_dwarf_open(&self->info, view, err));
-    for (size_t i = 0; i < view->main.roots.count; i++) {
-        Dwarf_Die root;
-        HDX_TRY(hdx_check_cancelled(view->env, err));
-        hdx_dwarf_trim(view);
-        if (!hdx_dwarf_entry(view, view->main.dwarf, view->main.roots.items[i], &root))
-            break;
+    hdx_dwarf_cache *main = &self->reader.main;
+    HDX_TRY(hdx_debug_info_unpack(&self->info, err));
+    HDX_TRY(hdx_dwarf_reader_open(env, &self->info.main, &self->info.shared, &self->reader, err));
+    HDX_TRY(hdx_dwarf_list_units(main, err));
+    for (size_t i = 0; i < main->unit_offsets.count; i++) {
+        hdx_dwarf_unit *unit;
+        HDX_TRY(hdx_check_cancelled(env, err));
+        hdx_source_files_close(&self->files);
+        hdx_dwarf_close_units(&self->reader);
+        HDX_TRY(hdx_dwarf_open_unit(&self->reader, main, main->unit_offsets.items[i], &unit, err));
         /* Units of types share the line table of a unit that has code. */
-        if (!dwarf_hasattr(&root, DW_AT_low_pc) && !dwarf_hasattr(&root, DW_AT_ranges))
+        if (!hdx_dwarf_has(&unit->root, HDX_AT_LOW_PC) &&
+            !hdx_dwarf_has(&unit->root, HDX_AT_RANGES))
             continue;
-        HDX_TRY(hdx_sources_open(view, root.cu, &self->sources, err));
-        HDX_TRY(hdx_sources_list_rows(&self->sources, self->addresses, err));
+        HDX_TRY(hdx_source_files_open(unit, &self->files, err));
+        HDX_TRY(hdx_source_files_list_rows(&self->files, self->info.binary, self->addresses, err));
     }
-    return hdx_dwarf_check(view, err);
+    return HDX_OK;
 }
 
 static void sort_distinct(hdx_u64_vec *values)
@@ -47,9 +48,9 @@ hdx_status hdx_list_line_addresses(const hdx_binaries *binaries, const hdx_binar
     listing self = {.addresses = addresses};
     hdx_status status = hdx_debug_info_open(binaries, binary, &self.info, err);
     if (status == HDX_OK)
-        status = hdx_dwarf_guard(list_rows, &self, err);
-    hdx_sources_close(&self.sources);
-    hdx_dwarf_close(&self.view);
+        status = list_rows(&self, binaries->env, err);
+    hdx_source_files_close(&self.files);
+    hdx_dwarf_reader_close(&self.reader);
     hdx_debug_info_close(&self.info);
     sort_distinct(addresses);
     return status == HDX_NOT_FOUND ? HDX_ERR_SYMBOLS : status;

@@ -1,28 +1,61 @@
 #include "symbolize/locate.h"
 
-#include <elfutils/libdwelf.h>
+#include "base/scanner.h"
+#include "symbolize/search.h"
+
 #include <limits.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
 #include <zlib.h>
 
-#define SYSTEM_DEBUG_DIR "/usr/lib/debug"
-
-/* A search for one file. Each try does nothing once `status` is no longer HDX_NOT_FOUND. */
-typedef struct search {
-    const hdx_binaries *binaries;
-    hdx_bytes build_id;
-    bool has_checksum; /* which decides only where there is no build id */
+/* What tells the file that is wanted from that of another build. */
+typedef struct identity {
+    hdx_bytes id;
+    bool is_supplement; /* then the id is that of .debug_sup, and no build id */
+    bool has_checksum;  /* which decides only where there is no id */
     uint32_t checksum;
-    bool is_for_alt; /* which may hold nothing but strings */
+} identity;
 
-    hdx_elf *found;
-    hdx_status status;
-    hdx_error near_miss; /* the first file that was there, but did not do */
-    hdx_error *err;
-} search;
+/* A section that names another file. */
+typedef struct file_link {
+    const char *name; /* NULL if there is none */
+    hdx_bytes id;
+} file_link;
+
+static hdx_scanner scan_section(const hdx_elf *elf, const char *name)
+{
+    return hdx_scan_bytes(hdx_elf_section_bytes(elf, name), elf->file.name, 0);
+}
+
+/* The scanner has all its bytes at hand, so the name stays where it is. */
+static const char *scan_name(hdx_scanner *in)
+{
+    const char *name = (const char *)hdx_scan_take(in, 0);
+    hdx_scan_to_nul(in, NULL);
+    return hdx_scan_ok(in) ? name : NULL;
+}
+
+static hdx_bytes scan_id(hdx_scanner *in, uint64_t size)
+{
+    const uint8_t *bytes = hdx_scan_take(in, hdx_scan_fits(in, size, 1));
+    return hdx_scan_ok(in) ? (hdx_bytes){bytes, size} : (hdx_bytes){0};
+}
+
+/* DWARF 5, section 7.3.6. Both files have it, with one id. */
+static file_link read_supplement_link(const hdx_elf *elf)
+{
+    hdx_scanner in = scan_section(elf, ".debug_sup");
+    hdx_scan_skip(&in, 3); /* the version, and which of the two this is */
+    const char *name = scan_name(&in);
+    return (file_link){name, scan_id(&in, hdx_scan_varint(&in))};
+}
+
+static file_link read_alt_link(const hdx_elf *elf)
+{
+    hdx_scanner in = scan_section(elf, ".gnu_debugaltlink");
+    const char *name = scan_name(&in);
+    return (file_link){name, scan_id(&in, hdx_scan_left(&in))};
+}
 
 static bool matches_checksum(const hdx_file *file, uint32_t expected)
 {
@@ -37,116 +70,61 @@ static bool matches_checksum(const hdx_file *file, uint32_t expected)
     return checksum == expected;
 }
 
-static hdx_status examine(const search *self, const char *path, hdx_error *err)
+static hdx_status examine_identity(void *context, hdx_dwarf_file *file, hdx_error *err)
 {
-    const hdx_elf *elf = self->found;
-    HDX_TRY(hdx_elf_open(self->binaries->env, path, self->found, err));
-    if (!self->is_for_alt && !hdx_elf_find_section(elf, ".debug_info") &&
-        !hdx_elf_find_section(elf, ".zdebug_info"))
-        return HDX_NOT_FOUND;
-    if (hdx_bytes_compare(hdx_elf_build_id(elf), self->build_id) != 0 ||
-        (!self->build_id.size && self->has_checksum &&
-         !matches_checksum(&elf->file, self->checksum)))
-        return hdx_fail(err, HDX_ERR_SYMBOLS, path, "belongs to another build");
+    const identity *wanted = context;
+    const hdx_elf *elf = &file->elf;
+    const hdx_bytes id =
+        wanted->is_supplement ? read_supplement_link(elf).id : hdx_elf_build_id(elf);
+    if (hdx_bytes_compare(id, wanted->id) != 0 ||
+        (!id.size && wanted->has_checksum && !matches_checksum(&elf->file, wanted->checksum)))
+        return hdx_fail(err, HDX_ERR_SYMBOLS, elf->file.name, "belongs to another build");
     return HDX_OK;
 }
 
-HDX_PRINTF(2, 3) static void try_path(search *self, const char *format, ...)
+static hdx_status examine_main(void *context, hdx_dwarf_file *file, hdx_error *err)
 {
-    char path[PATH_MAX];
-    va_list arguments;
-    va_start(arguments, format);
-    const int length = vsnprintf(path, sizeof path, format, arguments);
-    va_end(arguments);
-    if (self->status != HDX_NOT_FOUND || length >= PATH_MAX || access(path, F_OK) != 0)
-        return;
-
-    hdx_error problem;
-    const hdx_status status = examine(self, path, &problem);
-    if (status == HDX_OK) {
-        self->status = HDX_OK;
-        return;
-    }
-    hdx_elf_close(self->binaries->env, self->found);
-    if (status == HDX_ERR_MEMORY)
-        self->status = hdx_error_copy(self->err, &problem);
-    else if (hdx_failed(status) && self->near_miss.status == HDX_OK)
-        self->near_miss = problem;
-}
-
-/* The caller's debug directories, then the system's, then NULL. */
-static const char *debug_dir(const search *self, size_t index)
-{
-    const hdx_paths *dirs = self->binaries->debug_dirs;
-    const size_t count = dirs ? dirs->count : 0;
-    if (index < count)
-        return dirs->items[index];
-    return index == count ? SYSTEM_DEBUG_DIR : NULL;
-}
-
-static void try_build_id_trees(search *self)
-{
-    char id[2 * HDX_MAX_BUILD_ID_LENGTH + 1];
-    (void)hdx_hex(id, sizeof id, self->build_id);
-    for (size_t i = 0; self->build_id.size && debug_dir(self, i); i++)
-        try_path(self, "%s/.build-id/%.2s/%s.debug", debug_dir(self, i), id, id + 2);
-}
-
-/* The length of a path's directory, with its last slash. */
-static int dir_length(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return slash ? (int)(slash - path) + 1 : 0;
-}
-
-/* Looks for `name`, which the file `referrer` gives, where GDB would. */
-static void try_link(search *self, const char *referrer, const char *name)
-{
-    char resolved[PATH_MAX];
-    const char *real = realpath(referrer, resolved) ? resolved : referrer;
-    if (name[0] == '/')
-        try_path(self, "%s", name);
-    try_path(self, "%.*s%s", dir_length(referrer), referrer, name);
-    try_path(self, "%.*s%s", dir_length(real), real, name);
-    try_path(self, "%.*s.debug/%s", dir_length(real), real, name);
-    for (size_t i = 0; debug_dir(self, i); i++) {
-        const char *dir = debug_dir(self, i);
-        try_path(self, "%s%.*s%s", dir, dir_length(real), real, name);
-        try_path(self, "%s/%s", dir, name + dir_length(name));
-        if (strncmp(name, SYSTEM_DEBUG_DIR, strlen(SYSTEM_DEBUG_DIR)) == 0)
-            try_path(self, "%s%s", dir, name + strlen(SYSTEM_DEBUG_DIR));
-    }
+    if (!hdx_elf_find_section(&file->elf, ".debug_info") &&
+        !hdx_elf_find_section(&file->elf, ".zdebug_info"))
+        return HDX_NOT_FOUND;
+    return examine_identity(context, file, err);
 }
 
 /* Follows the debug link of `path`, if it has one, and copies its name to `name`. */
-static void try_debug_link(search *self, const char *path, char name[PATH_MAX])
+static void try_debug_link(hdx_search *search, const char *path, char name[PATH_MAX])
 {
-    if (self->status != HDX_NOT_FOUND)
+    if (search->status != HDX_NOT_FOUND)
         return;
     hdx_elf elf;
-    const hdx_status status = hdx_elf_open(self->binaries->env, path, &elf, self->err);
-    const char *link =
-        status == HDX_OK ? dwelf_elf_gnu_debuglink(elf.handle, &self->checksum) : NULL;
-    if (status != HDX_OK) {
-        self->status = status;
-    } else if (link) {
-        self->has_checksum = true;
-        (void)snprintf(name, PATH_MAX, "%s", link);
-        try_link(self, path, link);
+    const hdx_status status = hdx_elf_open(search->binaries->env, path, &elf, search->err);
+    if (status == HDX_OK) {
+        hdx_scanner in = scan_section(&elf, ".gnu_debuglink");
+        const char *linked = scan_name(&in);
+        hdx_scan_skip(&in, -hdx_scan_offset(&in) % sizeof(uint32_t));
+        identity *wanted = search->context;
+        wanted->checksum = hdx_scan_u32(&in);
+        wanted->has_checksum = true;
+        if (linked && hdx_scan_ok(&in)) {
+            (void)snprintf(name, PATH_MAX, "%s", linked);
+            hdx_try_link(search, path, linked);
+        }
+    } else {
+        search->status = status;
     }
-    hdx_elf_close(self->binaries->env, &elf);
+    hdx_elf_close(search->binaries->env, &elf);
 }
 
-static void describe_miss(const search *self, const char *path, const char *what, const char *name)
+static void describe_miss(const hdx_search *search, const char *path, const char *what,
+                          const char *name)
 {
-    if (self->near_miss.status == HDX_OK)
-        (void)hdx_fail(self->err, HDX_ERR_SYMBOLS, path, "%s is in %s, which was not found", what,
+    if (search->near_miss.status == HDX_OK)
+        (void)hdx_fail(search->err, HDX_ERR_SYMBOLS, path, "%s is in %s, which was not found", what,
                        name);
     else
-        (void)hdx_fail(self->err, HDX_ERR_SYMBOLS, path, "%s cannot be read: %s", what,
-                       self->near_miss.message);
-    hdx_error_hint(self->err, "pass the directory that holds this build's debug file, or a "
-                              ".build-id tree with it, as --debug-dir");
+        (void)hdx_fail(search->err, HDX_ERR_SYMBOLS, path, "%s cannot be read: %s", what,
+                       search->near_miss.message);
+    hdx_error_hint(search->err, "pass the directory that holds this build's debug file, or a "
+                                ".build-id tree with it, as --debug-dir");
 }
 
 hdx_status hdx_lacks_debug_info(const hdx_binary *binary, hdx_error *err)
@@ -157,79 +135,98 @@ hdx_status hdx_lacks_debug_info(const hdx_binary *binary, hdx_error *err)
     return HDX_NOT_FOUND;
 }
 
-static hdx_status find_main(const hdx_binaries *binaries, const hdx_binary *binary, hdx_elf *found,
-                            hdx_error *err)
+static hdx_status find_main(hdx_debug_info *info, hdx_error *err)
 {
-    search self = {.binaries = binaries,
-                   .build_id = {binary->build_id, binary->build_id_length},
-                   .found = found,
-                   .status = HDX_NOT_FOUND,
-                   .err = err};
-    try_path(&self, "%s", binary->path);
-    for (size_t i = 0; i < binary->copies.count; i++)
-        try_path(&self, "%s", binary->copies.items[i]);
-    try_build_id_trees(&self);
-    char link[PATH_MAX] = "";
-    try_debug_link(&self, binary->path, link);
-    for (size_t i = 0; i < binary->copies.count; i++)
-        try_debug_link(&self, binary->copies.items[i], link);
+    const hdx_binary *binary = info->binary;
+    identity wanted = {.id = {binary->build_id, binary->build_id_length}};
+    hdx_search search = hdx_search_for(info->binaries, examine_main, &wanted, &info->main, err);
+    for (size_t i = 0; hdx_binary_path(binary, i); i++)
+        hdx_try_path(&search, "%s", hdx_binary_path(binary, i));
+    hdx_try_build_id(&search, wanted.id);
+    char linked[PATH_MAX] = "";
+    for (size_t i = 0; hdx_binary_path(binary, i); i++)
+        try_debug_link(&search, hdx_binary_path(binary, i), linked);
 
-    if (self.status != HDX_NOT_FOUND)
-        return self.status;
-    if (!link[0] && self.near_miss.status == HDX_OK)
+    if (search.status == HDX_OK)
+        return hdx_dwarf_file_find_sections(&info->main, false, err);
+    if (search.status != HDX_NOT_FOUND)
+        return search.status;
+    if (!linked[0] && search.near_miss.status == HDX_OK)
         return hdx_lacks_debug_info(binary, err);
-    describe_miss(&self, binary->path, "its debug info", link);
+    describe_miss(&search, binary->path, "its debug info", linked);
     return HDX_NOT_FOUND;
 }
 
-/* The section holds a file name, a NUL and that file's build id. */
-static hdx_status find_alt(const hdx_binaries *binaries, const hdx_elf *main, Elf_Scn *section,
-                           hdx_elf *found, hdx_error *err)
+static hdx_status find_shared(hdx_debug_info *info, hdx_error *err)
 {
-    const Elf_Data *link = elf_rawdata(section, NULL);
-    if (!link)
-        return hdx_elf_fail(main, err);
-    const size_t length = strnlen(link->d_buf, link->d_size);
-    hdx_scanner in = hdx_scan_bytes((hdx_bytes){link->d_buf, link->d_size}, main->file.name, 0);
-    hdx_scan_skip(&in, length + 1);
-    HDX_TRY(hdx_scan_check(&in, ".gnu_debugaltlink", err));
+    const hdx_elf *main = &info->main.elf;
+    const file_link alt = read_alt_link(main), to = alt.name ? alt : read_supplement_link(main);
+    if (!to.name)
+        return HDX_OK;
+    identity wanted = {.id = to.id, .is_supplement = !alt.name};
+    hdx_search search =
+        hdx_search_for(info->binaries, examine_identity, &wanted, &info->shared, err);
+    hdx_try_link(&search, main->file.name, to.name);
+    hdx_try_build_id(&search, to.id);
+    if (search.status == HDX_NOT_FOUND)
+        describe_miss(&search, main->file.name, "the debug info that it shares through dwz",
+                      to.name);
+    HDX_TRY(search.status);
+    return hdx_dwarf_file_find_sections(&info->shared, false, err);
+}
 
-    const size_t id_size = hdx_scan_left(&in);
-    search self = {.binaries = binaries,
-                   .build_id = {hdx_scan_take(&in, id_size), id_size},
-                   .is_for_alt = true,
-                   .found = found,
-                   .status = HDX_NOT_FOUND,
-                   .err = err};
-    try_link(&self, main->file.name, link->d_buf);
-    try_build_id_trees(&self);
-    if (self.status == HDX_NOT_FOUND)
-        describe_miss(&self, main->file.name, "the debug info that it shares through dwz",
-                      link->d_buf);
-    return self.status;
+static hdx_status examine_package(void *context, hdx_dwarf_file *file, hdx_error *err)
+{
+    (void)context;
+    HDX_TRY(hdx_dwarf_file_find_sections(file, true, err));
+    if (file->sections[HDX_DEBUG_CU_INDEX].size)
+        return HDX_OK;
+    return hdx_fail(err, HDX_ERR_SYMBOLS, file->elf.file.name, "has no index of its units");
+}
+
+/* A package is named after a file, or after what that is a link to. */
+static void try_package_of(hdx_search *search, const char *path)
+{
+    char resolved[PATH_MAX], name[PATH_MAX];
+    hdx_try_path(search, "%s.dwp", path);
+    if (realpath(path, resolved))
+        hdx_try_path(search, "%s.dwp", resolved);
+    (void)snprintf(name, sizeof name, "%s.dwp", basename(path));
+    hdx_try_link(search, path, name);
+}
+
+static hdx_status find_package(hdx_debug_info *info, hdx_error *err)
+{
+    hdx_search search = hdx_search_for(info->binaries, examine_package, NULL, &info->package, err);
+    for (size_t i = 0; hdx_binary_path(info->binary, i); i++)
+        try_package_of(&search, hdx_binary_path(info->binary, i));
+    try_package_of(&search, info->main.elf.file.name);
+    info->bad_package = search.near_miss;
+    return search.status == HDX_NOT_FOUND ? HDX_OK : search.status;
 }
 
 hdx_status hdx_debug_info_open(const hdx_binaries *binaries, const hdx_binary *binary,
                                hdx_debug_info *info, hdx_error *err)
 {
-    *info = (hdx_debug_info){.env = binaries->env, .binary = binary};
-    HDX_TRY(find_main(binaries, binary, &info->main.elf, err));
-    HDX_TRY(hdx_sections_find(&info->main, err));
-    Elf_Scn *link = hdx_elf_find_section(&info->main.elf, ".gnu_debugaltlink");
-    if (!link)
-        return HDX_OK;
-    HDX_TRY(find_alt(binaries, &info->main.elf, link, &info->alt.elf, err));
-    return hdx_sections_find(&info->alt, err);
+    *info = (hdx_debug_info){.binaries = binaries, .binary = binary};
+    HDX_TRY(find_main(info, err));
+    HDX_TRY(find_shared(info, err));
+    return find_package(info, err);
 }
 
-hdx_status hdx_debug_info_load(hdx_debug_info *info, hdx_error *err)
+hdx_status hdx_debug_info_unpack(hdx_debug_info *info, hdx_error *err)
 {
-    HDX_TRY(hdx_sections_load(info->env, &info->main, err));
-    return hdx_sections_load(info->env, &info->alt, err);
+    const hdx_env *env = info->binaries->env;
+    HDX_TRY(hdx_dwarf_file_unpack(env, &info->main, err));
+    HDX_TRY(hdx_dwarf_file_unpack(env, &info->shared, err));
+    return hdx_dwarf_file_unpack(env, &info->package, err);
 }
 
 void hdx_debug_info_close(hdx_debug_info *info)
 {
-    hdx_sections_close(info->env, &info->main);
-    hdx_sections_close(info->env, &info->alt);
+    if (!info->binaries)
+        return;
+    hdx_dwarf_file_close(info->binaries->env, &info->main);
+    hdx_dwarf_file_close(info->binaries->env, &info->shared);
+    hdx_dwarf_file_close(info->binaries->env, &info->package);
 }

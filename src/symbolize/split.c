@@ -1,119 +1,116 @@
 #include "symbolize/split.h"
 
-#include <dwarf.h>
-#include <elfutils/libdwfl.h>
-#include <limits.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <sys/stat.h>
+#include "symbolize/search.h"
 
-#define FIRST_WITH_PACKAGES "0.191"
+typedef struct wanted_unit {
+    hdx_dwarf_reader *reader;
+    const hdx_dwarf_unit *skeleton;
+    hdx_dwarf_unit **found;
+} wanted_unit;
 
-/* A file where libdw looks for it. Its size is 0 if it is not there. */
-typedef struct candidate {
-    char path[2 * PATH_MAX];
-    uint64_t size;
-} candidate;
-
-static unsigned name_attribute(Dwarf_Die *root)
+static hdx_status fail_stale(const hdx_dwarf_file *file, hdx_error *err)
 {
-    return dwarf_hasattr(root, DW_AT_dwo_name) ? DW_AT_dwo_name : DW_AT_GNU_dwo_name;
+    return hdx_fail(err, HDX_ERR_SYMBOLS, NULL, "%s does not hold this build's debug info",
+                    file->elf.file.name);
 }
 
-bool hdx_is_skeleton(Dwarf_Die *root)
+static hdx_status examine_sections(void *context, hdx_dwarf_file *file, hdx_error *err)
 {
-    return dwarf_hasattr(root, name_attribute(root));
+    (void)context;
+    return hdx_dwarf_file_find_sections(file, true, err);
 }
 
-static bool is_there(candidate *file)
+static hdx_status examine_units(void *context, hdx_dwarf_file *file, hdx_error *err)
 {
-    struct stat about;
-    file->size = stat(file->path, &about) == 0 ? (uint64_t)about.st_size : 0;
-    return file->size > 0;
+    const wanted_unit *wanted = context;
+    HDX_TRY(examine_sections(NULL, file, err));
+    HDX_TRY(hdx_dwarf_file_unpack(wanted->reader->env, file, err));
+    const hdx_status status =
+        hdx_dwarf_open_split_unit(wanted->reader, wanted->skeleton, file, wanted->found, err);
+    return status == HDX_NOT_FOUND ? fail_stale(file, err) : status;
 }
 
-/* This also loads the strings that libdw is about to read. */
-static void look_for(hdx_dwarf_view *view, Dwarf_Die *skeleton, candidate *dwo, candidate *package)
+static void try_beside(hdx_search *search, const char *referrer, const char *name,
+                       const char *built)
 {
-    const char *name = hdx_dwarf_text(view, skeleton, name_attribute(skeleton));
-    const char *build_dir = hdx_dwarf_text(view, skeleton, DW_AT_comp_dir);
-    char home[PATH_MAX];
-    if (!realpath(view->info->main.elf.file.name, home))
-        (void)strcpy(home, "/");
-    (void)snprintf(package->path, sizeof package->path, "%s.dwp", home);
-    (void)is_there(package);
-
-    *strrchr(home, '/') = '\0';
-    const bool is_absolute = name[0] == '/';
-    (void)snprintf(dwo->path, sizeof dwo->path, "%s%s%s", is_absolute ? "" : home,
-                   is_absolute ? "" : "/", name);
-    if (is_there(dwo) || is_absolute)
-        return;
-    const bool is_rooted = build_dir[0] == '/';
-    (void)snprintf(dwo->path, sizeof dwo->path, "%s%s%s/%s", is_rooted ? "" : home,
-                   is_rooted ? "" : "/", build_dir, name);
-    (void)is_there(dwo);
+    hdx_try_link(search, referrer, name);
+    hdx_try_link(search, referrer, built);
+    hdx_try_link(search, referrer, basename(name));
 }
 
-static bool reads_packages(void)
+/* `built` receives the path that the compiler wrote to. It is relative if the build is meant to be
+   moved, and then LLVM takes it from the current directory. */
+static hdx_status look_for_file(hdx_search *search, const hdx_debug_info *info,
+                                const hdx_dwarf_unit *skeleton, hdx_buffer *built)
 {
-    return strverscmp(dwfl_version(NULL), FIRST_WITH_PACKAGES) >= 0;
-}
-
-uint64_t hdx_split_file_size(hdx_dwarf_view *view, Dwarf_Die *skeleton)
-{
-    candidate dwo, package;
-    look_for(view, skeleton, &dwo, &package);
-    return HDX_MAX(dwo.size, reads_packages() ? package.size : 0);
-}
-
-static void explain(const char *binary, const candidate *dwo, const candidate *package,
-                    hdx_error *err)
-{
-    if (package->size && !reads_packages()) {
-        (void)hdx_fail(err, HDX_ERR_SYMBOLS, binary,
-                       "its debug info is in %s, which needs elfutils " FIRST_WITH_PACKAGES
-                       " or later; this is %s",
-                       package->path, dwfl_version(NULL));
-        hdx_error_hint(err, "run heapdex with a newer libdw, or keep the .dwo files of the build");
-    } else if (dwo->size || package->size) {
-        (void)hdx_fail(err, HDX_ERR_SYMBOLS, binary,
-                       "%s does not hold this build's debug info, or cannot be read",
-                       dwo->size ? dwo->path : package->path);
-        hdx_error_hint(err, "use the file that was built with the binary; if it is compressed "
-                            "with zstd, it needs elfutils 0.189 or later");
-    } else {
-        (void)hdx_fail(err, HDX_ERR_SYMBOLS, binary,
-                       "part of its debug info is in %s, which is missing", dwo->path);
-        hdx_error_hint(err, "put the .dwo files back or beside the binary, or pack them into %s",
-                       package->path);
+    hdx_buffer name = {.env = built->env};
+    hdx_status status =
+        hdx_dwarf_text(skeleton, &skeleton->root, HDX_AT_DWO_NAME, &name, search->err);
+    if (status == HDX_OK && name.data[0] != '/')
+        status = hdx_dwarf_text(skeleton, &skeleton->root, HDX_AT_COMP_DIR, built, search->err);
+    hdx_put_format(built, "%s%s", built->size ? "/" : "", hdx_buffer_text(&name));
+    const char *path = hdx_buffer_text(built);
+    if (status == HDX_OK)
+        status = hdx_buffer_check(built, search->err);
+    if (status == HDX_OK) {
+        hdx_try_path(search, "%s", path);
+        try_beside(search, info->main.elf.file.name, hdx_buffer_text(&name), path);
+        for (size_t i = 0; hdx_binary_path(info->binary, i); i++)
+            try_beside(search, hdx_binary_path(info->binary, i), hdx_buffer_text(&name), path);
+        status = search->status;
     }
+    hdx_buffer_free(&name);
+    return status;
 }
 
-hdx_status hdx_split_root(hdx_dwarf_view *view, Dwarf_Die *skeleton, Dwarf_Die *root,
+static void describe_miss(const hdx_debug_info *info, const hdx_error *near_miss, const char *built,
                           hdx_error *err)
 {
-    const char *binary = view->info->binary->path;
-    candidate dwo, package;
-    look_for(view, skeleton, &dwo, &package);
-    HDX_TRY(hdx_dwarf_check(view, err));
-
-    uint8_t type = 0;
-    (void)dwarf_cu_info(skeleton->cu, NULL, &type, NULL, NULL, NULL, NULL, NULL);
-    if (type != DW_UT_skeleton) {
+    const char *binary = info->binary->path;
+    if (near_miss->status != HDX_OK) {
+        (void)hdx_fail(err, HDX_ERR_SYMBOLS, binary, "part of its debug info cannot be read: %s",
+                       near_miss->message);
+        hdx_error_hint(err, "use the file that was built with the binary");
+    } else {
         (void)hdx_fail(err, HDX_ERR_SYMBOLS, binary,
-                       "libdw cannot follow split DWARF 4 built with -fsplit-dwarf-inlining");
-        hdx_error_hint(err, "build it with -gdwarf-5 or -fno-split-dwarf-inlining");
-        return HDX_ERR_SYMBOLS;
+                       "part of its debug info is in %s, which is missing", built);
+        hdx_error_hint(
+            err, "put the .dwo files back or beside the binary, or pack them into %s.dwp", binary);
     }
-    *root = (Dwarf_Die){0};
-    (void)dwarf_cu_info(skeleton->cu, NULL, NULL, NULL, root, NULL, NULL, NULL);
-    if (!root->addr) {
-        explain(binary, &dwo, &package, err);
-        return HDX_ERR_SYMBOLS;
+}
+
+hdx_status hdx_find_split_unit(const hdx_debug_info *info, hdx_dwarf_reader *reader,
+                               const hdx_dwarf_unit *skeleton, hdx_dwarf_file *file,
+                               hdx_dwarf_unit **unit, hdx_error *err)
+{
+    wanted_unit wanted = {reader, skeleton, unit};
+    hdx_search search = hdx_search_for(info->binaries, examine_units, &wanted, file, err);
+    search.near_miss = info->bad_package;
+    if (info->package.elf.handle) {
+        const hdx_status status =
+            hdx_dwarf_open_split_unit(reader, skeleton, &info->package, unit, err);
+        if (status != HDX_NOT_FOUND)
+            return status;
+        (void)fail_stale(&info->package, &search.near_miss);
     }
-    view->split_unit = root->cu;
-    view->skeleton = skeleton->cu;
-    hdx_dwarf_guard_file(dwarf_cu_getdwarf(root->cu));
-    return HDX_OK;
+    hdx_buffer built = {.env = reader->env};
+    const hdx_status status = look_for_file(&search, info, skeleton, &built);
+    if (status == HDX_NOT_FOUND)
+        describe_miss(info, &search.near_miss, hdx_buffer_text(&built), err);
+    hdx_buffer_free(&built);
+    return status;
+}
+
+hdx_status hdx_split_file_memory(const hdx_debug_info *info, const hdx_dwarf_unit *skeleton,
+                                 uint64_t *memory, hdx_error *err)
+{
+    const hdx_env *env = info->binaries->env;
+    hdx_dwarf_file file = {0};
+    hdx_buffer built = {.env = env};
+    hdx_search search = hdx_search_for(info->binaries, examine_sections, NULL, &file, err);
+    const hdx_status status = look_for_file(&search, info, skeleton, &built);
+    *memory = hdx_dwarf_file_memory(&file);
+    hdx_dwarf_file_close(env, &file);
+    hdx_buffer_free(&built);
+    return status == HDX_NOT_FOUND ? HDX_OK : status;
 }

@@ -1,15 +1,16 @@
-/* Leads from a skeleton unit to the rest of it, in a .dwo or .dwp file. libdw finds and maps these
-   files by itself. */
+/* Leads from a skeleton unit to the rest of it: in a .dwp package, a .dwo file or an object file.
+ */
 #pragma once
 
-#include "symbolize/view.h"
+#include "dwarf/reader.h"
+#include "symbolize/locate.h"
 
-/* Whether a loaded root entry is only a skeleton. */
-bool hdx_is_skeleton(Dwarf_Die *root);
+/* Gives HDX_NOT_FOUND, described in `err`, if the rest is out of reach. After any result, `file` is
+   to be closed, once the reader's units are. */
+hdx_status hdx_find_split_unit(const hdx_debug_info *info, hdx_dwarf_reader *reader,
+                               const hdx_dwarf_unit *skeleton, hdx_dwarf_file *file,
+                               hdx_dwarf_unit **unit, hdx_error *err);
 
-/* The size of the file that would be mapped for a loaded skeleton, or 0 if there is none. */
-uint64_t hdx_split_file_size(hdx_dwarf_view *view, Dwarf_Die *skeleton);
-
-/* Gives the root of the split unit, or HDX_ERR_SYMBOLS with the reason why it is out of reach. */
-hdx_status hdx_split_root(hdx_dwarf_view *view, Dwarf_Die *skeleton, Dwarf_Die *root,
-                          hdx_error *err);
+/* What unpacking the skeleton's own file would take. */
+hdx_status hdx_split_file_memory(const hdx_debug_info *info, const hdx_dwarf_unit *skeleton,
+                                 uint64_t *memory, hdx_error *err);

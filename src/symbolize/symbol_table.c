@@ -1,6 +1,8 @@
 #include "symbolize/symbol_table.h"
 
-#include "symbolize/symbolize.h"
+#include <lzma.h>
+
+#define MAX_EMBEDDED_SIZE (1024 * HDX_MIB)
 
 typedef struct table {
     const hdx_elf *elf;
@@ -54,26 +56,6 @@ static void claim_targets(const table *from, hdx_targets targets)
     }
 }
 
-static hdx_status add_chains(const hdx_binary *binary, const table *from, hdx_targets targets,
-                             hdx_catalog *catalog, uint32_t *chains, hdx_error *err)
-{
-    claim_targets(from, targets);
-    for (size_t i = 0; i < targets.count; i++) {
-        uint32_t *chain = &chains[targets.items[i].index];
-        symbol owner;
-        if (*chain != HDX_CHAIN_UNKNOWN || !read_symbol(from, targets.items[i].owner, &owner))
-            continue;
-        const hdx_function function = {.guid = hdx_guid(owner.name),
-                                       .name = owner.name,
-                                       .file = "",
-                                       .build_id = {binary->build_id, binary->build_id_length}};
-        HDX_TRY(hdx_catalog_add_function(catalog, &function, err));
-        HDX_TRY(hdx_catalog_add_frames(catalog, &(hdx_frame){.function = function.guid}, 1, chain,
-                                       err));
-    }
-    return HDX_OK;
-}
-
 /* Gives HDX_NOT_FOUND if the file has no table. */
 static hdx_status find_table(const hdx_elf *elf, table *found, hdx_error *err)
 {
@@ -90,16 +72,71 @@ static hdx_status find_table(const hdx_elf *elf, table *found, hdx_error *err)
     return HDX_OK;
 }
 
-hdx_status hdx_resolve_by_symbols(const hdx_binary *binary, const char *path, hdx_targets targets,
-                                  hdx_catalog *catalog, uint32_t *chains, hdx_error *err)
+static hdx_status use_table_of(const hdx_env *env, const hdx_elf *elf, hdx_targets targets,
+                               hdx_set *names, hdx_error *err)
+{
+    table symbols = {0};
+    const hdx_status status = find_table(elf, &symbols, err);
+    if (status != HDX_OK)
+        return status == HDX_NOT_FOUND ? HDX_OK : status;
+    claim_targets(&symbols, targets);
+    for (size_t i = 0; i < targets.count; i++) {
+        hdx_target *target = &targets.items[i];
+        symbol owner;
+        if (target->symbol == HDX_NO_ID && read_symbol(&symbols, target->owner, &owner))
+            HDX_TRY(
+                hdx_set_add(env, names, owner.name, strlen(owner.name) + 1, &target->symbol, err));
+    }
+    return HDX_OK;
+}
+
+static hdx_status decompress(const char *path, hdx_bytes packed, hdx_buffer *out, hdx_error *err)
+{
+    lzma_stream stream = {.next_in = packed.data, .avail_in = packed.size};
+    lzma_ret result = lzma_stream_decoder(&stream, MAX_EMBEDDED_SIZE, 0);
+    while (result == LZMA_OK && out->size < MAX_EMBEDDED_SIZE) {
+        stream.avail_out = 64 * HDX_KIB;
+        stream.next_out = hdx_buffer_reserve(out, stream.avail_out);
+        result = stream.next_out ? lzma_code(&stream, LZMA_FINISH) : LZMA_MEM_ERROR;
+        out->size = stream.total_out;
+    }
+    lzma_end(&stream);
+    if (result == LZMA_MEM_ERROR)
+        return hdx_fail_memory(err);
+    if (result != LZMA_STREAM_END)
+        return hdx_fail(err, HDX_ERR_SYMBOLS, path,
+                        "its .gnu_debugdata is damaged, or passes the limit of 1 GiB");
+    return HDX_OK;
+}
+
+/* Fedora and RHEL keep the names that stripping removes in a small ELF file, packed with xz. */
+static hdx_status use_embedded_table(const hdx_env *env, const hdx_elf *outer, hdx_targets targets,
+                                     hdx_set *names, hdx_error *err)
+{
+    const hdx_bytes packed = hdx_elf_section_bytes(outer, ".gnu_debugdata");
+    if (!packed.size)
+        return HDX_OK;
+    hdx_buffer image = {.env = env};
+    hdx_elf elf = {0};
+    hdx_status status = decompress(outer->file.name, packed, &image, err);
+    if (status == HDX_OK)
+        status = hdx_elf_wrap(env, outer->file.name, image.data, image.size, &elf, err);
+    if (status == HDX_OK)
+        status = use_table_of(env, &elf, targets, names, err);
+    hdx_elf_close(env, &elf);
+    hdx_buffer_free(&image);
+    return status;
+}
+
+hdx_status hdx_find_symbols(const hdx_env *env, const char *path, hdx_targets targets,
+                            hdx_set *names, hdx_error *err)
 {
     hdx_elf elf;
-    table symbols = {0};
-    hdx_status status = hdx_elf_open(catalog->env, path, &elf, err);
+    hdx_status status = hdx_elf_open(env, path, &elf, err);
     if (status == HDX_OK)
-        status = find_table(&elf, &symbols, err);
+        status = use_table_of(env, &elf, targets, names, err);
     if (status == HDX_OK)
-        status = add_chains(binary, &symbols, targets, catalog, chains, err);
-    hdx_elf_close(catalog->env, &elf);
-    return status == HDX_NOT_FOUND ? HDX_OK : status;
+        status = use_embedded_table(env, &elf, targets, names, err);
+    hdx_elf_close(env, &elf);
+    return status;
 }

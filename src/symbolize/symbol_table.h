@@ -1,10 +1,10 @@
-/* Names from ELF symbol tables, for code that has no debug info. */
+/* Names from ELF symbol tables, for code that the debug info has none for. */
 #pragma once
 
-#include "model/catalog.h"
+#include "base/set.h"
 #include "symbolize/targets.h"
 
-/* Gives a chain of one frame to each target that a function in the file at `path` covers, unless
-   its entry of `chains` has one already. */
-hdx_status hdx_resolve_by_symbols(const hdx_binary *binary, const char *path, hdx_targets targets,
-                                  hdx_catalog *catalog, uint32_t *chains, hdx_error *err);
+/* Gives each target that has no symbol yet that of the function which covers it in the file at
+   `path`, as a member of `names`, with its NUL. */
+hdx_status hdx_find_symbols(const hdx_env *env, const char *path, hdx_targets targets,
+                            hdx_set *names, hdx_error *err);

@@ -1,57 +1,49 @@
 #include "symbolize/symbolize.h"
 
 #include "base/parallel.h"
-#include "symbolize/budget.h"
-#include "symbolize/resolve.h"
+#include "symbolize/chains.h"
+#include "symbolize/estimate.h"
 #include "symbolize/symbol_table.h"
-
-typedef struct worker {
-    const hdx_debug_info *info;
-    hdx_dwarf_view view;
-    uint64_t burden; /* of the units that the view has resolved */
-} worker;
 
 typedef struct symbolizer {
     const hdx_env *env;
     const hdx_binary *binary;
     const hdx_symbolize_options *options;
-    const uint64_t *addresses;
     hdx_catalog *catalog;
     uint32_t *chains;
 
     hdx_targets targets;
+    hdx_set symbols;
     hdx_debug_info info;
     hdx_units units;
-    HDX_VEC(worker) workers;
-    hdx_u32_vec chain_ids;
+    hdx_dwarf_reader *readers; /* one for each thread, opened when it starts */
+    unsigned reader_count;
 } symbolizer;
 
-static void reset_targets(symbolizer *self)
+static hdx_status need_reader(symbolizer *self, unsigned thread, hdx_error *err)
 {
-    for (size_t i = 0; i < self->targets.count; i++)
-        self->targets.items[i] =
-            (hdx_target){.address = self->addresses[i], .index = i, .owner = HDX_NO_ID};
+    hdx_dwarf_reader *reader = &self->readers[thread];
+    return reader->env ? HDX_OK
+                       : hdx_dwarf_reader_open(self->env, &self->info.main, &self->info.shared,
+                                               reader, err);
 }
 
-static hdx_status add_worker(symbolizer *self, hdx_error *err)
+static void close_readers(symbolizer *self)
 {
-    return hdx_vec_push(self->env, &self->workers, (worker){.info = &self->info}, err);
+    for (unsigned i = 0; self->readers && i < self->reader_count; i++)
+        hdx_dwarf_reader_close(&self->readers[i]);
+    hdx_free(self->env, self->readers);
+    self->readers = NULL;
 }
 
-static hdx_status open_view(void *context, hdx_error *err)
+static hdx_status find_units(symbolizer *self, hdx_error *err)
 {
-    worker *self = context;
-    hdx_dwarf_close(&self->view);
-    self->burden = 0;
-    return hdx_dwarf_open(self->info, &self->view, err);
-}
-
-static hdx_status find_units(void *context, hdx_error *err)
-{
-    symbolizer *self = context;
-    HDX_TRY(add_worker(self, err));
-    HDX_TRY(open_view(&self->workers.items[0], err));
-    HDX_TRY(hdx_units_find(&self->workers.items[0].view, self->targets, &self->units, err));
+    self->reader_count = HDX_MAX(self->options->threads, 1);
+    self->readers = hdx_new_array(self->env, hdx_dwarf_reader, self->reader_count);
+    if (!self->readers)
+        return hdx_fail_memory(err);
+    HDX_TRY(need_reader(self, 0, err));
+    HDX_TRY(hdx_units_find(&self->info, self->readers, self->targets, &self->units, err));
     /* A program built without -g may still have the debug info of the runtime that it links. */
     return self->units.has_program_unit ? HDX_OK : hdx_lacks_debug_info(self->binary, err);
 }
@@ -59,31 +51,31 @@ static hdx_status find_units(void *context, hdx_error *err)
 static hdx_status resolve_unit(void *context, unsigned thread, size_t job, hdx_error *err)
 {
     symbolizer *self = context;
-    worker *mine = &self->workers.items[thread];
-    hdx_unit *unit = &self->units.list.items[job];
-    if (!mine->view.env || mine->burden > hdx_burden_allowance(self->units.total))
-        HDX_TRY(hdx_dwarf_guard(open_view, mine, err));
-    mine->burden += hdx_unit_burden(unit);
-    return hdx_resolve_unit(&mine->view, unit, self->chains, err);
+    HDX_TRY(need_reader(self, thread, err));
+    return hdx_find_chains(&self->info, &self->symbols, &self->readers[thread],
+                           &self->units.list.items[job], err);
 }
 
-static void close_views(symbolizer *self)
+static bool lacks_a_scope(const hdx_unit *unit)
 {
-    for (size_t i = 0; i < self->workers.count; i++)
-        hdx_dwarf_close(&self->workers.items[i].view);
-    hdx_vec_free(self->env, &self->workers);
+    for (size_t i = 0; i < unit->targets.count; i++)
+        if (unit->targets.items[i].owner == HDX_NO_ID)
+            return true;
+    return false;
 }
 
+/* -fsplit-dwarf-inlining is meant to make do without the split parts. It describes only the
+   functions that have inlined calls, though. */
 static hdx_status check_split_parts(const symbolizer *self, hdx_error *err)
 {
     for (size_t i = 0; i < self->units.list.count; i++) {
-        const hdx_error *missing = self->units.list.items[i].missing;
-        if (missing && !self->options->use_symbol_table)
-            return hdx_error_copy(err, missing);
-        if (missing) {
-            hdx_warn_of(self->env, missing);
-            break;
-        }
+        const hdx_unit *unit = &self->units.list.items[i];
+        if (!unit->missing || !lacks_a_scope(unit))
+            continue;
+        if (!self->options->use_symbol_table && !self->units.has_split_inlining)
+            return hdx_error_copy(err, unit->missing);
+        hdx_warn_of(self->env, unit->missing);
+        break;
     }
     return HDX_OK;
 }
@@ -118,31 +110,35 @@ static hdx_status check_names(const symbolizer *self, hdx_error *err)
 /* Units hand their results over in order, whichever thread was first. */
 static hdx_status gather(symbolizer *self, hdx_unit *unit, hdx_error *err)
 {
-    HDX_TRY(hdx_catalog_absorb(self->catalog, &unit->catalog, 1, &self->chain_ids, err));
-    hdx_catalog_free(&unit->catalog);
-    for (size_t i = 0; i < unit->targets.count; i++) {
-        uint32_t *chain = &self->chains[unit->targets.items[i].index];
-        if (*chain < HDX_CHAIN_IN_RUNTIME)
-            *chain = self->chain_ids.items[*chain];
+    HDX_TRY(hdx_functions_store(&unit->functions, self->binary, self->catalog, err));
+    for (size_t i = 0, first = 0; i < unit->targets.count; i++) {
+        const hdx_target *target = &unit->targets.items[i];
+        uint32_t *chain = &self->chains[target->index];
+        if (target->is_in_interceptor)
+            *chain = HDX_CHAIN_IN_RUNTIME;
+        else if (target->frame_count)
+            HDX_TRY(hdx_catalog_add_frames(self->catalog, &unit->frames.items[first],
+                                           target->frame_count, chain, err));
+        first += target->frame_count;
     }
+    hdx_unit_free(self->env, unit);
     return HDX_OK;
 }
 
 /* Gives HDX_NOT_FOUND, described in `err`, if there is no debug info. */
-static hdx_status use_debug_info(symbolizer *self, const hdx_binaries *binaries, hdx_error *err)
+static hdx_status use_debug_info(symbolizer *self, hdx_error *err)
 {
     const size_t count = self->targets.count;
-    HDX_TRY(hdx_debug_info_open(binaries, self->binary, &self->info, err));
-    HDX_TRY(hdx_afford_loading(self->options, &self->info, count, err));
-    HDX_TRY(hdx_debug_info_load(&self->info, err));
-    HDX_TRY(hdx_dwarf_guard(find_units, self, err));
+    HDX_TRY(hdx_afford_unpacking(self->options, &self->info, count, err));
+    HDX_TRY(hdx_debug_info_unpack(&self->info, err));
+    HDX_TRY(find_units(self, err));
 
     unsigned threads = 1;
-    HDX_TRY(hdx_afford_threads(self->options, &self->info, &self->units, count, &threads, err));
-    while (self->workers.count < threads)
-        HDX_TRY(add_worker(self, err));
+    HDX_TRY(hdx_afford_threads(self->options, &self->info, self->readers, &self->units, count,
+                               &threads, err));
     HDX_TRY(hdx_parallel_for(self->env, threads, self->units.list.count, resolve_unit, self, err));
-    close_views(self);
+    close_readers(self);
+    hdx_debug_info_close(&self->info);
 
     HDX_TRY(check_split_parts(self, err));
     HDX_TRY(check_names(self, err));
@@ -151,31 +147,54 @@ static hdx_status use_debug_info(symbolizer *self, const hdx_binaries *binaries,
     return HDX_OK;
 }
 
-static hdx_status use_symbols_of(symbolizer *self, const char *path, hdx_error *err)
+static hdx_status find_symbols_in(symbolizer *self, const char *path, hdx_error *err)
 {
     for (size_t i = 0; path && i < self->targets.count; i++)
-        if (self->chains[i] == HDX_CHAIN_UNKNOWN)
-            return hdx_resolve_by_symbols(self->binary, path, self->targets, self->catalog,
-                                          self->chains, err);
+        if (self->targets.items[i].symbol == HDX_NO_ID)
+            return hdx_find_symbols(self->env, path, self->targets, &self->symbols, err);
     return HDX_OK;
 }
 
 /* Stripping moves the full table to the debug file, and leaves only what is exported. */
+static hdx_status find_symbols(symbolizer *self, hdx_error *err)
+{
+    const char *debug_file = self->info.main.elf.file.name;
+    if (debug_file && strcmp(debug_file, self->binary->path) != 0)
+        HDX_TRY(find_symbols_in(self, debug_file, err));
+    for (size_t i = 0; hdx_binary_path(self->binary, i); i++)
+        HDX_TRY(find_symbols_in(self, hdx_binary_path(self->binary, i), err));
+    return HDX_OK;
+}
+
+/* For what lies outside all units. */
 static hdx_status use_symbols(symbolizer *self, hdx_error *err)
 {
-    reset_targets(self);
-    HDX_TRY(use_symbols_of(self, self->info.main.elf.file.name, err));
-    HDX_TRY(use_symbols_of(self, self->binary->path, err));
-    for (size_t i = 0; i < self->binary->copies.count; i++)
-        HDX_TRY(use_symbols_of(self, self->binary->copies.items[i], err));
+    for (size_t i = 0; i < self->targets.count; i++) {
+        const hdx_target *target = &self->targets.items[i];
+        uint32_t *chain = &self->chains[target->index];
+        if (*chain != HDX_CHAIN_UNKNOWN || target->symbol == HDX_NO_ID)
+            continue;
+        const char *name = (const char *)hdx_set_member(&self->symbols, target->symbol).data;
+        const hdx_function function = {
+            .guid = hdx_guid(name),
+            .name = name,
+            .file = "",
+            .build_id = {self->binary->build_id, self->binary->build_id_length}};
+        HDX_TRY(hdx_catalog_add_function(self->catalog, &function, err));
+        HDX_TRY(hdx_catalog_add_frames(self->catalog, &(hdx_frame){.function = function.guid}, 1,
+                                       chain, err));
+    }
     return HDX_OK;
 }
 
 static hdx_status symbolize(symbolizer *self, const hdx_binaries *binaries, hdx_error *err)
 {
-    reset_targets(self);
     hdx_error problem;
-    const hdx_status status = use_debug_info(self, binaries, &problem);
+    hdx_status status = hdx_debug_info_open(binaries, self->binary, &self->info, &problem);
+    if (!hdx_failed(status) && self->options->use_symbol_table)
+        HDX_TRY(find_symbols(self, err));
+    if (status == HDX_OK)
+        status = use_debug_info(self, &problem);
     if (hdx_failed(status))
         return hdx_error_copy(err, &problem);
     if (self->options->use_symbol_table)
@@ -194,22 +213,24 @@ hdx_status hdx_symbolize(const hdx_binaries *binaries, const hdx_binary *binary,
                          size_t count, hdx_catalog *catalog, uint32_t *chains, hdx_error *err)
 {
     const hdx_env *env = binaries->env;
-    for (size_t i = 0; i < count; i++)
-        chains[i] = HDX_CHAIN_UNKNOWN;
     symbolizer self = {.env = env,
                        .binary = binary,
                        .options = options,
-                       .addresses = addresses,
                        .catalog = catalog,
                        .chains = chains,
                        .targets = {hdx_new_array(env, hdx_target, count), count}};
     if (!self.targets.items)
         return hdx_fail_memory(err);
+    for (size_t i = 0; i < count; i++) {
+        chains[i] = HDX_CHAIN_UNKNOWN;
+        self.targets.items[i] =
+            (hdx_target){.address = addresses[i], .index = i, .symbol = HDX_NO_ID};
+    }
     const hdx_status status = symbolize(&self, binaries, err);
-    close_views(&self);
+    close_readers(&self);
     hdx_units_free(env, &self.units);
     hdx_debug_info_close(&self.info);
-    hdx_vec_free(env, &self.chain_ids);
+    hdx_set_free(env, &self.symbols);
     hdx_free(env, self.targets.items);
     return hdx_error_blame(err, status, binary->path);
 }

@@ -4,15 +4,15 @@
 #include "model/catalog.h"
 #include "symbolize/binaries.h"
 
-/* What an address gets in target of a chain. */
+/* What an address gets in place of a chain. */
 #define HDX_CHAIN_UNKNOWN HDX_NO_ID          /* the debug info has no function there */
 #define HDX_CHAIN_IN_RUNTIME (HDX_NO_ID - 1) /* it lies in MemProf's own interceptors */
 
 typedef struct hdx_symbolize_options {
     unsigned threads; /* 0 means 1 */
 
-    /* Where there is no DWARF, the symbol table gives one frame without a line, and a binary
-       without debug info is no error. */
+    /* Where DWARF has no function, the symbol table gives one, and a binary without debug info is
+       no error. */
     bool use_symbol_table;
 
     /* What the symbolizer may add to the resident size, or 0 for any amount. With less than it

@@ -1,31 +1,32 @@
 #include "symbolize/targets.h"
 
-size_t hdx_targets_below(hdx_targets targets, uint64_t address)
+#include "dwarf/ranges.h"
+
+typedef struct claim {
+    hdx_targets targets;
+    const hdx_binary *binary;
+    uint32_t owner;
+    bool has_any;
+} claim;
+
+static void claim_range(void *context, uint64_t start, uint64_t end)
 {
-    size_t low = 0, high = targets.count;
-    while (low < high) {
-        const size_t middle = low + (high - low) / 2;
-        if (targets.items[middle].address < address)
-            low = middle + 1;
-        else
-            high = middle;
+    claim *self = context;
+    if (!hdx_binary_has_code_at(self->binary, start))
+        return;
+    for (size_t i = hdx_targets_below(self->targets, start);
+         i < self->targets.count && self->targets.items[i].address < end; i++) {
+        self->targets.items[i].owner = self->owner;
+        self->has_any = true;
     }
-    return low;
 }
 
-bool hdx_targets_claim(hdx_targets targets, hdx_dwarf_view *view, Dwarf_Die *entry, uint32_t owner)
+hdx_status hdx_targets_claim(hdx_targets targets, const hdx_binary *binary,
+                             const hdx_dwarf_unit *unit, const hdx_dwarf_entry *entry,
+                             uint32_t owner, bool *has_any, hdx_error *err)
 {
-    bool has_any = false;
-    Dwarf_Addr base, start, end;
-    ptrdiff_t next = 0;
-    while ((next = dwarf_ranges(entry, next, &base, &start, &end)) > 0) {
-        if (!hdx_binary_has_code_at(view->info->binary, start))
-            continue;
-        for (size_t i = hdx_targets_below(targets, start);
-             i < targets.count && targets.items[i].address < end; i++) {
-            targets.items[i].owner = owner;
-            has_any = true;
-        }
-    }
-    return hdx_dwarf_require(view, next == 0) && has_any;
+    claim self = {.targets = targets, .binary = binary, .owner = owner};
+    const hdx_status status = hdx_dwarf_visit_ranges(unit, entry, claim_range, &self, err);
+    *has_any = self.has_any;
+    return status;
 }

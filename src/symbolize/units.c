@@ -1,62 +1,35 @@
 #include "symbolize/units.h"
 
-#include "symbolize/split.h"
+typedef struct finder {
+    const hdx_debug_info *info;
+    hdx_dwarf_reader *reader;
+    hdx_targets targets;
+    hdx_units *units;
+    hdx_buffer name;
+} finder;
 
-#include <dwarf.h>
-
-static bool is_runtime(hdx_dwarf_view *view, Dwarf_Die *root)
+/* Its number in the list is the owner of what it covers. */
+static hdx_status try_unit(finder *self, uint64_t offset, hdx_error *err)
 {
-    return strstr(hdx_dwarf_text(view, root, DW_AT_name), "compiler-rt/lib/") != NULL;
-}
-
-static bool load_root(hdx_dwarf_view *view, size_t number, Dwarf_Die *root)
-{
-    hdx_dwarf_trim(view);
-    return hdx_dwarf_entry(view, view->main.dwarf, view->main.roots.items[number], root);
-}
-
-static bool may_have_code(hdx_dwarf_view *view, size_t number)
-{
-    Dwarf_Die root;
-    uint8_t type = 0;
-    if (dwarf_offdie(view->main.dwarf, view->main.roots.items[number], &root))
-        (void)dwarf_cu_info(root.cu, NULL, &type, NULL, NULL, NULL, NULL, NULL);
-    return type != DW_UT_type && type != DW_UT_split_type;
-}
-
-/* Where several units describe one copy of an inline function, LLVM takes the first: it goes last
-   here. */
-static hdx_status claim_targets(hdx_dwarf_view *view, hdx_targets targets, hdx_units *units,
-                                hdx_error *err)
-{
-    for (size_t number = view->main.roots.count; number-- > 0;) {
-        Dwarf_Die root;
-        if (!may_have_code(view, number))
-            continue;
-        if (!load_root(view, number, &root))
-            break;
-        (void)hdx_targets_claim(targets, view, &root, (uint32_t)number);
-        units->has_program_unit = units->has_program_unit || !is_runtime(view, &root);
-    }
-    return hdx_dwarf_check(view, err);
-}
-
-static hdx_status add_unit(hdx_dwarf_view *view, hdx_targets targets, hdx_units *units,
-                           hdx_error *err)
-{
-    Dwarf_Die root;
-    if (!load_root(view, targets.items[0].owner, &root))
-        return hdx_dwarf_check(view, err);
-    const hdx_unit unit = {
-        .root = dwarf_dieoffset(&root),
-        .targets = targets,
-        .size = hdx_dwarf_unit_size(view, &root),
-        .split_file_size = hdx_is_skeleton(&root) ? hdx_split_file_size(view, &root) : 0,
-        .is_runtime = is_runtime(view, &root),
-        .catalog.env = view->env,
-    };
-    HDX_TRY(hdx_dwarf_check(view, err));
-    return hdx_vec_push(view->env, &units->list, unit, err);
+    hdx_dwarf_unit *unit;
+    hdx_dwarf_close_units(self->reader);
+    HDX_TRY(hdx_dwarf_open_unit(self->reader, &self->reader->main, offset, &unit, err));
+    if (unit->holds_types)
+        return HDX_OK;
+    hdx_units *units = self->units;
+    bool has_any;
+    HDX_TRY(hdx_targets_claim(self->targets, self->info->binary, unit, &unit->root,
+                              (uint32_t)units->list.count, &has_any, err));
+    units->has_split_inlining |= hdx_dwarf_is_skeleton(unit) && unit->root.has_children;
+    if (!has_any && units->has_program_unit)
+        return HDX_OK;
+    HDX_TRY(hdx_dwarf_text(unit, &unit->root, HDX_AT_NAME, &self->name, err));
+    const hdx_unit found = {.offset = offset,
+                            .size = unit->end - offset,
+                            .is_skeleton = hdx_dwarf_is_skeleton(unit),
+                            .is_runtime = strstr(hdx_buffer_text(&self->name), "compiler-rt/lib/")};
+    units->has_program_unit |= !found.is_runtime;
+    return has_any ? hdx_vec_push(self->reader->env, &units->list, found, err) : HDX_OK;
 }
 
 static int compare_targets(const void *left, const void *right)
@@ -66,27 +39,52 @@ static int compare_targets(const void *left, const void *right)
     return order ? order : HDX_ORDER(a->address, b->address);
 }
 
-hdx_status hdx_units_find(hdx_dwarf_view *view, hdx_targets targets, hdx_units *units,
-                          hdx_error *err)
+/* Leaves out the units that lost all their targets to others. */
+static void deal(hdx_targets targets, hdx_units *units)
 {
-    *units = (hdx_units){.total = view->main.roots.count + view->alt.roots.count};
-    HDX_TRY(claim_targets(view, targets, units, err));
     hdx_vec_sort(&targets, compare_targets);
+    size_t kept = 0;
     for (size_t first = 0, end = 0; first < targets.count; first = end) {
         const uint32_t owner = targets.items[first].owner;
         while (end < targets.count && targets.items[end].owner == owner)
             end++;
-        if (owner != HDX_NO_ID)
-            HDX_TRY(add_unit(view, (hdx_targets){&targets.items[first], end - first}, units, err));
+        if (owner == HDX_NO_ID)
+            break;
+        units->list.items[kept] = units->list.items[owner];
+        units->list.items[kept++].targets = (hdx_targets){&targets.items[first], end - first};
     }
-    return HDX_OK;
+    units->list.count = kept;
+}
+
+hdx_status hdx_units_find(const hdx_debug_info *info, hdx_dwarf_reader *reader, hdx_targets targets,
+                          hdx_units *units, hdx_error *err)
+{
+    for (size_t i = 0; i < targets.count; i++)
+        targets.items[i].owner = HDX_NO_ID;
+    hdx_status status = hdx_dwarf_list_units(&reader->main, err);
+    const hdx_u64_vec *offsets = &reader->main.unit_offsets;
+    *units = (hdx_units){0};
+    finder self = {info, reader, targets, units, {.env = reader->env}};
+    /* Where several units describe one copy of an inline function, LLVM takes the first. */
+    for (size_t i = offsets->count; i-- > 0 && status == HDX_OK;)
+        status = try_unit(&self, offsets->items[i], err);
+    hdx_buffer_free(&self.name);
+    if (status == HDX_OK)
+        deal(targets, units);
+    return status;
+}
+
+void hdx_unit_free(const hdx_env *env, hdx_unit *unit)
+{
+    hdx_vec_free(env, &unit->frames);
+    hdx_functions_free(env, &unit->functions);
+    hdx_free(env, unit->missing);
+    unit->missing = NULL;
 }
 
 void hdx_units_free(const hdx_env *env, hdx_units *units)
 {
-    for (size_t i = 0; i < units->list.count; i++) {
-        hdx_catalog_free(&units->list.items[i].catalog);
-        hdx_free(env, units->list.items[i].missing);
-    }
+    for (size_t i = 0; i < units->list.count; i++)
+        hdx_unit_free(env, &units->list.items[i]);
     hdx_vec_free(env, &units->list);
 }

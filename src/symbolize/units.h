@@ -1,32 +1,36 @@
-/* Deals addresses out to the units that cover them. clang emits no .debug_aranges, so
-   dwarf_addrdie() finds nothing: the units' own ranges are the index. */
+/* Deals addresses out to the units that cover them. clang emits no .debug_aranges, so the units'
+   own ranges are the index. */
 #pragma once
 
-#include "model/catalog.h"
+#include "dwarf/reader.h"
+#include "symbolize/functions.h"
+#include "symbolize/locate.h"
 #include "symbolize/targets.h"
 
 /* A unit that covers some of the addresses. */
 typedef struct hdx_unit {
-    uint64_t root; /* the offset of its first entry */
-    hdx_targets targets;
+    uint64_t offset;
     uint64_t size;
-    uint64_t split_file_size; /* 0 unless it has a part in another file */
-    bool is_runtime;          /* it belongs to the compiler's runtime, not to the program */
+    hdx_targets targets;
+    bool is_skeleton;
+    bool is_runtime; /* it belongs to the compiler's runtime, not to the program */
 
     /* What resolving it gives. */
-    hdx_catalog catalog;
+    HDX_VEC(hdx_frame) frames; /* of one target after the other */
+    hdx_functions functions;
     bool has_bare_names; /* it was built with line tables only */
     hdx_error *missing;  /* why its split part is out of reach, or NULL; owned */
 } hdx_unit;
 
 typedef struct hdx_units {
     HDX_VEC(hdx_unit) list;
-    size_t total;          /* with those that cover none */
-    bool has_program_unit; /* among all of them: not only the runtime's */
+    bool has_program_unit;   /* also among those that cover none: not only the runtime's */
+    bool has_split_inlining; /* some skeleton tells of its inlined calls by itself */
 } hdx_units;
 
 /* Reorders `targets`, which the units then point into. After any result, `units` is to be freed. */
-hdx_status hdx_units_find(hdx_dwarf_view *view, hdx_targets targets, hdx_units *units,
-                          hdx_error *err);
+hdx_status hdx_units_find(const hdx_debug_info *info, hdx_dwarf_reader *reader, hdx_targets targets,
+                          hdx_units *units, hdx_error *err);
 
+void hdx_unit_free(const hdx_env *env, hdx_unit *unit);
 void hdx_units_free(const hdx_env *env, hdx_units *units);

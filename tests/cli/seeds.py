@@ -5,6 +5,7 @@ usage: seeds.py FOLDER
 
 import dataclasses
 import random
+import re
 import shutil
 import sys
 from pathlib import Path
@@ -53,13 +54,28 @@ def raw_profiles(*paths):
 def binaries(scratch):
     """Small libraries with each kind of debug info, and their line tables."""
     files, line_tables = [], []
-    for command in "gcc -g", "gcc -gdwarf-4", "gcc -g -gz", "clang-22 -g", "clang-22 -gdwarf-4":
+    for command in ("gcc -g", "gcc -gdwarf-4", "gcc -g -gz", "gcc -g -flto", "clang-22 -g",
+                    "clang-22 -gdwarf-4", "clang-22 -g -gdwarf64 -ffunction-sections"):
         run(*command.split(), "-O2", "-nostdlib", "-shared", "-fPIC", PROGRAMS / "small.c",
             "-Wl,--build-id,-z,noseparate-code", "-o", scratch / "library")
         run("objcopy", "--dump-section", ".debug_line=lines", "library", "copy", cwd=scratch)
         files.append((scratch / "library").read_bytes())
         line_tables.append((scratch / "lines").read_bytes())
-    return files, line_tables
+    return [*files, *split_binaries(scratch)], line_tables
+
+
+def split_binaries(scratch):
+    """Libraries that hold their own package, as the fuzz target offers each file as both."""
+    for version in "-gdwarf-4", "-gdwarf-5":
+        run("clang-22", "-O2", version, "-gsplit-dwarf", "-ffunction-sections", "-fPIC", "-c",
+            PROGRAMS / "small.c", cwd=scratch)
+        run("clang-22", "-nostdlib", "-shared", "small.o", "-Wl,--build-id,-z,noseparate-code",
+            "-o", "library", cwd=scratch)
+        run("llvm-dwp-22", "small.dwo", "-o", "package", cwd=scratch)
+        for name in re.findall(r"\.debug_\S+", run("readelf", "-SW", scratch / "package").stdout):
+            run("llvm-objcopy-22", f"--dump-section={name}=section", "package", cwd=scratch)
+            run("llvm-objcopy-22", f"--add-section={name}=section", "library", cwd=scratch)
+        yield (scratch / "library").read_bytes()
 
 
 def recordings(scratch):

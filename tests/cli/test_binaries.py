@@ -3,7 +3,6 @@
 import os
 import re
 import shutil
-from pathlib import Path
 
 import pytest
 
@@ -193,24 +192,49 @@ def packaged(tmp_path):
     return binary, raw
 
 
-def system_reads_packages():
-    return run("pkg-config", "--atleast-version=0.191", "libdw", status=None).returncode == 0
-
-
-def test_package_gives_the_plain_frames(tmp_path, plain, packaged):
-    prefix = os.environ.get("HEAPDEX_NEW_ELFUTILS")
-    if not prefix and not system_reads_packages():
-        pytest.skip("set HEAPDEX_NEW_ELFUTILS to the prefix of elfutils 0.191 or later")
-    env = {"LD_LIBRARY_PATH": Path(prefix) / "lib"} if prefix else {}
+def test_package_is_found_beside_the_binary_or_a_link_to_it(tmp_path, plain, packaged):
     binary, raw = packaged
-    assert our_frames(tmp_path, raw, binary, env=env) == plain[2]
+    link = tmp_path / "links" / "other-name"
+    link.parent.mkdir()
+    link.symlink_to(binary)
+    for name in binary, link:
+        assert our_frames(tmp_path, raw, name) == plain[2]
+    (tmp_path / "program.dwp").rename(f"{link}.dwp")
+    assert our_frames(tmp_path, raw, link) == plain[2]
+    assert "which is missing" in refusal(tmp_path, raw, binary)
 
 
-def test_package_with_old_elfutils_names_the_release_needed(tmp_path, packaged):
-    if system_reads_packages():
-        pytest.skip("this elfutils reads packages")
+def test_package_of_another_build_is_named(tmp_path, packaged):
     binary, raw = packaged
-    assert "program.dwp, which needs elfutils 0.191" in refusal(tmp_path, raw, binary)
+    other, _ = profile(tmp_path / "other", "-gsplit-dwarf", sources=[FOLDER / "plain.c"])
+    run("llvm-dwp-22", "-e", other, "-o", f"{binary}.dwp")
+    assert "program.dwp does not hold this build's" in refusal(tmp_path, raw, binary)
+
+
+def test_split_files_are_found_after_a_move(tmp_path, plain):
+    (tmp_path / "objects").mkdir()
+    units = [f"objects/{source.stem}.o" for source in SOURCES]
+    for source, unit in zip(SOURCES, units):
+        run("clang++-22", *PROFILE_FLAGS, "-gsplit-dwarf", "-fdebug-compilation-dir=.", "-w", "-c",
+            source, "-o", unit, cwd=tmp_path)
+    binary, raw = profile(tmp_path / "bin", "--driver-mode=g++",
+                          sources=[tmp_path / unit for unit in units])
+    assert "which is missing" in refusal(tmp_path, raw, binary)
+    assert our_frames(tmp_path, raw, binary, cwd=tmp_path) == plain[2]
+    for folder in tmp_path, tmp_path / "objects":
+        assert our_frames(tmp_path, raw, binary, flags=["--debug-dir", folder]) == plain[2]
+    for part in tmp_path.glob("objects/*.dwo"):
+        part.rename(binary.with_name(part.name))
+    assert our_frames(tmp_path, raw, binary) == plain[2]
+
+
+@pytest.mark.parametrize("version", ["-gdwarf-4", "-gdwarf-5"])
+def test_split_inlining_makes_do_without_the_split_files(tmp_path, version):
+    binary, raw = profile(tmp_path, "-gsplit-dwarf", "-fsplit-dwarf-inlining", version)
+    for part in tmp_path.glob("*.dwo"):
+        part.unlink()
+    assert_equals_llvm(tmp_path, binary, raw)
+    assert "which is missing" in merge([raw], tmp_path / "ours.profdata", binary).stderr
 
 
 def test_shared_library_gives_whole_stacks(tmp_path):
@@ -262,7 +286,7 @@ def test_frames_in_interceptors_are_dropped(tmp_path):
 
 
 def test_missing_or_stale_dwo_is_named(tmp_path):
-    binary, raw = profile(tmp_path, "-gsplit-dwarf", "-fsplit-dwarf-inlining")
+    binary, raw = profile(tmp_path, "-gsplit-dwarf")
     main, other = sorted(tmp_path.glob("*.dwo"))
     other.unlink()
     assert f"{other.name}, which is missing" in refusal(tmp_path, raw, binary)

@@ -171,12 +171,6 @@ def test_a_signal_ends_the_merge_and_keeps_the_old_output(number, merge, output)
         output.write_bytes(OLD)
 
 
-def test_pages_lost_from_a_mapped_file_are_reported(merge, output):
-    done = next(each_fault("read", *merge, FAULT_SIGNAL=int(signal.SIGBUS)))
-    assert done.returncode == 1 and "shrank while it was being read" in done.stderr
-    assert_untouched(output)
-
-
 @pytest.mark.parametrize("call", ["open", "write", "sync", "link", "rename"])
 def test_a_kill_leaves_the_old_output_or_the_new(call, merge, output, new):
     for done in each_fault(call, *merge, FAULT_SIGNAL=int(signal.SIGKILL)):

@@ -1,11 +1,13 @@
 /* The symbolizer at work on this very program, with libdw on its own as the judge. */
 #include "support/harness.h"
 
-#include "symbolize/sources.h"
+#include "dwarf/reader.h"
+#include "dwarf/walk.h"
+#include "symbolize/locate.h"
 #include "symbolize/symbolize.h"
-#include "symbolize/walk.h"
 
 #include <dwarf.h>
+#include <elfutils/libdw.h>
 #include <link.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -38,27 +40,6 @@ static void close_binary(void)
 }
 
 TestSuite(symbolize, .init = open_self, .fini = close_binary);
-
-/* libdw's handler, for a test to call where libdw would. */
-static _Atomic Dwarf_OOM oom_handler;
-static bool libdw_is_out_of_memory;
-
-Dwarf_OOM __real_dwarf_new_oom_handler(Dwarf *dwarf, Dwarf_OOM handler);
-ptrdiff_t __real_dwarf_ranges(Dwarf_Die *, ptrdiff_t, Dwarf_Addr *, Dwarf_Addr *, Dwarf_Addr *);
-
-Dwarf_OOM __wrap_dwarf_new_oom_handler(Dwarf *dwarf, Dwarf_OOM handler)
-{
-    oom_handler = handler;
-    return __real_dwarf_new_oom_handler(dwarf, handler);
-}
-
-ptrdiff_t __wrap_dwarf_ranges(Dwarf_Die *entry, ptrdiff_t at, Dwarf_Addr *base, Dwarf_Addr *start,
-                              Dwarf_Addr *end)
-{
-    if (libdw_is_out_of_memory && dwarf_tag(entry) == DW_TAG_subprogram)
-        oom_handler();
-    return __real_dwarf_ranges(entry, at, base, start, end);
-}
 
 static int note_bias(struct dl_phdr_info *module, size_t size, void *bias)
 {
@@ -136,13 +117,6 @@ Test(symbolize, survives_the_failure_of_each_allocation)
     }
 }
 
-Test(symbolize, survives_libdw_running_out_of_memory)
-{
-    uint32_t chain;
-    libdw_is_out_of_memory = true;
-    assert_status(resolve(landmark(), (hdx_symbolize_options){0}, &chain), HDX_ERR_MEMORY);
-}
-
 static char copy_path[32];
 static int copy_fd;
 
@@ -194,93 +168,60 @@ Test(symbolize, results_do_not_depend_on_threads)
     hdx_vec_free(env, &addresses);
 }
 
-/* Calls `check` with each unit's root, as we see it and as a plain libdw does. */
-static void compare_units(size_t (*check)(hdx_dwarf_view *, Dwarf_Die *ours, Dwarf_Die *theirs))
+/* Calls `check` with each unit, as we see it and as libdw does. */
+static void compare_units(size_t (*check)(const hdx_dwarf_unit *ours, Dwarf_Die *theirs))
 {
     hdx_debug_info info;
-    hdx_dwarf_view view;
+    hdx_dwarf_reader reader;
     assert_ok(hdx_debug_info_open(&binaries, binary, &info, &test_error));
-    assert_ok(hdx_debug_info_load(&info, &test_error));
-    assert_ok(hdx_dwarf_open(&info, &view, &test_error));
-    Dwarf *plain = dwarf_begin(info.main.elf.file.fd, DWARF_C_READ);
-    size_t compared = 0;
-    Dwarf_Die ours, theirs;
-    for (Dwarf_CU *unit = NULL; !dwarf_get_units(plain, unit, &unit, NULL, NULL, &theirs, NULL);) {
-        cr_assert(hdx_dwarf_entry(&view, view.main.dwarf, dwarf_dieoffset(&theirs), &ours));
-        compared += check(&view, &ours, &theirs);
+    assert_ok(hdx_debug_info_unpack(&info, &test_error));
+    assert_ok(hdx_dwarf_reader_open(env, &info.main, &info.shared, &reader, &test_error));
+    assert_ok(hdx_dwarf_list_units(&reader.main, &test_error));
+    Dwarf *dwarf = dwarf_begin(info.main.elf.file.fd, DWARF_C_READ);
+    size_t compared = 0, count = 0;
+    Dwarf_Die theirs;
+    for (Dwarf_CU *unit = NULL; !dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &theirs, NULL);) {
+        hdx_dwarf_unit *ours;
+        cr_assert_lt(count, reader.main.unit_offsets.count);
+        assert_ok(hdx_dwarf_open_unit(&reader, &reader.main,
+                                      reader.main.unit_offsets.items[count++], &ours, &test_error));
+        compared += check(ours, &theirs);
     }
+    cr_assert_eq(count, reader.main.unit_offsets.count);
     cr_assert_gt(compared, 10);
-    dwarf_end(plain);
-    hdx_dwarf_close(&view);
+    dwarf_end(dwarf);
+    hdx_dwarf_reader_close(&reader);
     hdx_debug_info_close(&info);
 }
 
-static size_t follow_walk(hdx_entry_walk *walk, Dwarf_Die *entry, uint64_t depth)
+static size_t follow_walk(hdx_dwarf_walk *walk, Dwarf_Die *entry, uint64_t depth, hdx_buffer *name)
 {
-    const int tag = dwarf_tag(entry);
-    size_t count = 0;
-    if ((tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine) &&
-        (dwarf_hasattr(entry, DW_AT_low_pc) || dwarf_hasattr(entry, DW_AT_ranges))) {
-        hdx_code_entry found;
-        assert_ok(hdx_entry_walk_next(walk, &found, &test_error));
-        assert_quietly(found.offset == dwarf_dieoffset(entry) && found.depth == depth);
-        assert_quietly(found.is_inlined == (tag == DW_TAG_inlined_subroutine));
-        count++;
-    }
+    assert_ok(hdx_dwarf_walk_next(walk, HDX_DWARF_ANY_ENTRY, &test_error));
+    assert_quietly(walk->entry.offset == dwarf_dieoffset(entry) && walk->depth == depth);
+    Dwarf_Attribute value;
+    const char *expected = dwarf_formstring(dwarf_attr(entry, DW_AT_name, &value));
+    assert_ok(hdx_dwarf_text(walk->unit, &walk->entry, HDX_AT_NAME, name, &test_error));
+    assert_quietly(strcmp(hdx_buffer_text(name), expected ? expected : "") == 0);
+    size_t count = 1;
     Dwarf_Die child;
     for (int end = dwarf_child(entry, &child); !end; end = dwarf_siblingof(&child, &child))
-        count += follow_walk(walk, &child, depth + 1);
+        count += follow_walk(walk, &child, depth + 1, name);
     return count;
 }
 
-static size_t check_walk(hdx_dwarf_view *view, Dwarf_Die *ours, Dwarf_Die *theirs)
+static size_t check_walk(const hdx_dwarf_unit *ours, Dwarf_Die *theirs)
 {
-    hdx_entry_walk walk;
-    hdx_code_entry extra;
-    assert_ok(hdx_entry_walk_open(view, ours, &walk, &test_error));
-    const size_t count = follow_walk(&walk, theirs, 0);
-    assert_status(hdx_entry_walk_next(&walk, &extra, &test_error), HDX_END);
-    hdx_entry_walk_close(&walk);
+    hdx_dwarf_walk walk;
+    hdx_buffer name = {.env = env};
+    hdx_dwarf_walk_open(ours, &walk);
+    const size_t count = follow_walk(&walk, theirs, 0, &name);
+    assert_status(hdx_dwarf_walk_next(&walk, HDX_DWARF_ANY_ENTRY, &test_error), HDX_END);
+    hdx_dwarf_walk_close(&walk);
+    hdx_buffer_free(&name);
     return count;
 }
 
 Test(symbolize, walk_finds_the_entries_that_libdw_does)
 {
     compare_units(check_walk);
-}
-
-static uint64_t digest(uint64_t address, uint64_t line, uint64_t column, const char *path)
-{
-    uint64_t state = address ^ line << 32 ^ column << 52 ^ hdx_guid(basename(path));
-    return random_next(&state);
-}
-
-/* libdw sorts the rows, so they are compared by a sum of digests. */
-static size_t check_rows(hdx_dwarf_view *view, Dwarf_Die *ours, Dwarf_Die *theirs)
-{
-    Dwarf_Lines *lines;
-    size_t count;
-    uint64_t sum = 0;
-    cr_assert_eq(dwarf_getsrclines(theirs, &lines, &count), 0);
-    for (size_t i = 0; i < count; i++) {
-        Dwarf_Line *row = dwarf_onesrcline(lines, i);
-        Dwarf_Addr address;
-        int line, column;
-        assert_quietly(!dwarf_lineaddr(row, &address) && !dwarf_lineno(row, &line) &&
-                       !dwarf_linecol(row, &column));
-        sum += digest(address, line, column, dwarf_linesrc(row, NULL, NULL));
-    }
-    hdx_sources sources = {0};
-    hdx_line_row row;
-    assert_ok(hdx_sources_open(view, ours->cu, &sources, &test_error));
-    while (hdx_lines_next(&sources.lines, &row, &test_error) == HDX_OK)
-        sum -= digest(row.address, row.line, row.column, hdx_sources_base_name(&sources, row.file));
-    hdx_sources_close(&sources);
-    cr_assert_eq(sum, 0, "%s", dwarf_diename(theirs));
-    return count;
-}
-
-Test(symbolize, line_tables_have_the_rows_that_libdw_finds)
-{
-    compare_units(check_rows);
 }

@@ -138,17 +138,6 @@ static void cancel(int number)
     (void)alarm(GRACE_SECONDS);
 }
 
-/* heapdex maps no input, but libdw maps split debug info. The output has no name yet, so leaving at
-   once leaves nothing behind. */
-static void report_lost_pages(int number)
-{
-    (void)number;
-    static const char cause[] = ": a .dwo or .dwp file shrank while it was being read\n";
-    if (write(STDERR_FILENO, program_name, strlen(program_name)) >= 0)
-        (void)!write(STDERR_FILENO, cause, sizeof cause - 1);
-    _exit(EXIT_FAILED);
-}
-
 /* A file that took the number of a closed stream would get our messages. A handle on a link fails
    every read and write as the closed stream does, cannot be opened again through /dev/stdout, and
    is not passed on to a program that we run. */
@@ -166,7 +155,6 @@ void console_start(const char *program)
     progress_due_ms = now_ms() + PROGRESS_INTERVAL_MS;
     (void)signal(SIGPIPE, SIG_IGN);
     (void)signal(SIGXFSZ, SIG_IGN);
-    (void)signal(SIGBUS, report_lost_pages);
     const int cancelling[] = {SIGINT, SIGTERM, SIGHUP};
     for (size_t i = 0; i < sizeof cancelling / sizeof *cancelling; i++)
         if (signal(cancelling[i], cancel) == SIG_IGN)

@@ -1,6 +1,4 @@
-#include "symbolize/elf_file.h"
-
-#include <elfutils/libdwelf.h>
+#include "dwarf/elf_file.h"
 
 static hdx_status fail_damaged(const hdx_elf *elf, const char *problem, hdx_error *err)
 {
@@ -45,16 +43,30 @@ static hdx_status check_extent(const hdx_elf *elf, hdx_error *err)
     return HDX_OK;
 }
 
+static hdx_status begin(hdx_elf *elf, void *image, hdx_error *err)
+{
+    HDX_TRY(check_magic(&elf->file, err));
+    (void)elf_version(EV_CURRENT);
+    elf->handle =
+        image ? elf_memory(image, elf->file.size) : elf_begin(elf->file.fd, ELF_C_READ, NULL);
+    if (!elf->handle || !gelf_getehdr(elf->handle, &elf->header))
+        return fail_damaged(elf, "its header cannot be read", err);
+    return check_extent(elf, err);
+}
+
 hdx_status hdx_elf_open(const hdx_env *env, const char *path, hdx_elf *elf, hdx_error *err)
 {
     *elf = (hdx_elf){0};
     HDX_TRY(hdx_file_open(env, path, &elf->file, err));
-    HDX_TRY(check_magic(&elf->file, err));
-    (void)elf_version(EV_CURRENT);
-    elf->handle = elf_begin(elf->file.fd, ELF_C_READ, NULL);
-    if (!elf->handle || !gelf_getehdr(elf->handle, &elf->header))
-        return fail_damaged(elf, "its header cannot be read", err);
-    return check_extent(elf, err);
+    return begin(elf, NULL, err);
+}
+
+hdx_status hdx_elf_wrap(const hdx_env *env, const char *name, void *image, size_t size,
+                        hdx_elf *elf, hdx_error *err)
+{
+    *elf = (hdx_elf){0};
+    HDX_TRY(hdx_file_wrap(env, name, image, size, &elf->file, err));
+    return begin(elf, image, err);
 }
 
 void hdx_elf_close(const hdx_env *env, hdx_elf *elf)
@@ -64,11 +76,42 @@ void hdx_elf_close(const hdx_env *env, hdx_elf *elf)
     *elf = (hdx_elf){0};
 }
 
+static hdx_bytes build_id_among(Elf_Data *notes)
+{
+    GElf_Nhdr note;
+    size_t name, content;
+    for (size_t next = 0; notes && (next = gelf_getnote(notes, next, &note, &name, &content));) {
+        const uint8_t *bytes = notes->d_buf;
+        if (note.n_type == NT_GNU_BUILD_ID && note.n_namesz == sizeof ELF_NOTE_GNU &&
+            memcmp(bytes + name, ELF_NOTE_GNU, sizeof ELF_NOTE_GNU) == 0)
+            return (hdx_bytes){bytes + content, note.n_descsz};
+    }
+    return (hdx_bytes){0};
+}
+
+/* A file without sections still has its notes in a segment. */
+static hdx_bytes build_id_in_segments(const hdx_elf *elf)
+{
+    hdx_bytes id = {0};
+    GElf_Phdr segment;
+    for (int i = 0; !id.size && gelf_getphdr(elf->handle, i, &segment); i++)
+        if (segment.p_type == PT_NOTE && lies_within(elf, segment.p_offset, segment.p_filesz))
+            id = build_id_among(
+                elf_getdata_rawchunk(elf->handle, (int64_t)segment.p_offset, segment.p_filesz,
+                                     segment.p_align == 8 ? ELF_T_NHDR8 : ELF_T_NHDR));
+    return id;
+}
+
 hdx_bytes hdx_elf_build_id(const hdx_elf *elf)
 {
-    const void *id = NULL;
-    const ssize_t length = dwelf_elf_gnu_build_id(elf->handle, &id);
-    return length > 0 ? (hdx_bytes){id, (size_t)length} : (hdx_bytes){0};
+    if (!elf_nextscn(elf->handle, NULL))
+        return build_id_in_segments(elf);
+    hdx_bytes id = {0};
+    GElf_Shdr header;
+    for (Elf_Scn *section = NULL; !id.size && (section = elf_nextscn(elf->handle, section));)
+        if (gelf_getshdr(section, &header) && header.sh_type == SHT_NOTE)
+            id = build_id_among(elf_getdata(section, NULL));
+    return id;
 }
 
 const char *hdx_elf_section_name(const hdx_elf *elf, Elf_Scn *section, GElf_Shdr *header)
@@ -88,4 +131,11 @@ Elf_Scn *hdx_elf_find_section(const hdx_elf *elf, const char *name)
         if (strcmp(hdx_elf_section_name(elf, section, &header), name) == 0)
             return section;
     return NULL;
+}
+
+hdx_bytes hdx_elf_section_bytes(const hdx_elf *elf, const char *name)
+{
+    Elf_Scn *section = hdx_elf_find_section(elf, name);
+    const Elf_Data *data = section ? elf_rawdata(section, NULL) : NULL;
+    return data && data->d_buf ? (hdx_bytes){data->d_buf, data->d_size} : (hdx_bytes){0};
 }

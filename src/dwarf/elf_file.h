@@ -17,6 +17,10 @@ typedef struct hdx_elf {
    any result, `elf` is to be closed. */
 hdx_status hdx_elf_open(const hdx_env *env, const char *path, hdx_elf *elf, hdx_error *err);
 
+/* The same for a file in memory, which `elf` borrows. */
+hdx_status hdx_elf_wrap(const hdx_env *env, const char *name, void *image, size_t size,
+                        hdx_elf *elf, hdx_error *err);
+
 void hdx_elf_close(const hdx_env *env, hdx_elf *elf);
 
 /* The error for a call into libelf that just failed. */
@@ -30,3 +34,6 @@ const char *hdx_elf_section_name(const hdx_elf *elf, Elf_Scn *section, GElf_Shdr
 
 /* NULL unless the section has bytes in the file. */
 Elf_Scn *hdx_elf_find_section(const hdx_elf *elf, const char *name);
+
+/* Reads a whole section; empty if there is none. The bytes live as long as `elf` is open. */
+hdx_bytes hdx_elf_section_bytes(const hdx_elf *elf, const char *name);
