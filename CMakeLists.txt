@@ -25,9 +25,14 @@ function(heapdex_add_folders pattern)
   endforeach()
 endfunction()
 
+# The reader also hands a compiler its subset of a profile, pruned and in LLVM's format.
 file(GLOB reader_sources CONFIGURE_DEPENDS
-     src/base/*.c src/model/*.c src/spool/*.c src/table/*.c src/native/*.c src/subset/*.c
-     src/llvm/write*.c src/llvm/layout*.c src/transform/prune*.c)
+     src/base/*.c src/model/*.c src/spool/*.c src/table/*.c src/native/*.c src/transform/*.c
+     src/subset/*.c)
+foreach(name layout write write_array write_container write_data write_gather write_plan
+        write_records write_stacks write_table)
+  list(APPEND reader_sources ${PROJECT_SOURCE_DIR}/src/llvm/${name}.c)
+endforeach()
 heapdex_add_library(heapdex-reader SOURCES ${reader_sources}
                     DESCRIPTION "Reads .hdx heap profiles")
 heapdex_library_needs(heapdex-reader MODULES libxxhash libzstd libmd)

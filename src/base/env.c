@@ -4,6 +4,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+
+#define HUGE_PAGE ((size_t)2 << 20)
 
 static size_t size_of_struct(const void *sized)
 {
@@ -59,6 +62,18 @@ void *hdx_alloc_zeroed(const hdx_env *env, size_t count, size_t size)
         return NULL;
     void *block = hdx_alloc(env, total);
     return block ? memset(block, 0, total) : NULL;
+}
+
+void *hdx_new_table(const hdx_env *env, size_t count, size_t size)
+{
+    size_t total;
+    char *block = __builtin_mul_overflow(count, size, &total) ? NULL : hdx_alloc(env, total);
+    if (!block)
+        return NULL;
+    const size_t lead = -(uintptr_t)block % HUGE_PAGE;
+    if (total >= lead + HUGE_PAGE)
+        (void)madvise(block + lead, (total - lead) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
+    return memset(block, 0, total);
 }
 
 char *hdx_copy_text(const hdx_env *env, const char *text)

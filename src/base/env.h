@@ -22,6 +22,9 @@ void *hdx_alloc_zeroed(const hdx_env *env, size_t count, size_t size);
 void *hdx_realloc(const hdx_env *env, void *block, size_t size);
 char *hdx_copy_text(const hdx_env *env, const char *text);
 
+/* As hdx_alloc_zeroed(), for a table that is read all over. A large one asks for huge pages. */
+void *hdx_new_table(const hdx_env *env, size_t count, size_t size);
+
 /* `env` may lie inside `block`. */
 void hdx_free(const hdx_env *env, void *block);
 

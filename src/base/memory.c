@@ -8,6 +8,7 @@
 #include <malloc.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 /* The start of a small system file, or "". */
@@ -26,11 +27,42 @@ static uint64_t bytes_of_pages(uint64_t pages)
     return hdx_saturating_multiply(pages, (uint64_t)sysconf(_SC_PAGESIZE));
 }
 
+/* The numbers of /proc/self/statm. */
+enum {
+    MAPPED_PAGES = 0,
+    RESIDENT_PAGES = 1,
+    DATA_PAGES = 5
+};
+
+static uint64_t own_size(int which)
+{
+    char text[128], *next = text;
+    (void)read_text("/proc/self/statm", text, sizeof text);
+    uint64_t pages = 0;
+    for (int i = 0; i <= which; i++)
+        pages = strtoull(next, &next, 10);
+    return bytes_of_pages(pages);
+}
+
 uint64_t hdx_resident_size(void)
 {
-    char text[128];
-    const char *second_number = strchr(read_text("/proc/self/statm", text, sizeof text), ' ');
-    return second_number ? bytes_of_pages(strtoull(second_number, NULL, 10)) : 0;
+    return own_size(RESIDENT_PAGES);
+}
+
+static uint64_t left_of(int resource, int which)
+{
+    struct rlimit limit;
+    if (getrlimit(resource, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY)
+        return UINT64_MAX;
+    const uint64_t used = own_size(which);
+    return limit.rlim_cur > used ? limit.rlim_cur - used : 0;
+}
+
+uint64_t hdx_address_space_left(void)
+{
+    const uint64_t mapped = left_of(RLIMIT_AS, MAPPED_PAGES),
+                   data = left_of(RLIMIT_DATA, DATA_PAGES);
+    return HDX_MIN(mapped, data);
 }
 
 /* The least limit in `file` of the group whose path is the first `length` bytes of `group`, and of
@@ -76,7 +108,8 @@ uint64_t hdx_available_memory(void)
     read_text("/proc/self/cgroup", membership, sizeof membership);
     const uint64_t cgroup = hdx_cgroup_limit("/sys/fs/cgroup", membership);
     const uint64_t machine = bytes_of_pages((uint64_t)sysconf(_SC_PHYS_PAGES));
-    return HDX_MIN(machine, cgroup);
+    const uint64_t address_space = hdx_address_space_left();
+    return HDX_MIN(HDX_MIN(machine, cgroup), address_space);
 }
 
 void hdx_release_memory(void)

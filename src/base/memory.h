@@ -6,10 +6,13 @@
 /* The resident size of this process, or 0 if that cannot be told. */
 uint64_t hdx_resident_size(void);
 
-/* The machine's memory, or the limit of this process's cgroup if that is less. */
+/* What `ulimit -v` and `ulimit -d` still allow for, or UINT64_MAX. */
+uint64_t hdx_address_space_left(void);
+
+/* The least of that, the machine's memory and the limit of this process's cgroup. */
 uint64_t hdx_available_memory(void);
 
-/* The same for the cgroup files below `root`, and a process whose /proc/self/cgroup is
+/* That limit, for the cgroup files below `root`, and a process whose /proc/self/cgroup is
    `membership`; UINT64_MAX if nothing limits it. */
 uint64_t hdx_cgroup_limit(const char *root, const char *membership);
 

@@ -1,6 +1,6 @@
 #include "base/set.h"
 
-#include <stdlib.h>
+#include "base/sort.h"
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
@@ -12,6 +12,9 @@ typedef struct hdx_set_slot {
 
 /* Leaves the numbers above it free for markers such as HDX_NO_ID. */
 #define MAX_MEMBERS (UINT32_C(1) << 31)
+
+/* So many keys are hashed at a time, so that their slots come from memory side by side. */
+#define AHEAD 16
 
 void hdx_set_free(const hdx_env *env, hdx_set *set)
 {
@@ -47,10 +50,9 @@ static void place(hdx_set *set, slot member)
     set->slots[at] = member;
 }
 
-/* Hashes a few members ahead, so that their slots come from memory side by side. */
 static void place_all(hdx_set *set)
 {
-    slot ahead[16];
+    slot ahead[AHEAD];
     for (uint32_t done = 0, count; done < hdx_set_count(set); done += count) {
         count = (uint32_t)HDX_MIN(HDX_COUNT_OF(ahead), hdx_set_count(set) - done);
         for (uint32_t i = 0; i < count; i++) {
@@ -64,7 +66,7 @@ static void place_all(hdx_set *set)
 
 static bool is_full(const hdx_set *set, size_t slot_count)
 {
-    return set->ends.count >= slot_count / 4 * 3;
+    return set->count >= slot_count / 4 * 3;
 }
 
 static hdx_status grow_slots(const hdx_env *env, hdx_set *set, hdx_error *err)
@@ -72,7 +74,7 @@ static hdx_status grow_slots(const hdx_env *env, hdx_set *set, hdx_error *err)
     size_t count = 16;
     while (is_full(set, count))
         count *= 2;
-    slot *slots = hdx_new_array(env, slot, count);
+    slot *slots = hdx_new_table(env, count, sizeof *slots);
     if (!slots)
         return hdx_fail_memory(err);
     const hdx_set old = *set;
@@ -88,25 +90,37 @@ static hdx_status grow_slots(const hdx_env *env, hdx_set *set, hdx_error *err)
     return HDX_OK;
 }
 
-static hdx_status append(const hdx_env *env, hdx_set *set, hdx_bytes key, hdx_error *err)
+static hdx_status list_ends(const hdx_env *env, hdx_set *set, size_t end, hdx_error *err)
 {
-    if (set->ends.count == MAX_MEMBERS)
-        return hdx_fail(err, HDX_ERR_LIMIT, NULL, "more than 2^31 distinct frames, names or sites");
-    const size_t end = set->bytes.count + key.size;
-    HDX_TRY(hdx_vec_reserve(env, &set->bytes, end + 1, err));
-    HDX_TRY(hdx_vec_push(env, &set->ends, end, err));
-    if (key.size)
-        memcpy(set->bytes.items + set->bytes.count, key.data, key.size);
-    set->bytes.count = end;
+    HDX_TRY(hdx_vec_reserve(env, &set->ends, (size_t)set->count + 1, err));
+    for (; set->ends.count < set->count; set->ends.count++)
+        set->ends.items[set->ends.count] = (set->ends.count + 1) * set->width;
+    set->ends.items[set->ends.count++] = end;
     return HDX_OK;
 }
 
-static hdx_status add_by_hash(const hdx_env *env, hdx_set *set, hdx_bytes key, uint32_t *id,
-                              hdx_error *err)
+static hdx_status append(const hdx_env *env, hdx_set *set, hdx_bytes key, hdx_error *err)
+{
+    if (set->count == MAX_MEMBERS)
+        return hdx_fail(err, HDX_ERR_LIMIT, NULL, "more than 2^31 distinct frames, names or sites");
+    const size_t end = set->bytes.count + key.size;
+    HDX_TRY(hdx_vec_reserve(env, &set->bytes, end + 1, err));
+    if (set->count == 0)
+        set->width = key.size;
+    if (set->ends.count || key.size != set->width)
+        HDX_TRY(list_ends(env, set, end, err));
+    if (key.size)
+        memcpy(set->bytes.items + set->bytes.count, key.data, key.size);
+    set->bytes.count = end;
+    set->count++;
+    return HDX_OK;
+}
+
+static hdx_status add_by_hash(const hdx_env *env, hdx_set *set, hdx_bytes key, uint32_t hash,
+                              uint32_t *id, hdx_error *err)
 {
     if (is_full(set, set->slot_count))
         HDX_TRY(grow_slots(env, set, err));
-    const uint32_t hash = hash_of(key);
     slot *found = probe(set, key, hash);
     if (!found->id_plus_one) {
         HDX_TRY(append(env, set, key, err));
@@ -115,6 +129,42 @@ static hdx_status add_by_hash(const hdx_env *env, hdx_set *set, hdx_bytes key, u
     if (id)
         *id = found->id_plus_one - 1;
     return HDX_OK;
+}
+
+hdx_status hdx_set_add_all(const hdx_env *env, hdx_set *set, const void *keys, size_t size,
+                           size_t count, uint32_t *ids, hdx_error *err)
+{
+    if (!set->slots)
+        HDX_TRY(grow_slots(env, set, err));
+    for (size_t done = 0, batch; done < count; done += batch) {
+        const uint8_t *first = (const uint8_t *)keys + done * size;
+        uint32_t hashes[AHEAD];
+        batch = HDX_MIN(HDX_COUNT_OF(hashes), count - done);
+        for (size_t i = 0; i < batch; i++) {
+            hashes[i] = hash_of((hdx_bytes){first + i * size, size});
+            __builtin_prefetch(&set->slots[hashes[i] & (set->slot_count - 1)]);
+        }
+        for (size_t i = 0; i < batch; i++) {
+            const uint32_t likely = set->slots[hashes[i] & (set->slot_count - 1)].id_plus_one;
+            if (likely)
+                __builtin_prefetch(hdx_set_member(set, likely - 1).data);
+        }
+        for (size_t i = 0; i < batch; i++)
+            HDX_TRY(add_by_hash(env, set, (hdx_bytes){first + i * size, size}, hashes[i],
+                                &ids[done + i], err));
+    }
+    return HDX_OK;
+}
+
+hdx_status hdx_set_append(const hdx_env *env, hdx_set *set, const void *key, size_t size,
+                          uint32_t *id, hdx_error *err)
+{
+    if (set->slots)
+        return hdx_set_add(env, set, key, size, id, err);
+    set->order = NULL;
+    if (id)
+        *id = set->count;
+    return append(env, set, (hdx_bytes){key, size}, err);
 }
 
 /* Positive if `key` follows all members of a set that is in order, and 0 if it is the last. */
@@ -130,7 +180,7 @@ hdx_status hdx_set_add(const hdx_env *env, hdx_set *set, const void *key, size_t
     const hdx_bytes bytes = {key, size};
     const int turn = set->order ? compare_with_last(set, bytes) : -1;
     if (turn < 0)
-        return add_by_hash(env, set, bytes, id, err);
+        return add_by_hash(env, set, bytes, hash_of(bytes), id, err);
     if (turn > 0)
         HDX_TRY(append(env, set, bytes, err));
     if (id)
@@ -160,66 +210,78 @@ uint32_t hdx_set_find(const hdx_set *set, const void *key, size_t size)
     return found ? found - 1 : HDX_NO_ID;
 }
 
-/* Gives `to`, which is empty, the members of `from` in the order of `ids`. */
-static hdx_status append_all(const hdx_env *env, hdx_set *to, const hdx_set *from,
-                             const uint32_t *ids, hdx_error *err)
+typedef struct sorting {
+    const hdx_set *set;
+    hdx_set_key key;
+} sorting;
+
+static uint64_t key_of(const void *context, uint32_t id)
 {
-    HDX_TRY(hdx_vec_reserve(env, &to->bytes, from->bytes.count + 1, err));
-    HDX_TRY(hdx_vec_reserve(env, &to->ends, from->ends.count, err));
-    for (uint32_t i = 0; i < hdx_set_count(from); i++)
-        HDX_TRY(append(env, to, hdx_set_member(from, ids[i]), err));
-    return HDX_OK;
+    const sorting *self = context;
+    return self->key(hdx_set_member(self->set, id));
+}
+
+static int compare_ids(const void *context, uint32_t a, uint32_t b)
+{
+    const hdx_set *set = ((const sorting *)context)->set;
+    return set->order(hdx_set_member(set, a), hdx_set_member(set, b));
 }
 
 static bool is_in_order(const hdx_set *set)
 {
-    for (uint32_t i = 1; i < hdx_set_count(set); i++)
-        if (set->order(hdx_set_member(set, i - 1), hdx_set_member(set, i)) > 0)
+    for (uint32_t i = 1; i < set->count; i++)
+        if (set->order(hdx_set_member(set, i - 1), hdx_set_member(set, i)) >= 0)
             return false;
     return true;
 }
 
-static int compare_ids(const void *a, const void *b, void *context)
+/* Gives `to`, which is empty, the members of `from` in the order of `ids`. */
+static hdx_status append_in_order(const hdx_env *env, hdx_set *to, const hdx_set *from,
+                                  const uint32_t *ids, uint32_t *new_ids, hdx_error *err)
 {
-    const hdx_set *set = context;
-    return set->order(hdx_set_member(set, *(const uint32_t *)a),
-                      hdx_set_member(set, *(const uint32_t *)b));
+    HDX_TRY(hdx_vec_reserve(env, &to->bytes, from->bytes.count + 1, err));
+    HDX_TRY(hdx_vec_reserve(env, &to->ends, from->ends.count, err));
+    for (uint32_t i = 0; i < from->count; i++) {
+        const hdx_bytes member = hdx_set_member(from, ids[i]);
+        __builtin_prefetch(hdx_set_member(from, ids[HDX_MIN(i + AHEAD, from->count - 1)]).data);
+        if (compare_with_last(to, member) > 0)
+            HDX_TRY(append(env, to, member, err));
+        if (new_ids)
+            new_ids[ids[i]] = to->count - 1;
+    }
+    return HDX_OK;
 }
 
-/* Moves the members into their order, and `ids` with them. */
-static hdx_status rearrange(const hdx_env *env, hdx_set *set, uint32_t *ids, hdx_error *err)
+static hdx_status rearrange(const hdx_env *env, hdx_set *set, hdx_set_key key, uint32_t *new_ids,
+                            hdx_error *err)
 {
-    qsort_r(ids, hdx_set_count(set), sizeof *ids, compare_ids, set);
     hdx_set unsorted = *set;
     *set = (hdx_set){.order = unsorted.order};
-    const hdx_status status = append_all(env, set, &unsorted, ids, err);
+    const hdx_sort_rules rules = {&(sorting){&unsorted, key}, key ? key_of : NULL, compare_ids};
+    uint32_t *ids = hdx_new_array(env, uint32_t, unsorted.count);
+    hdx_status status =
+        ids ? hdx_sort_ids(env, rules, ids, unsorted.count, err) : hdx_fail_memory(err);
+    if (status == HDX_OK)
+        status = append_in_order(env, set, &unsorted, ids, new_ids, err);
+    hdx_free(env, ids);
     hdx_set_free(env, &unsorted);
     return status;
 }
 
-hdx_status hdx_set_sort(const hdx_env *env, hdx_set *set, hdx_set_order order, hdx_u32_vec *new_ids,
-                        hdx_error *err)
+hdx_status hdx_set_sort(const hdx_env *env, hdx_set *set, hdx_set_order order, hdx_set_key key,
+                        hdx_u32_vec *new_ids, hdx_error *err)
 {
     hdx_free(env, set->slots);
     set->slots = NULL;
     set->slot_count = 0;
     set->order = order;
-    const uint32_t count = hdx_set_count(set);
-    if (new_ids)
-        HDX_TRY(hdx_vec_reserve(env, new_ids, count, err));
-    uint32_t *old_ids = hdx_new_array(env, uint32_t, count);
-    if (!old_ids)
-        return hdx_fail_memory(err);
-    for (uint32_t i = 0; i < count; i++)
-        old_ids[i] = i;
-    const hdx_status status = is_in_order(set) ? HDX_OK : rearrange(env, set, old_ids, err);
     if (new_ids) {
-        new_ids->count = count;
-        for (uint32_t i = 0; i < count; i++)
-            new_ids->items[old_ids[i]] = i;
+        HDX_TRY(hdx_vec_reserve(env, new_ids, set->count, err));
+        for (new_ids->count = 0; new_ids->count < set->count; new_ids->count++)
+            new_ids->items[new_ids->count] = (uint32_t)new_ids->count;
     }
-    hdx_free(env, old_ids);
-    return status;
+    return is_in_order(set) ? HDX_OK
+                            : rearrange(env, set, key, new_ids ? new_ids->items : NULL, err);
 }
 
 int hdx_order_u64(hdx_bytes a, hdx_bytes b)

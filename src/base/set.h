@@ -15,10 +15,15 @@
 /* Only equal bytes may compare as equal. */
 typedef int (*hdx_set_order)(hdx_bytes, hdx_bytes);
 
+/* A number of a member, which never falls along an order. */
+typedef uint64_t (*hdx_set_key)(hdx_bytes);
+
 typedef struct hdx_set {
     hdx_set_order order; /* that of the members, or NULL */
     HDX_VEC(uint8_t) bytes;
-    HDX_VEC(size_t) ends;
+    HDX_VEC(size_t) ends; /* of each member; empty as long as all have `width` bytes */
+    size_t width;
+    uint32_t count;
     struct hdx_set_slot *slots;
     size_t slot_count;
 } hdx_set;
@@ -28,11 +33,13 @@ void hdx_set_free(const hdx_env *env, hdx_set *set);
 
 static inline uint32_t hdx_set_count(const hdx_set *set)
 {
-    return (uint32_t)set->ends.count;
+    return set->count;
 }
 
 static inline hdx_bytes hdx_set_member(const hdx_set *set, uint32_t id)
 {
+    if (set->ends.count == 0)
+        return (hdx_bytes){set->bytes.items + id * set->width, set->width};
     const size_t start = id ? set->ends.items[id - 1] : 0;
     return (hdx_bytes){set->bytes.items + start, set->ends.items[id] - start};
 }
@@ -42,6 +49,15 @@ static inline hdx_bytes hdx_set_member(const hdx_set *set, uint32_t id)
 /* Gives the number of `key`, adding a copy if it is new. `id` may be NULL. */
 hdx_status hdx_set_add(const hdx_env *env, hdx_set *set, const void *key, size_t size, uint32_t *id,
                        hdx_error *err);
+
+/* The same for many keys of one size, which lie back to back. `ids` may not be NULL. */
+hdx_status hdx_set_add_all(const hdx_env *env, hdx_set *set, const void *keys, size_t size,
+                           size_t count, uint32_t *ids, hdx_error *err);
+
+/* Adds `key` without looking for it, unless the set has a hash table. If it may be there already,
+   the set can only be sorted afterwards; in any case nothing can be found before the next add. */
+hdx_status hdx_set_append(const hdx_env *env, hdx_set *set, const void *key, size_t size,
+                          uint32_t *id, hdx_error *err);
 
 /* Tells a new set that its keys will probably come in `order`, which may be NULL. */
 static inline void hdx_set_expect(hdx_set *set, hdx_set_order order)
@@ -53,11 +69,11 @@ static inline void hdx_set_expect(hdx_set *set, hdx_set_order order)
 /* The number of `key`, or HDX_NO_ID. */
 uint32_t hdx_set_find(const hdx_set *set, const void *key, size_t size);
 
-/* Renumbers the members in `order`. They may have been changed in place before, as long as they
-   still differ. `new_ids`, if not NULL, receives the new number of each old one. After a failure
-   the set can only be freed. */
-hdx_status hdx_set_sort(const hdx_env *env, hdx_set *set, hdx_set_order order, hdx_u32_vec *new_ids,
-                        hdx_error *err);
+/* Renumbers the members in `order`, and drops repeats. They may have been changed in place before.
+   `key`, if not NULL, makes it quicker. `new_ids`, if not NULL, receives the new number of each old
+   one. After a failure the set can only be freed. */
+hdx_status hdx_set_sort(const hdx_env *env, hdx_set *set, hdx_set_order order, hdx_set_key key,
+                        hdx_u32_vec *new_ids, hdx_error *err);
 
 /* The order of a set of uint64_t. */
 int hdx_order_u64(hdx_bytes a, hdx_bytes b);

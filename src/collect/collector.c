@@ -2,11 +2,12 @@
 
 #include "base/parallel.h"
 #include "collect/key.h"
+#include "model/call_sites.h"
 
 /* One tape of staged contexts: a job for a thread. */
 typedef struct piece {
     hdx_tape contexts;
-    size_t legend;
+    size_t id_map;
     bool brings_calls;
 } piece;
 
@@ -14,9 +15,10 @@ struct hdx_collector {
     const hdx_env *env;
     hdx_spool *spool;
     hdx_catalog catalog;
-    hdx_staged legends; /* for each part, the chain that each of its ids stands for */
+    hdx_staged id_maps; /* for each part, the chain that each of its ids stands for */
     HDX_VEC(piece) pieces;
     hdx_census *census;
+    hdx_u32_vec *chain_ids;
 };
 
 hdx_status hdx_collector_new(const hdx_env *env, hdx_spool *spool, hdx_collector **out,
@@ -36,7 +38,7 @@ void hdx_collector_free(hdx_collector *collector)
     for (size_t i = 0; i < collector->pieces.count; i++)
         hdx_tape_free(collector->spool, &collector->pieces.items[i].contexts);
     hdx_vec_free(collector->env, &collector->pieces);
-    hdx_staged_free(collector->env, collector->spool, &collector->legends);
+    hdx_staged_free(collector->env, collector->spool, &collector->id_maps);
     hdx_catalog_free(&collector->catalog);
     hdx_free(collector->env, collector);
 }
@@ -51,15 +53,20 @@ void hdx_collector_count_into(hdx_collector *collector, hdx_census *census)
     collector->census = census;
 }
 
+void hdx_collector_renumber_into(hdx_collector *collector, hdx_u32_vec *chain_ids)
+{
+    collector->chain_ids = chain_ids;
+}
+
 static hdx_status add_pieces(hdx_collector *self, hdx_staged *staged, const hdx_u32_vec *chains,
                              bool brings_calls, hdx_error *err)
 {
-    const size_t legend = self->legends.count;
-    HDX_TRY(hdx_vec_push(self->env, &self->legends, (hdx_tape){0}, err));
-    HDX_TRY(hdx_ids_store(self->spool, &self->legends.items[legend], chains, err));
+    const size_t id_map = self->id_maps.count;
+    HDX_TRY(hdx_vec_push(self->env, &self->id_maps, (hdx_tape){0}, err));
+    HDX_TRY(hdx_ids_store(self->spool, &self->id_maps.items[id_map], chains, err));
     HDX_TRY(hdx_vec_reserve(self->env, &self->pieces, self->pieces.count + staged->count, err));
     for (size_t i = 0; i < staged->count; i++)
-        self->pieces.items[self->pieces.count++] = (piece){staged->items[i], legend, brings_calls};
+        self->pieces.items[self->pieces.count++] = (piece){staged->items[i], id_map, brings_calls};
     hdx_vec_free(self->env, staged);
     return HDX_OK;
 }
@@ -70,8 +77,8 @@ hdx_status hdx_collector_commit(hdx_collector *collector, hdx_part *part, hdx_er
     hdx_u32_vec chains = {0};
     hdx_status status = hdx_part_take_contexts(part, &staged, err);
     if (status == HDX_OK)
-        status = hdx_catalog_absorb(&collector->catalog, hdx_part_catalog(part),
-                                    hdx_part_weight(part), &chains, err);
+        status = hdx_catalog_take(&collector->catalog, hdx_part_catalog(part),
+                                  hdx_part_weight(part), &chains, err);
     if (status == HDX_OK)
         status = add_pieces(collector, &staged, &chains, false, err);
     hdx_staged_free(collector->env, collector->spool, &staged);
@@ -90,7 +97,7 @@ hdx_status hdx_collector_spill(hdx_collector *collector, hdx_error *err)
 {
     for (size_t i = 0; i < collector->pieces.count; i++)
         HDX_TRY(hdx_tape_spill(collector->spool, &collector->pieces.items[i].contexts, err));
-    return hdx_staged_spill(collector->spool, &collector->legends, err);
+    return hdx_staged_spill(collector->spool, &collector->id_maps, err);
 }
 
 /* What one thread holds while it turns pieces into keys. */
@@ -98,7 +105,7 @@ typedef struct worker {
     char padding[64]; /* threads must not share a cache line */
     hdx_batch batch;
     hdx_u32_vec ranks;
-    size_t legend; /* that of `ranks`, plus one */
+    size_t id_map; /* that of `ranks`, plus one */
     bool *seen;    /* four arrays, by rank: see keying_of() */
     uint32_t fields_present, fields_absent;
     hdx_census kept;
@@ -126,38 +133,26 @@ static hdx_keying keying_of(const sorting *self, const worker *me, bool brings_c
                         seen + rank_count(self)};
 }
 
-static hdx_status load_ranks(const sorting *self, worker *me, size_t legend, hdx_error *err)
+static hdx_status load_ranks(const sorting *self, worker *me, size_t id_map, hdx_error *err)
 {
-    if (me->legend == legend + 1)
+    if (me->id_map == id_map + 1)
         return HDX_OK;
     const hdx_collector *collector = self->collector;
-    HDX_TRY(hdx_ids_load(collector->env, collector->spool, &collector->legends.items[legend],
+    HDX_TRY(hdx_ids_load(collector->env, collector->spool, &collector->id_maps.items[id_map],
                          &me->ranks, err));
     for (size_t i = 0; i < me->ranks.count; i++) {
         const uint32_t chain = me->ranks.items[i];
         me->ranks.items[i] = chain < self->chain_ids.count ? self->chain_ids.items[chain] + 1 : 0;
     }
-    me->legend = legend + 1;
+    me->id_map = id_map + 1;
     return HDX_OK;
 }
 
 static void count_context(worker *me, hdx_bytes packed)
 {
-    const uint32_t fields = hdx_packed_fields(packed);
+    const uint32_t fields = hdx_census_count(&me->kept, packed);
     me->fields_present |= fields;
     me->fields_absent |= ~fields & HDX_FIELDS_EVERY;
-    me->kept.contexts++;
-
-    uint64_t values[HDX_TOTAL_LIFETIME + 1] = {0};
-    hdx_packed_values(packed, HDX_TOTAL_LIFETIME, values);
-    me->kept.bytes = hdx_saturating_add(me->kept.bytes, values[HDX_TOTAL_SIZE]);
-    /* Few contexts live nearly long enough to be worth a closer look. */
-    const double least_ms = me->kept.thresholds.cold_lifetime * 999;
-    if ((double)values[HDX_TOTAL_LIFETIME] >= least_ms * (double)values[HDX_ALLOC_COUNT]) {
-        hdx_counters counters;
-        hdx_counters_unpack(packed, &counters);
-        me->kept.cold_contexts += hdx_classify(&counters, &me->kept.thresholds) == HDX_COLD;
-    }
 }
 
 static hdx_status key_block(worker *me, const hdx_keying *keying, hdx_bytes block, hdx_error *err)
@@ -185,7 +180,7 @@ static hdx_status key_piece(void *context, unsigned number, size_t job, hdx_erro
     piece *next = &collector->pieces.items[job];
     if (number == 0)
         hdx_progress(collector->env, "sorting", job, collector->pieces.count);
-    HDX_TRY(load_ranks(self, me, next->legend, err));
+    HDX_TRY(load_ranks(self, me, next->id_map, err));
     const hdx_keying keying = keying_of(self, me, next->brings_calls);
     hdx_tape_reader tape = hdx_tape_consume(collector->spool, &next->contexts);
     hdx_bytes block;
@@ -226,7 +221,7 @@ static void add_to(uint64_t *total, uint64_t amount)
     *total = hdx_saturating_add(*total, amount);
 }
 
-static hdx_status take_findings(const sorting *self, const worker *from, hdx_error *err)
+static void take_findings(const sorting *self, const worker *from, uint8_t *roles)
 {
     hdx_catalog *catalog = &self->collector->catalog;
     catalog->fields_present |= from->fields_present;
@@ -241,9 +236,22 @@ static hdx_status take_findings(const sorting *self, const worker *from, hdx_err
     }
     const hdx_keying met = keying_of(self, from, true);
     for (uint32_t rank = 1; rank < rank_count(self); rank++)
-        if (met.is_caller[rank] || met.is_site[rank])
-            HDX_TRY(hdx_catalog_add_calls_of(catalog, rank - 1, met.is_caller[rank] ? 0 : 1, err));
-    return HDX_OK;
+        roles[rank - 1] |=
+            (uint8_t)(met.is_site[rank] * HDX_ROLE_SITE | met.is_caller[rank] * HDX_ROLE_CALLER);
+}
+
+static hdx_status take_all_findings(const sorting *self, hdx_error *err)
+{
+    hdx_catalog *catalog = &self->collector->catalog;
+    const size_t count = hdx_set_count(&catalog->chains);
+    uint8_t *roles = hdx_new_array(catalog->env, uint8_t, count);
+    if (!roles)
+        return hdx_fail_memory(err);
+    for (unsigned i = 0; i < self->worker_count; i++)
+        take_findings(self, &self->workers[i], roles);
+    const hdx_status status = hdx_derive_call_sites(catalog, roles, count, err);
+    hdx_free(catalog->env, roles);
+    return status;
 }
 
 static hdx_status sort_all(sorting *self, unsigned threads, hdx_error *err)
@@ -257,9 +265,7 @@ static hdx_status sort_all(sorting *self, unsigned threads, hdx_error *err)
     HDX_TRY(hire_workers(self, threads, err));
     HDX_TRY(hdx_parallel_for(env, threads, jobs, key_piece, self, err));
     HDX_TRY(hdx_parallel_for(env, threads, threads, close_batch, self, err));
-    for (unsigned i = 0; i < threads; i++)
-        HDX_TRY(take_findings(self, &self->workers[i], err));
-    return hdx_catalog_sort_calls(&collector->catalog, err);
+    return take_all_findings(self, err);
 }
 
 hdx_status hdx_collector_finish(hdx_collector *collector, unsigned threads, hdx_source **out,
@@ -274,7 +280,10 @@ hdx_status hdx_collector_finish(hdx_collector *collector, unsigned threads, hdx_
         hdx_free(collector->env, self.workers[i].seen);
     }
     hdx_free(collector->env, self.workers);
-    hdx_vec_free(collector->env, &self.chain_ids);
+    if (collector->chain_ids)
+        *collector->chain_ids = self.chain_ids;
+    else
+        hdx_vec_free(collector->env, &self.chain_ids);
     if (status == HDX_OK)
         status = hdx_key_source(self.sorter, &collector->catalog, out, err);
     if (status != HDX_OK)

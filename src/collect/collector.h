@@ -1,18 +1,11 @@
 /* Turns parts, whose contexts are in any order and numbered by their own catalogs, into one source.
-   All merging is this: each input is a part. Calls on one collector must not overlap. */
+   Calls on one collector must not overlap. */
 #pragma once
 
 #include "collect/part.h"
+#include "model/census.h"
 
 typedef struct hdx_collector hdx_collector;
-
-/* What the collector counts as it sorts. */
-typedef struct hdx_census {
-    hdx_thresholds thresholds; /* given by the caller */
-    uint64_t contexts;
-    uint64_t cold_contexts;
-    uint64_t bytes;
-} hdx_census;
 
 hdx_status hdx_collector_new(const hdx_env *env, hdx_spool *spool, hdx_collector **out,
                              hdx_error *err);
@@ -23,6 +16,9 @@ hdx_catalog *hdx_collector_catalog(hdx_collector *collector);
 
 /* Has hdx_collector_finish() add to `census`. */
 void hdx_collector_count_into(hdx_collector *collector, hdx_census *census);
+
+/* Has it give the number in the source of each chain of hdx_collector_catalog(). */
+void hdx_collector_renumber_into(hdx_collector *collector, hdx_u32_vec *chain_ids);
 
 /* Moves a part's content in and leaves the part empty. */
 hdx_status hdx_collector_commit(hdx_collector *collector, hdx_part *part, hdx_error *err);

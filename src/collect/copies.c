@@ -7,37 +7,31 @@ enum {
     OWNER_SIZE = 8
 };
 
-/* How often each function occurs, by ascending GUID. */
-typedef struct share {
+typedef struct hdx_share {
     uint64_t function;
     uint64_t count;
 } share;
-typedef HDX_VEC(share) shares;
-
-typedef struct settling {
-    const hdx_catalog *catalog;
-    hdx_take_fn take;
-    void *taker;
-    hdx_buffer content; /* of the copies at hand */
-    shares held;        /* by their owners */
-    uint32_t site;
-    shares needed; /* for one set of copies of `site` */
-} settling;
 
 void hdx_copies_free(hdx_copies *copies)
 {
+    const hdx_env *env = copies->catalog->env;
     (void)hdx_batch_close(&copies->batch, HDX_ERR_CANCELLED, NULL);
     hdx_sorter_free(copies->sorter);
-    copies->sorter = NULL;
+    hdx_vec_free(env, &copies->held);
+    hdx_vec_free(env, &copies->needed);
+    hdx_vec_free(env, &copies->functions);
+    *copies = hdx_copies_open(copies->catalog, copies->spool, copies->take, copies->taker);
 }
 
-hdx_status hdx_copies_add(hdx_copies *copies, uint64_t owner, const hdx_stack *stack,
-                          hdx_bytes counters, hdx_error *err)
+static hdx_status set_aside(hdx_copies *copies, uint64_t owner, const hdx_context *context,
+                            hdx_error *err)
 {
     if (!copies->sorter) {
-        HDX_TRY(hdx_sorter_new(copies->env, copies->spool, &copies->sorter, err));
+        HDX_TRY(hdx_sorter_new(copies->catalog->env, copies->spool, &copies->sorter, err));
         copies->batch = hdx_batch_open(copies->sorter);
     }
+    const hdx_stack *stack = &context->stack;
+    const hdx_bytes counters = context->counters;
     const size_t varints = (size_t)stack->caller_count + 3;
     uint8_t *out = hdx_buffer_reserve(&copies->batch.items,
                                       varints * HDX_MAX_VARINT_SIZE + counters.size + OWNER_SIZE);
@@ -65,7 +59,7 @@ static hdx_context decode(const uint8_t *at, uint32_t callers[HDX_MAX_CHAINS])
 }
 
 /* Counts a function that is not less than any before it. */
-static hdx_status count_in(const hdx_env *env, shares *list, uint64_t function, hdx_error *err)
+static hdx_status count_in(const hdx_env *env, hdx_shares *list, uint64_t function, hdx_error *err)
 {
     if (list->count == 0 || list->items[list->count - 1].function != function)
         HDX_TRY(hdx_vec_push(env, list, ((share){function, 0}), err));
@@ -73,21 +67,18 @@ static hdx_status count_in(const hdx_env *env, shares *list, uint64_t function, 
     return HDX_OK;
 }
 
-static hdx_status find_needs(settling *self, uint32_t site, hdx_error *err)
+static hdx_status find_needs(hdx_copies *self, uint32_t site, hdx_error *err)
 {
-    const hdx_env *env = self->catalog->env;
-    hdx_u64_vec functions = {0};
-    self->site = site;
     self->needed.count = 0;
-    hdx_status status = hdx_catalog_functions_of(self->catalog, site, &functions, err);
-    for (size_t i = 0; i < functions.count && status == HDX_OK; i++)
-        status = count_in(env, &self->needed, functions.items[i], err);
-    hdx_vec_free(env, &functions);
-    return status;
+    HDX_TRY(hdx_catalog_functions_of(self->catalog, site, &self->functions, err));
+    for (size_t i = 0; i < self->functions.count; i++)
+        HDX_TRY(count_in(self->catalog->env, &self->needed, self->functions.items[i], err));
+    self->site = site;
+    return HDX_OK;
 }
 
 /* Takes as many complete sets out of `held` as it has, and tells how many. */
-static uint64_t take_sets(shares *held, const shares *needed)
+static uint64_t take_sets(hdx_shares *held, const hdx_shares *needed)
 {
     uint64_t sets = UINT64_MAX;
     size_t found = 0;
@@ -105,66 +96,76 @@ static uint64_t take_sets(shares *held, const shares *needed)
     return sets;
 }
 
-static hdx_status hand_on(const settling *self, const hdx_context *context, uint64_t times,
-                          hdx_error *err)
+static hdx_status take_explicit(hdx_copies *self, uint64_t owner, const hdx_context *context,
+                                hdx_error *err)
 {
-    for (; times > 0; times--)
-        HDX_TRY(self->take(self->taker, context, err));
-    return HDX_OK;
+    hdx_context owned = *context;
+    owned.is_explicit = true;
+    owned.owner = owner;
+    return self->take(self->taker, &owned, err);
 }
 
-static hdx_status settle_held(settling *self, hdx_error *err)
+/* Hands on the complete sets among the copies at hand. */
+static hdx_status match(hdx_copies *self, const hdx_context *context,
+                        hdx_status (*take_rest)(hdx_copies *, uint64_t, const hdx_context *,
+                                                hdx_error *),
+                        hdx_error *err)
 {
-    if (self->held.count == 0)
-        return HDX_OK;
-    uint32_t callers[HDX_MAX_CHAINS];
-    hdx_context context = decode(self->content.data, callers);
-    if (context.stack.site != self->site)
-        HDX_TRY(find_needs(self, context.stack.site, err));
-    HDX_TRY(hand_on(self, &context, take_sets(&self->held, &self->needed), err));
-    context.is_explicit = true;
-    for (size_t i = 0; i < self->held.count; i++) {
-        context.owner = self->held.items[i].function;
-        HDX_TRY(hand_on(self, &context, self->held.items[i].count, err));
-    }
+    if (context->stack.site != self->site)
+        HDX_TRY(find_needs(self, context->stack.site, err));
+    for (uint64_t sets = take_sets(&self->held, &self->needed); sets > 0; sets--)
+        HDX_TRY(self->take(self->taker, context, err));
+    for (size_t i = 0; i < self->held.count; i++)
+        for (uint64_t left = self->held.items[i].count; left > 0; left--)
+            HDX_TRY(take_rest(self, self->held.items[i].function, context, err));
     self->held.count = 0;
     return HDX_OK;
 }
 
-static hdx_status settle_all(settling *self, hdx_sorter *sorter, hdx_error *err)
+hdx_status hdx_copies_add(hdx_copies *copies, const uint64_t *owners, size_t count,
+                          const hdx_context *context, hdx_error *err)
 {
+    if (count == 1 && hdx_catalog_chain(copies->catalog, context->stack.site).length > 1)
+        return set_aside(copies, owners[0], context, err);
+    copies->held.count = 0;
+    for (size_t i = 0; i < count; i++)
+        HDX_TRY(count_in(copies->catalog->env, &copies->held, owners[i], err));
+    return match(copies, context, set_aside, err);
+}
+
+static hdx_status settle_held(hdx_copies *self, const hdx_buffer *content, hdx_error *err)
+{
+    if (self->held.count == 0)
+        return HDX_OK;
+    uint32_t callers[HDX_MAX_CHAINS];
+    const hdx_context context = decode(content->data, callers);
+    return match(self, &context, take_explicit, err);
+}
+
+static hdx_status settle_all(hdx_copies *self, hdx_buffer *content, hdx_error *err)
+{
+    HDX_TRY(hdx_batch_close(&self->batch, HDX_OK, err));
     hdx_sorted_item copy;
     hdx_status status;
-    while ((status = hdx_sorter_next(sorter, &copy, err)) == HDX_OK) {
+    while ((status = hdx_sorter_next(self->sorter, &copy, err)) == HDX_OK) {
         const size_t size = copy.bytes.size - OWNER_SIZE;
         if (copy.shared < size) {
-            HDX_TRY(settle_held(self, err));
-            self->content.size = 0;
-            hdx_put_bytes(&self->content, copy.bytes.data, size);
-            HDX_TRY(hdx_buffer_check(&self->content, err));
+            HDX_TRY(settle_held(self, content, err));
+            content->size = 0;
+            hdx_put_bytes(content, copy.bytes.data, size);
+            HDX_TRY(hdx_buffer_check(content, err));
         }
         const uint64_t owner = hdx_load_key64(copy.bytes.data + size);
         HDX_TRY(count_in(self->catalog->env, &self->held, owner, err));
     }
-    return status == HDX_END ? settle_held(self, err) : status;
+    return status == HDX_END ? settle_held(self, content, err) : status;
 }
 
-hdx_status hdx_copies_settle(hdx_copies *copies, const hdx_catalog *catalog, hdx_take_fn take,
-                             void *taker, hdx_error *err)
+hdx_status hdx_copies_settle(hdx_copies *copies, hdx_error *err)
 {
-    if (!copies->sorter)
-        return HDX_OK;
-    settling self = {.catalog = catalog,
-                     .take = take,
-                     .taker = taker,
-                     .content.env = copies->env,
-                     .site = HDX_NO_ID};
-    hdx_status status = hdx_batch_close(&copies->batch, HDX_OK, err);
-    if (status == HDX_OK)
-        status = settle_all(&self, copies->sorter, err);
-    hdx_buffer_free(&self.content);
-    hdx_vec_free(copies->env, &self.held);
-    hdx_vec_free(copies->env, &self.needed);
+    hdx_buffer content = {.env = copies->catalog->env};
+    const hdx_status status = copies->sorter ? settle_all(copies, &content, err) : HDX_OK;
+    hdx_buffer_free(&content);
     hdx_copies_free(copies);
     return status;
 }

@@ -30,15 +30,22 @@ uint32_t hdx_part_kept_fields(const hdx_part *part);
 hdx_status hdx_part_add_context(hdx_part *part, const hdx_stack *stack,
                                 const hdx_counters *counters, hdx_error *err);
 
-/* Adds an alloc site from the record of `owner`. Each complete set of such copies, one for each
-   frame of the site, becomes one ordinary context; what is left over is explicit. */
-hdx_status hdx_part_add_copy(hdx_part *part, uint64_t owner, const hdx_stack *stack,
-                             const hdx_counters *counters, hdx_error *err);
+/* The same for a profiler's stack, which brings its call sites. */
+hdx_status hdx_part_add_stack(hdx_part *part, const hdx_stack *stack, const hdx_counters *counters,
+                              hdx_error *err);
 
-/* Adds all of a profile to an empty part, its traits included. Its contexts are spread over
-   `slices`, at least one, which share a catalog. Each is read on a thread of its own. */
-hdx_status hdx_part_add_sources(hdx_part *part, hdx_source *const *slices, unsigned count,
-                                hdx_error *err);
+/* Adds an alloc site from the record of each of `owners`, which ascend. Each complete set of such
+   copies, one for each frame of the site, becomes one ordinary context; what is left over in the
+   end is explicit. */
+hdx_status hdx_part_add_copies(hdx_part *part, const uint64_t *owners, size_t count,
+                               const hdx_stack *stack, const hdx_counters *counters,
+                               hdx_error *err);
+
+static inline hdx_status hdx_part_add_copy(hdx_part *part, uint64_t owner, const hdx_stack *stack,
+                                           const hdx_counters *counters, hdx_error *err)
+{
+    return hdx_part_add_copies(part, &owner, 1, stack, counters, err);
+}
 
 /* For whoever runs the loader. */
 

@@ -79,17 +79,6 @@ hdx_status hdx_stage_add(hdx_stage *stage, const hdx_context *context, hdx_error
     return stage->pending.size < HDX_BLOCK_SIZE ? HDX_OK : flush(stage, err);
 }
 
-hdx_status hdx_stage_absorb(hdx_stage *stage, hdx_stage *other, hdx_error *err)
-{
-    if (other->pending.size)
-        HDX_TRY(flush(other, err));
-    for (size_t i = 0; i < other->staged.count; i++) {
-        HDX_TRY(hdx_vec_push(stage->pending.env, &stage->staged, other->staged.items[i], err));
-        other->staged.items[i] = (hdx_tape){0};
-    }
-    return HDX_OK;
-}
-
 hdx_status hdx_stage_take(hdx_stage *stage, hdx_staged *staged, hdx_error *err)
 {
     if (stage->pending.size)

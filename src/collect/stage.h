@@ -29,9 +29,6 @@ void hdx_stage_free(hdx_stage *stage);
 /* Ignores `change` and `shared`. */
 hdx_status hdx_stage_add(hdx_stage *stage, const hdx_context *context, hdx_error *err);
 
-/* Moves all that was added to `other` into `stage`. */
-hdx_status hdx_stage_absorb(hdx_stage *stage, hdx_stage *other, hdx_error *err);
-
 /* Moves all that was added to `staged`. */
 hdx_status hdx_stage_take(hdx_stage *stage, hdx_staged *staged, hdx_error *err);
 

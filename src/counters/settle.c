@@ -183,8 +183,8 @@ hdx_status hdx_pgo_settle(hdx_pgo_store *store, const hdx_pgo_choice *choice,
             order_site(&self, &store->functions.items[order->items[i]].sites[site]);
     }
     hdx_pgo_traces_settle(store->env, &store->traces);
-    HDX_TRY(hdx_set_sort(store->env, &store->binary_ids, hdx_bytes_compare, NULL, err));
-    HDX_TRY(hdx_set_sort(store->env, &store->vtable_names, hdx_bytes_compare, NULL, err));
+    HDX_TRY(hdx_set_sort(store->env, &store->binary_ids, hdx_bytes_compare, NULL, NULL, err));
+    HDX_TRY(hdx_set_sort(store->env, &store->vtable_names, hdx_bytes_compare, NULL, NULL, err));
     tell_losses(&self);
     return HDX_OK;
 }

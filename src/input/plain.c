@@ -5,11 +5,15 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <poll.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 #include <zstd.h>
 #include <zstd_errors.h>
+
+#define MAX_STREAM_SIZE (UINT64_C(16) << 30)
 
 /* Adds what comes next to `room`, or gives HDX_END. */
 typedef hdx_status (*produce_fn)(void *context, ZSTD_outBuffer *room, hdx_error *err);
@@ -19,6 +23,7 @@ typedef struct copy_job {
     hdx_head_check check;
     produce_fn produce;
     void *context;
+    uint64_t limit;
 } copy_job;
 
 static hdx_status copy_piece(const copy_job *job, hdx_sink *sink, hdx_error *err)
@@ -35,14 +40,41 @@ static hdx_status copy_piece(const copy_job *job, hdx_sink *sink, hdx_error *err
     return status == HDX_OK ? hdx_sink_drain(sink, err) : status;
 }
 
+/* A copy leaves a quarter of the free space to others. */
+static hdx_status check_size(const hdx_env *env, const copy_job *job, uint64_t room, uint64_t size,
+                             hdx_error *err)
+{
+    if (size > job->limit)
+        hdx_error_set(err, HDX_ERR_LIMIT, job->name, NULL, HDX_NO_OFFSET,
+                      "passes the limit of %" PRIu64 " GiB for a stream", job->limit >> 30);
+    else if (size > room)
+        hdx_error_set(err, HDX_ERR_LIMIT, job->name, NULL, HDX_NO_OFFSET,
+                      "passes the limit of %" PRIu64 " MiB, three quarters of what is free in %s",
+                      room / HDX_MIB, hdx_temp_dir(env));
+    else
+        return HDX_OK;
+    hdx_error_hint(err, "a plain file is read in place, whatever its size");
+    return HDX_ERR_LIMIT;
+}
+
+static uint64_t scratch_room(const hdx_env *env)
+{
+    struct statvfs about;
+    if (statvfs(hdx_temp_dir(env), &about) != 0 || about.f_blocks == 0)
+        return UINT64_MAX;
+    return hdx_saturating_multiply(about.f_bavail, about.f_frsize) / 4 * 3;
+}
+
 static hdx_status copy_to_scratch(const hdx_env *env, const copy_job *job, hdx_file *file,
                                   hdx_error *err)
 {
     hdx_output *output;
     HDX_TRY(hdx_output_open_scratch(env, &output, err));
     hdx_status status = HDX_OK;
-    while (status == HDX_OK)
-        status = copy_piece(job, hdx_output_sink(output), err);
+    const uint64_t room = scratch_room(env);
+    hdx_sink *sink = hdx_output_sink(output);
+    while (status == HDX_OK && (status = copy_piece(job, sink, err)) == HDX_OK)
+        status = check_size(env, job, room, hdx_sink_offset(sink), err);
     return hdx_output_read_back(output, hdx_ended(status), job->name, file, err);
 }
 
@@ -87,8 +119,8 @@ hdx_status hdx_plain_open(const hdx_env *env, const char *path, hdx_head_check c
     if (can_be_read_in_place(fd))
         return hdx_file_adopt(env, name, fd, file, err);
     stream in = {env, name, fd};
-    const hdx_status status =
-        copy_to_scratch(env, &(copy_job){name, check, read_stream, &in}, file, err);
+    const hdx_status status = copy_to_scratch(
+        env, &(copy_job){name, check, read_stream, &in, MAX_STREAM_SIZE}, file, err);
     (void)close(fd);
     return status;
 }
@@ -177,8 +209,8 @@ hdx_status hdx_plain_unpack(const hdx_env *env, const hdx_file *packed, hdx_head
     if (!self.decoder)
         return hdx_fail_memory(err);
     self.in = hdx_scan_file(env, packed, 0, packed->size, HDX_HEAD_SIZE);
-    const hdx_status status =
-        copy_to_scratch(env, &(copy_job){packed->name, check, unpack_some, &self}, file, err);
+    const hdx_status status = copy_to_scratch(
+        env, &(copy_job){packed->name, check, unpack_some, &self, UINT64_MAX}, file, err);
     hdx_scan_close(&self.in);
     ZSTD_freeDCtx(self.decoder);
     return status;

@@ -31,10 +31,8 @@ typedef struct loader {
 
     hdx_llvm_chains chains; /* of the alloc sites at hand, which have equal counters */
     hdx_counters counters;
-    hdx_u64_vec owners; /* of those sites, ascending */
-    uint32_t site;
-    hdx_u64_vec site_functions; /* of `site`, ascending */
-    uint32_t call_chain;        /* of the call sites at hand */
+    hdx_u64_vec owners;  /* of those sites, ascending */
+    uint32_t call_chain; /* of the call sites at hand */
 } loader;
 
 static hdx_status add_item(loader *self, uint8_t kind, uint64_t reference, hdx_bytes detail,
@@ -89,40 +87,13 @@ static hdx_status list_sites(loader *self, hdx_error *err)
     return hdx_batch_close(&self->batch, hdx_ended(status), err);
 }
 
-static hdx_status list_site_functions(loader *self, hdx_error *err)
-{
-    if (self->site == self->chains.stack.site)
-        return HDX_OK;
-    self->site = self->chains.stack.site;
-    return hdx_catalog_functions_of(self->catalog, self->site, &self->site_functions, err);
-}
-
-/* How many contexts the sites at hand are, if they are nothing but complete sets of copies. */
-static size_t count_whole_sets(const hdx_u64_vec *owners, const hdx_u64_vec *functions)
-{
-    if (functions->count == 0 || owners->count % functions->count)
-        return 0;
-    const size_t sets = owners->count / functions->count;
-    for (size_t i = 0; i < functions->count; i++)
-        if (owners->items[i * sets] != functions->items[i] ||
-            owners->items[(i + 1) * sets - 1] != functions->items[i])
-            return 0;
-    return sets;
-}
-
 static hdx_status add_alloc_sites(loader *self, hdx_error *err)
 {
-    if (self->owners.count == 0)
-        return HDX_OK;
-    HDX_TRY(list_site_functions(self, err));
-    const hdx_stack *stack = &self->chains.stack;
-    const size_t sets = count_whole_sets(&self->owners, &self->site_functions);
-    for (size_t i = 0; i < sets; i++)
-        HDX_TRY(hdx_part_add_context(self->part, stack, &self->counters, err));
-    for (size_t i = 0; sets == 0 && i < self->owners.count; i++)
-        HDX_TRY(hdx_part_add_copy(self->part, self->owners.items[i], stack, &self->counters, err));
+    const size_t count = self->owners.count;
     self->owners.count = 0;
-    return HDX_OK;
+    return count ? hdx_part_add_copies(self->part, self->owners.items, count, &self->chains.stack,
+                                       &self->counters, err)
+                 : HDX_OK;
 }
 
 static hdx_status follow_alloc_site(loader *self, uint64_t reference, hdx_error *err)
@@ -206,11 +177,10 @@ static hdx_status load(loader *self, hdx_error *err)
 
 hdx_status hdx_llvm_load(const hdx_env *env, const hdx_file *file, hdx_part *part, hdx_error *err)
 {
-    loader self = {.env = env, .part = part, .catalog = hdx_part_catalog(part), .site = HDX_NO_ID};
+    loader self = {.env = env, .part = part, .catalog = hdx_part_catalog(part)};
     HDX_TRY(hdx_llvm_read_map(env, file, &self.map, err));
     const hdx_status status = load(&self, err);
     hdx_vec_free(env, &self.owners);
-    hdx_vec_free(self.catalog->env, &self.site_functions);
     hdx_sorter_free(self.sorter);
     hdx_llvm_cursor_close(&self.cursor);
     return hdx_error_blame(err, status, file->name);

@@ -1,34 +1,36 @@
 /* Writes the stack array of sections 3 and 4, in which stacks share their root ends.
 
-   A stack can only jump forward to what it shares, so the array is built backwards, and to bound
-   its memory, a chunk at a time. Where a stack lies is not known until its chunk is full: adding it
-   gives a ticket, which is exchanged for the index after the last flush. */
+   A stack can only jump forward to what it shares, so the array is made backwards and waits on
+   tapes. Where a stack lies is not known until the end: adding it gives a ticket, which is
+   exchanged for the index then. */
 #pragma once
 
 #include "base/sink.h"
 #include "model/catalog.h"
+#include "spool/spool.h"
 
 /* The stack added last, down to one of its callers. */
 typedef struct hdx_llvm_step {
     uint32_t chain;
     uint32_t frame_count;
-    uint32_t height; /* of its innermost frame, in words from the chunk's end */
+    uint32_t height; /* of its innermost frame, in words from the array's end */
+    uint32_t hash;   /* of the chains so far */
 } hdx_llvm_step;
 
-/* Set `catalog` and `out`, and zero the rest. */
+/* Set `catalog`, `spool` and `chunk.env`, and zero the rest. */
 typedef struct hdx_llvm_array {
     const hdx_catalog *catalog;
-    hdx_sink *out;
+    hdx_spool *spool;
 
-    uint64_t written;       /* words in earlier chunks */
-    hdx_u32_vec chunk_ends; /* `written` after each chunk */
+    uint64_t height;  /* the words made so far */
+    hdx_buffer chunk; /* the last of them */
+    HDX_VEC(hdx_tape) chunks;
 
-    uint32_t *words; /* the chunk: the last `height` of `capacity` words */
-    size_t capacity, height;
-
-    /* Stacks that take turns between long roots share those too. */
-    uint64_t *root_ends;  /* for each chain: the words written when it last was a root, or 0 */
-    uint64_t root_frames; /* of all chains that have been one */
+    /* A trie of the callers that were made, as a hash table. Its size follows from the catalog, and
+       it starts afresh when it is full. */
+    struct hdx_llvm_node *nodes;
+    size_t node_count, slot_count;
+    uint64_t fresh_at; /* a height that no jump goes below */
 
     uint32_t step_count;
     hdx_llvm_step steps[HDX_MAX_CHAINS]; /* the first stands for no callers */
@@ -40,7 +42,8 @@ void hdx_llvm_array_free(hdx_llvm_array *array);
 hdx_status hdx_llvm_array_add(hdx_llvm_array *array, const hdx_stack *stack, uint32_t shared,
                               uint64_t *ticket, hdx_error *err);
 
-hdx_status hdx_llvm_array_flush(hdx_llvm_array *array, hdx_error *err);
+/* Nothing can be added afterwards. */
+hdx_status hdx_llvm_array_write(hdx_llvm_array *array, hdx_sink *out, hdx_error *err);
 
 /* Exchanges the u32 tickets that begin `count` rows of `row_size` bytes for indexes. */
 void hdx_llvm_array_redeem(const hdx_llvm_array *array, uint8_t *rows, size_t count,

@@ -19,8 +19,6 @@ typedef struct gatherer {
     hdx_buffer rows;
     uint64_t ticket; /* of the last context's stack */
 
-    uint64_t *chain_tickets; /* for each chain: its ticket as a call site plus one, or 0 */
-
     /* Explicit contexts come by owner, so equal stacks among them do not follow each other. */
     hdx_set explicit_stacks; /* XXH128_hash_t */
     hdx_u64_vec explicit_tickets;
@@ -45,34 +43,34 @@ static hdx_status add_bare_records(gatherer *self, hdx_error *err)
     return HDX_OK;
 }
 
-static hdx_status add_call_site(gatherer *self, hdx_llvm_call_site site, hdx_error *err)
+static hdx_status add_call(gatherer *self, uint32_t number, hdx_error *err)
 {
-    uint64_t *known = &self->chain_tickets[site.call->chain];
+    const hdx_call *call = &hdx_set_array(&self->catalog->calls, hdx_call)[number];
+    uint64_t *known = &self->records->chain_tickets[call->chain];
     if (*known == 0) {
-        const hdx_stack stack = {.site = site.call->chain};
-        HDX_TRY(hdx_llvm_stacks_add(self->stacks, &stack, 0, known, err));
+        HDX_TRY(
+            hdx_llvm_stacks_add(self->stacks, &(hdx_stack){.site = call->chain}, 0, known, err));
         ++*known;
     }
-    site.ticket = *known - 1;
     hdx_llvm_record *record;
-    HDX_TRY(hdx_llvm_record_of(self->records, site.call->function, &record, err));
-    return hdx_vec_push(self->env, &record->call_sites, site, err);
+    HDX_TRY(hdx_llvm_record_of(self->records, call->function, &record, err));
+    if (record->end_call == 0)
+        record->first_call = number;
+    record->end_call = number + 1;
+    return HDX_OK;
 }
 
 static hdx_status add_call_sites(gatherer *self, hdx_error *err)
 {
-    self->chain_tickets = hdx_new_array(self->env, uint64_t, hdx_set_count(&self->catalog->chains));
-    if (!self->chain_tickets)
+    const hdx_set *calls = &self->catalog->calls;
+    self->records->chain_tickets =
+        hdx_new_array(self->env, uint64_t, hdx_set_count(&self->catalog->chains));
+    if (!self->records->chain_tickets)
         return hdx_fail_memory(err);
-    const hdx_call *calls = hdx_set_array(&self->catalog->calls, hdx_call);
-    const size_t count = hdx_set_count(&self->catalog->calls);
-    for (size_t i = 0; i < count;) {
-        hdx_llvm_call_site site = {.call = &calls[i++]};
-        for (; i < count && calls[i].has_callee; i++)
-            site.callee_count++;
-        if (is_wanted(self, site.call->function))
-            HDX_TRY(add_call_site(self, site, err));
-    }
+    hdx_set_expect(&self->records->guids, hdx_order_u64);
+    for (uint32_t i = 0; i < hdx_set_count(calls); i++)
+        if (is_wanted(self, hdx_set_array(calls, hdx_call)[i].function))
+            HDX_TRY(add_call(self, i, err));
     return HDX_OK;
 }
 
@@ -246,7 +244,6 @@ hdx_status hdx_llvm_gather(hdx_source *source, const hdx_llvm_options *options,
     const hdx_status status = gather(&self, source, err);
     hdx_llvm_batch_release(records, self.batch);
     hdx_buffer_free(&self.rows);
-    hdx_free(env, self.chain_tickets);
     hdx_set_free(env, &self.explicit_stacks);
     hdx_vec_free(env, &self.explicit_tickets);
     return status;

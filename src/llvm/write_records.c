@@ -28,7 +28,6 @@ static void release_record(void *context, size_t number)
     for (size_t i = 0; i < record->alloc_sites.count; i++)
         hdx_llvm_batch_release(records, record->alloc_sites.items[i]);
     hdx_vec_free(records->env, &record->alloc_sites);
-    hdx_vec_free(records->env, &record->call_sites);
 }
 
 void hdx_llvm_records_free(hdx_llvm_records *records)
@@ -36,6 +35,7 @@ void hdx_llvm_records_free(hdx_llvm_records *records)
     for (size_t number = 0; number < records->all.count; number++)
         release_record(records, number);
     hdx_vec_free(records->env, &records->all);
+    hdx_free(records->env, records->chain_tickets);
     hdx_set_free(records->env, &records->guids);
 }
 
@@ -91,44 +91,49 @@ static hdx_status write_alloc_sites(const hdx_llvm_records *records, hdx_llvm_re
     return HDX_OK;
 }
 
-static hdx_status write_call_site(const hdx_llvm_records *records, const hdx_llvm_call_site *site,
-                                  hdx_sink *out, hdx_error *err)
+static const hdx_call *call_at(const hdx_llvm_records *records, uint32_t number)
 {
-    hdx_llvm_put_reference(records->stacks, &(hdx_stack){.site = site->call->chain}, site->ticket,
-                           &out->bytes);
-    HDX_TRY(redeem(records, &out->bytes, sizeof(uint32_t), sizeof(uint32_t), err));
-    if (records->layout->dialect->has_extras) {
-        hdx_put_u64(&out->bytes, site->callee_count);
-        for (size_t i = 1; i <= site->callee_count; i++)
-            hdx_put_u64(&out->bytes, site->call[i].callee);
-    }
-    return hdx_sink_drain(out, err);
+    return &hdx_set_array(&records->stacks->catalog->calls, hdx_call)[number];
 }
 
-static uint64_t size_of(const hdx_llvm_records *records, const hdx_llvm_record *record)
+/* Moves `*next` past the call site and its callees. */
+static hdx_status write_call_site(const hdx_llvm_records *records, uint32_t *next, uint32_t end,
+                                  hdx_sink *out, hdx_error *err)
 {
-    uint64_t size = 2 * sizeof(uint64_t);
-    for (size_t i = 0; i < record->alloc_sites.count; i++)
-        size += record->alloc_sites.items[i]->size;
-    for (size_t i = 0; i < record->call_sites.count; i++) {
-        const hdx_llvm_call_site *site = &record->call_sites.items[i];
-        size += hdx_llvm_reference_size(records->stacks, &(hdx_stack){.site = site->call->chain});
-        if (records->layout->dialect->has_extras)
-            size += (1 + site->callee_count) * sizeof(uint64_t);
+    const uint32_t chain = call_at(records, *next)->chain, first_callee = ++*next;
+    while (*next < end && call_at(records, *next)->has_callee)
+        ++*next;
+    hdx_llvm_put_reference(records->stacks, &(hdx_stack){.site = chain},
+                           records->chain_tickets[chain] - 1, &out->bytes);
+    HDX_TRY(redeem(records, &out->bytes, sizeof(uint32_t), sizeof(uint32_t), err));
+    if (records->layout->dialect->has_extras) {
+        hdx_put_u64(&out->bytes, *next - first_callee);
+        for (uint32_t i = first_callee; i < *next; i++)
+            hdx_put_u64(&out->bytes, call_at(records, i)->callee);
     }
-    return size;
+    return hdx_sink_drain(out, err);
 }
 
 static hdx_status serialize(const hdx_llvm_records *records, size_t number, hdx_sink *out,
                             hdx_error *err)
 {
     hdx_llvm_record *record = &records->all.items[number];
-    hdx_llvm_put_item(&out->bytes, hdx_set_array(&records->guids, uint64_t)[number],
-                      size_of(records, record));
+    uint64_t size = 2 * sizeof(uint64_t), call_sites = 0;
+    for (size_t i = 0; i < record->alloc_sites.count; i++)
+        size += record->alloc_sites.items[i]->size;
+    for (uint32_t i = record->first_call; i < record->end_call; i++) {
+        const hdx_call *call = call_at(records, i);
+        call_sites += !call->has_callee;
+        if (!call->has_callee)
+            size += hdx_llvm_reference_size(records->stacks, &(hdx_stack){.site = call->chain});
+        if (records->layout->dialect->has_extras)
+            size += sizeof(uint64_t); /* a callee, or the number of them */
+    }
+    hdx_llvm_put_item(&out->bytes, hdx_set_array(&records->guids, uint64_t)[number], size);
     HDX_TRY(write_alloc_sites(records, record, out, err));
-    hdx_put_u64(&out->bytes, record->call_sites.count);
-    for (size_t i = 0; i < record->call_sites.count; i++)
-        HDX_TRY(write_call_site(records, &record->call_sites.items[i], out, err));
+    hdx_put_u64(&out->bytes, call_sites);
+    for (uint32_t next = record->first_call; next < record->end_call;)
+        HDX_TRY(write_call_site(records, &next, record->end_call, out, err));
     return HDX_OK;
 }
 
@@ -137,6 +142,8 @@ static void prefetch_record(void *context, size_t number)
     const hdx_llvm_records *records = context;
     const hdx_llvm_record *record = &records->all.items[number];
     __builtin_prefetch(&hdx_set_array(&records->guids, uint64_t)[number]);
+    if (record->first_call < record->end_call)
+        __builtin_prefetch(call_at(records, record->first_call));
     if (record->alloc_sites.count)
         __builtin_prefetch(record->alloc_sites.items[0]);
 }

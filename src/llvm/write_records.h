@@ -12,15 +12,9 @@ typedef struct hdx_llvm_batch {
     size_t holders;
 } hdx_llvm_batch;
 
-typedef struct hdx_llvm_call_site {
-    const hdx_call *call; /* in the catalog, where the entries of its callees follow */
-    size_t callee_count;
-    uint64_t ticket;
-} hdx_llvm_call_site;
-
 typedef struct hdx_llvm_record {
     HDX_VEC(hdx_llvm_batch *) alloc_sites;
-    HDX_VEC(hdx_llvm_call_site) call_sites;
+    uint32_t first_call, end_call; /* in the catalog, with the entries of their callees */
 } hdx_llvm_record;
 
 /* Set the first three members, and zero the rest. */
@@ -31,6 +25,7 @@ typedef struct hdx_llvm_records {
 
     hdx_set guids; /* uint64_t: that of each record */
     HDX_VEC(hdx_llvm_record) all;
+    uint64_t *chain_tickets; /* for each chain: its ticket as a call site plus one, or 0 */
 } hdx_llvm_records;
 
 void hdx_llvm_records_free(hdx_llvm_records *records);

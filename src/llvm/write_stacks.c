@@ -11,11 +11,12 @@ enum {
 void hdx_llvm_stacks_init(hdx_llvm_stacks *stacks, const hdx_llvm_dialect *dialect,
                           const hdx_catalog *catalog, hdx_spool *spool, hdx_sink *out)
 {
-    *stacks = (hdx_llvm_stacks){.dialect = dialect,
-                                .catalog = catalog,
-                                .spool = spool,
-                                .array = {.catalog = catalog, .out = out},
-                                .pending.env = out->bytes.env};
+    *stacks = (hdx_llvm_stacks){
+        .dialect = dialect,
+        .catalog = catalog,
+        .spool = spool,
+        .array = {.catalog = catalog, .spool = spool, .chunk.env = out->bytes.env},
+        .pending.env = out->bytes.env};
 }
 
 void hdx_llvm_stacks_free(hdx_llvm_stacks *stacks)

@@ -88,11 +88,9 @@ hdx_status hdx_builder_add_context(hdx_builder *builder, const hdx_alloc_site *c
                         "a context without frames belongs to no function");
     uint32_t room[HDX_MAX_CHAINS];
     hdx_stack stack;
-    hdx_catalog *catalog = builder->catalog;
-    HDX_TRY(
-        hdx_catalog_add_stack(catalog, context->frames, context->frame_count, room, &stack, err));
-    HDX_TRY(hdx_catalog_add_calls_in(catalog, &stack, err));
-    return hdx_part_add_context(builder->part, &stack, &context->counters, err);
+    HDX_TRY(hdx_catalog_add_stack(builder->catalog, context->frames, context->frame_count, room,
+                                  &stack, err));
+    return hdx_part_add_stack(builder->part, &stack, &context->counters, err);
 }
 
 hdx_status hdx_builder_add_function(hdx_builder *builder, const hdx_function *function,

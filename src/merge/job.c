@@ -3,6 +3,7 @@
 #include "base/output.h"
 #include "native/native.h"
 #include "transform/combine.h"
+#include "transform/meter.h"
 #include "transform/prune.h"
 #include "yaml/yaml.h"
 
@@ -86,6 +87,10 @@ hdx_status hdx_job_new(const hdx_env *env, const hdx_merge_options *options, con
         status = hdx_collector_new(job->env, job->budget.spool, &job->collector, err);
     if (status == HDX_OK)
         status = hdx_pgo_collection_open(&job->counters, job->env, job->options.pgo, err);
+    job->archives.env = job->env;
+    job->archives.spool = job->budget.spool;
+    job->archives.keep = job->keep;
+    job->archives.may_fail_late = job->options.failure_mode == HDX_FAIL_IF_ANY;
     if (status == HDX_OK)
         return HDX_OK;
     *out = NULL;
@@ -98,6 +103,7 @@ hdx_status hdx_job_end(hdx_job *job, hdx_status status, hdx_error *err)
         return status;
     status = hdx_budget_explain(&job->budget, status, err);
     hdx_collector_free(job->collector);
+    hdx_archives_free(&job->archives);
     hdx_pgo_collection_close(&job->counters);
     hdx_free(&job->budget.callers, job->with_accesses);
     hdx_free(&job->budget.callers, job->without_accesses);
@@ -106,63 +112,53 @@ hdx_status hdx_job_end(hdx_job *job, hdx_status status, hdx_error *err)
     return status;
 }
 
+/* The collector takes the census on several threads. Archives pass it by, so with any of them it
+   is taken again, of the union. */
+static hdx_status join_archives(hdx_job *job, const hdx_u32_vec *chain_ids, hdx_source **source,
+                                hdx_error *err)
+{
+    job->census = (hdx_census){.thresholds = job->census.thresholds};
+    hdx_budget_update(&job->budget);
+    HDX_TRY(hdx_archives_unite(&job->archives, *source, chain_ids, source, err));
+    return hdx_meter(job->env, *source, (hdx_readings){.census = &job->census}, source, err);
+}
+
 hdx_status hdx_job_source(hdx_job *job, hdx_source **out, hdx_error *err)
 {
     hdx_collector *collector = job->collector;
+    hdx_u32_vec chain_ids = {0};
     job->collector = NULL;
     if (job->options.combine)
         hdx_collector_catalog(collector)->traits.flags |= HDX_TRAIT_COMBINED;
     hdx_collector_count_into(collector, &job->census);
+    hdx_collector_renumber_into(collector, &chain_ids);
     hdx_budget_update(&job->budget);
-    HDX_TRY(hdx_collector_finish(collector, job->budget.threads, out, err));
-    if (job->options.combine)
-        HDX_TRY(hdx_combine(job->env, *out, out, err));
-    return HDX_OK;
-}
-
-/* Counts the contexts that pass through it, and shows the progress. */
-typedef struct meter {
-    hdx_source base;
-    hdx_source *input; /* owned */
-    const hdx_job *job;
-    uint64_t count;
-    bool shows_progress;
-} meter;
-
-static hdx_status meter_next(hdx_source *source, const hdx_context **context, hdx_error *err)
-{
-    meter *self = (meter *)source;
-    HDX_TRY(hdx_source_next(self->input, context, err));
-    if (self->count++ % 16384 != 0)
-        return HDX_OK;
-    if (self->shows_progress)
-        hdx_progress(self->job->env, "writing", self->count, self->job->census.contexts);
-    return hdx_check_cancelled(self->job->env, err);
-}
-
-static void meter_close(hdx_source *source)
-{
-    hdx_source_close(((meter *)source)->input);
-}
-
-static meter meter_of(const hdx_job *job, hdx_source *input, bool shows_progress)
-{
-    return (meter){{input->catalog, meter_next, meter_close}, input, job, 0, shows_progress};
+    hdx_status status = hdx_collector_finish(collector, job->budget.threads, out, err);
+    job->expected_contexts = job->census.contexts + job->archives.context_count;
+    if (status == HDX_OK && job->archives.list.count)
+        status = join_archives(job, &chain_ids, out, err);
+    hdx_vec_free(job->env, &chain_ids);
+    if (status == HDX_OK && job->options.combine)
+        status = hdx_combine(job->env, *out, out, err);
+    return status;
 }
 
 /* Runs the rest of the pipeline into one of the two writers that consume a source. */
 static hdx_status write_source(hdx_job *job, hdx_format format, hdx_sink *sink, hdx_error *err)
 {
+    const hdx_env *env = job->env;
     hdx_source *source;
+    uint64_t whole = 0, kept = 0;
     HDX_TRY(hdx_job_source(job, &source, err));
-    meter whole = meter_of(job, source, true);
-    source = &whole.base;
-    if (job->options.prune)
-        HDX_TRY(
-            hdx_prune(job->env, source, job->budget.spool, job->options.thresholds, &source, err));
-    meter kept = meter_of(job, source, false);
+    HDX_TRY(hdx_meter(env, source,
+                      (hdx_readings){.count = &whole, .expected = &job->expected_contexts}, &source,
+                      err));
+    if (job->options.prune) {
+        HDX_TRY(hdx_prune(env, source, job->budget.spool, job->options.thresholds, &source, err));
+        HDX_TRY(hdx_meter(env, source, (hdx_readings){.count = &kept}, &source, err));
+    }
 
-    hdx_writing writing = {job->env, &kept.base, sink, job->budget.threads, 0, 0};
+    hdx_writing writing = {env, source, sink, job->budget.threads, 0, 0};
     const hdx_status status = format == HDX_FORMAT_LLVM
                                   ? hdx_llvm_write(&writing, job->budget.spool, &job->llvm, err)
                                   : hdx_native_write(&writing, err);
@@ -170,10 +166,10 @@ static hdx_status write_source(hdx_job *job, hdx_format format, hdx_sink *sink, 
     job->summary.version = writing.version;
     job->summary.runs = tallies[HDX_TALLY_RUNS];
     job->summary.unsymbolized_bytes = tallies[HDX_TALLY_UNSYMBOLIZED_BYTES];
-    job->summary.contexts = kept.count;
-    job->summary.pruned_contexts = whole.count - kept.count;
+    job->summary.contexts = job->options.prune ? kept : whole;
+    job->summary.pruned_contexts = whole - job->summary.contexts;
     job->summary.functions = writing.record_count;
-    hdx_source_close(&kept.base);
+    hdx_source_close(source);
     return status;
 }
 
@@ -211,8 +207,8 @@ static void warn_of_result(const hdx_job *job, const char *output, const hdx_tra
         hdx_warn(job->env, output, "prune at the threshold that the compile will use",
                  "clang takes a lifetime in whole seconds, and this is pruned at %g",
                  options->thresholds->cold_lifetime);
-    /* clang 16 tells what is cold by other counters. */
-    if (job->census.contexts && !job->census.cold_contexts && options->for_clang != 16 &&
+    if (job->census.contexts && !job->census.cold_contexts &&
+        hdx_clang_classifies_as_we_do(options->for_clang) &&
         !(traits->flags & HDX_TRAIT_NO_ACCESSES))
         hdx_warn(
             job->env, NULL,

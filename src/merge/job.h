@@ -4,6 +4,7 @@
 #include "collect/collector.h"
 #include "counters/collection.h"
 #include "input/inputs.h"
+#include "merge/archives.h"
 #include "raw/raw.h"
 #include "spool/budget.h"
 #include "llvm/write.h"
@@ -19,7 +20,9 @@ typedef struct hdx_job {
     bool is_for_reading; /* the result is only looked at, by a caller who knows its traits */
 
     hdx_collector *collector; /* until the source is taken */
+    hdx_archives archives;
     hdx_census census;
+    uint64_t expected_contexts; /* before combining and pruning */
     hdx_merge_summary summary;
 
     /* What the inputs have told. */
@@ -44,7 +47,7 @@ hdx_status hdx_job_end(hdx_job *job, hdx_status status, hdx_error *err);
 hdx_status hdx_job_load(hdx_job *job, const hdx_inputs *inputs, const hdx_file *opened,
                         hdx_format format, hdx_error *err);
 
-/* All that was committed: sorted, combined and pruned. The job must outlive it. */
+/* All that was committed: sorted and combined. The job must outlive it. */
 hdx_status hdx_job_source(hdx_job *job, hdx_source **out, hdx_error *err);
 
 /* Writes all that was committed to a scratch .hdx file, and opens that with the caller's hooks. */

@@ -1,18 +1,31 @@
-/* Reads a job's inputs, several at a time, each into a part of its own. */
+/* Reads a job's inputs, several at a time, each apart from the others until it is whole. */
 #include "merge/job.h"
 
 #include "base/parallel.h"
-#include "native/native.h"
-#include "raw/resolver.h"
+#include "raw/pending.h"
 #include "yaml/yaml.h"
 #include "llvm/layout.h"
 #include "llvm/read.h"
 
 enum {
-    MAX_OPEN_INPUTS = 64, /* each takes up to three descriptors, of as few as 256 */
-    MAX_SLICES = 32,
-    LEAST_SLICE_SIZE = 256 * HDX_KIB
+    MAX_OPEN_INPUTS = 64 /* each takes up to three descriptors, of as few as 256 */
 };
+
+/* One input on its way. */
+typedef struct load {
+    const hdx_input *input;
+    hdx_file file;
+    hdx_format format;
+    hdx_pgo_input *counters;
+    bool has_pgo_counters;
+
+    /* Its heap profile is one of these two. */
+    bool has_heap;
+    hdx_archive_input archive;
+    hdx_part *part;
+    hdx_raw_places places;
+    hdx_raw_facts raw;
+} load;
 
 typedef struct loading {
     hdx_job *job;
@@ -20,88 +33,58 @@ typedef struct loading {
     const hdx_file *opened;
     hdx_format opened_format;
     hdx_binaries binaries;
-    hdx_resolver *resolver;
+    hdx_pending_raw *pending;
     hdx_pgo_input *counters; /* one for each thread */
-    pthread_mutex_t lock;    /* for the job and the resolver */
+    pthread_mutex_t lock;    /* for the job and the pending inputs */
+
+    /* Once inputs do not fit into memory side by side, the rest are put off, to be read alone. */
+    atomic_bool is_crowded;
+    bool *is_done;
+    HDX_VEC(load) put_off; /* those that were open already: a pipe cannot be read twice */
 } loading;
 
-/* One input on its way. */
-typedef struct load {
-    const hdx_input *input;
-    hdx_file file;
-    hdx_format format;
-    hdx_part *part; /* NULL without a heap profile */
-    hdx_pgo_input *counters;
-    hdx_raw_places places;
-    hdx_raw_facts raw;
-    bool has_pgo_counters;
-} load;
-
-static hdx_status load_slices(const hdx_source *whole, unsigned count, hdx_part *part,
-                              hdx_error *err)
+static hdx_status fill_part(const loading *self, const hdx_env *env, load *one, hdx_error *err)
 {
-    hdx_source *slices[MAX_SLICES] = {0};
-    hdx_status status = HDX_OK;
-    for (unsigned i = 0; i < count && status == HDX_OK; i++)
-        status = hdx_native_slice(whole, i, count, &slices[i], err);
-    if (status == HDX_OK)
-        status = hdx_part_add_sources(part, slices, count, err);
-    for (unsigned i = 0; i < count; i++)
-        hdx_source_close(slices[i]);
-    return status;
-}
-
-/* Yesterday's archive may be most of the work, so among few inputs it gets several threads. */
-static unsigned slice_count(const loading *self, const hdx_file *file)
-{
-    const size_t threads = HDX_MIN(self->job->budget.threads, MAX_SLICES);
-    const size_t share = 1 + 2 * threads / self->inputs->list.count;
-    const size_t worthwhile = 1 + file->size / LEAST_SLICE_SIZE;
-    return (unsigned)HDX_MIN(threads, HDX_MIN(share, worthwhile));
-}
-
-static hdx_status load_native(const loading *self, const load *one, hdx_error *err)
-{
-    const hdx_env *env = self->job->env;
-    hdx_file own;
-    hdx_reader *reader;
-    hdx_source *whole;
-    HDX_TRY(hdx_file_share(env, &one->file, &own, err));
-    HDX_TRY(hdx_native_open(env, &own, NULL, &reader, err));
-    hdx_status status = hdx_native_source(reader, hdx_part_kept_fields(one->part), &whole, err);
-    if (status == HDX_OK) {
-        status = load_slices(whole, slice_count(self, &one->file), one->part, err);
-        hdx_source_close(whole);
-    }
-    hdx_reader_close(reader);
-    return status;
-}
-
-static hdx_status fill_part(const loading *self, load *one, hdx_error *err)
-{
-    const hdx_env *env = self->job->env;
     switch (one->format) {
     case HDX_FORMAT_RAW:
         return hdx_raw_load(env, &one->file, &self->binaries, one->part, &one->places, &one->raw,
                             err);
     case HDX_FORMAT_LLVM:
         return hdx_llvm_load(env, &one->file, one->part, err);
-    case HDX_FORMAT_YAML:
-        return hdx_yaml_load(env, &one->file, one->part, err);
     default:
-        return load_native(self, one, err);
+        return hdx_yaml_load(env, &one->file, one->part, err);
     }
 }
 
-static hdx_status look_inside(const hdx_job *job, load *one, bool *has_heap, hdx_error *err)
+static hdx_status read_heap(const loading *self, load *one, hdx_error *err)
+{
+    hdx_job *job = self->job;
+    const hdx_env *env = &job->budget.modest_env;
+    const uint64_t weight = one->input->weight;
+    if (one->format == HDX_FORMAT_HDX)
+        return hdx_archive_input_open(&job->archives, env, &one->file, weight, &one->archive, err);
+    HDX_TRY(hdx_part_new(env, job->budget.spool, job->keep, weight, &one->part, err));
+    HDX_TRY(fill_part(self, env, one, err));
+    return hdx_part_settle(one->part, err);
+}
+
+static void forget_heap(hdx_job *job, load *one)
+{
+    hdx_raw_places_free(job->env, &one->places);
+    hdx_archive_input_close(&job->archives, &one->archive);
+    hdx_part_free(one->part);
+    one->part = NULL;
+}
+
+static hdx_status look_inside(const hdx_job *job, load *one, hdx_error *err)
 {
     one->has_pgo_counters = one->format == HDX_FORMAT_PROFRAW || one->format == HDX_FORMAT_PROFTEXT;
-    *has_heap = !one->has_pgo_counters;
+    one->has_heap = !one->has_pgo_counters;
     if (one->format != HDX_FORMAT_LLVM)
         return HDX_OK;
     hdx_llvm_container container;
     HDX_TRY(hdx_llvm_read_container(job->env, &one->file, &container, err));
-    *has_heap = container.memprof;
+    one->has_heap = container.memprof;
     one->has_pgo_counters = container.has_pgo_counters || !container.memprof;
     return HDX_OK;
 }
@@ -130,19 +113,18 @@ static hdx_status read_counters(const loading *self, load *one, hdx_error *err)
 static hdx_status read_input(const loading *self, load *one, hdx_error *err)
 {
     const hdx_job *job = self->job;
-    one->format = self->opened_format;
-    HDX_TRY(self->opened ? hdx_file_share(job->env, self->opened, &one->file, err)
-                         : hdx_input_open(job->env, one->input, &one->file, &one->format, err));
-    bool has_heap;
-    HDX_TRY(look_inside(job, one, &has_heap, err));
+    if (self->opened && !one->file.name) {
+        one->format = self->opened_format;
+        HDX_TRY(hdx_file_share(job->env, self->opened, &one->file, err));
+    }
+    if (!one->file.name)
+        HDX_TRY(hdx_input_open(job->env, one->input, &one->file, &one->format, err));
+    HDX_TRY(look_inside(job, one, err));
+    if (one->has_heap)
+        HDX_TRY(hdx_error_blame(err, read_heap(self, one, err), one->file.name));
     if (one->has_pgo_counters)
         HDX_TRY(hdx_error_blame(err, read_counters(self, one, err), one->file.name));
-    if (!has_heap)
-        return HDX_OK;
-    HDX_TRY(
-        hdx_part_new(job->env, job->budget.spool, job->keep, one->input->weight, &one->part, err));
-    HDX_TRY(hdx_error_blame(err, fill_part(self, one, err), one->file.name));
-    return hdx_part_settle(one->part, err);
+    return HDX_OK;
 }
 
 static hdx_status check_traits(hdx_job *job, const char *name, const hdx_traits *traits,
@@ -188,16 +170,20 @@ static hdx_status commit(loading *self, load *one, hdx_error *err)
         HDX_TRY(commit_counters(job, one, err));
     job->summary.inputs++;
     job->input_bytes += one->file.size;
-    if (!one->part)
+    if (!one->has_heap)
         return HDX_OK;
-    HDX_TRY(check_traits(job, one->file.name, &hdx_part_catalog(one->part)->traits, err));
+    const hdx_catalog *catalog = one->part ? hdx_part_catalog(one->part) : &one->archive.catalog;
+    HDX_TRY(check_traits(job, one->file.name, &catalog->traits, err));
     job->heap_inputs++;
-    job->seen_fields |= hdx_part_seen_fields(one->part);
+    job->seen_fields |= one->part ? hdx_part_seen_fields(one->part) : catalog->fields_present;
+    if (one->format == HDX_FORMAT_HDX)
+        return hdx_archives_commit(&job->archives, &one->archive,
+                                   hdx_collector_catalog(job->collector), err);
     if (one->format != HDX_FORMAT_RAW)
         return hdx_collector_commit(job->collector, one->part, err);
     job->raw = one->raw;
     job->summary.raw_inputs++;
-    return hdx_resolver_add(self->resolver, one->file.name, one->part, &one->places, err);
+    return hdx_pending_raw_add(self->pending, one->file.name, one->part, &one->places, err);
 }
 
 static hdx_status skip_or_fail(hdx_job *job, const hdx_error *why, hdx_error *err)
@@ -220,23 +206,67 @@ static hdx_status reject_raw_input(void *context, const hdx_error *why, hdx_erro
     return skip_or_fail(job, why, err);
 }
 
+static hdx_status make_room(void *context, hdx_error *err)
+{
+    hdx_job *job = context;
+    HDX_TRY(hdx_archives_spill(&job->archives, err));
+    return hdx_collector_spill(job->collector, err);
+}
+
+static hdx_status put_off(loading *self, load *one, hdx_error *err)
+{
+    atomic_store(&self->is_crowded, true);
+    forget_heap(self->job, one);
+    HDX_TRY(hdx_vec_push(self->job->env, &self->put_off, *one, err));
+    one->file = (hdx_file){0};
+    return HDX_OK;
+}
+
+static hdx_status load_one(loading *self, load *one, hdx_error *err)
+{
+    hdx_job *job = self->job;
+    hdx_error why;
+    hdx_status status = read_input(self, one, &why);
+
+    (void)pthread_mutex_lock(&self->lock);
+    if (status == HDX_OK)
+        status = commit(self, one, err);
+    else if (status == HDX_ERR_MEMORY && hdx_budget_was_modest(&job->budget))
+        status = put_off(self, one, err);
+    else
+        status = skip_or_fail(job, &why, err);
+    (void)pthread_mutex_unlock(&self->lock);
+
+    forget_heap(job, one);
+    hdx_file_close(job->env, &one->file);
+    return status;
+}
+
 static hdx_status load_input(void *context, unsigned worker, size_t index, hdx_error *err)
 {
     loading *self = context;
-    hdx_job *job = self->job;
+    if (self->is_done[index] || atomic_load(&self->is_crowded))
+        return HDX_OK;
+    self->is_done[index] = true;
+    hdx_progress(self->job->env, "reading", index, self->inputs->list.count);
     load one = {.input = &self->inputs->list.items[index], .counters = &self->counters[worker]};
-    hdx_error why;
-    hdx_progress(job->env, "reading", index, self->inputs->list.count);
-    hdx_status status = read_input(self, &one, &why);
+    return load_one(self, &one, err);
+}
 
-    (void)pthread_mutex_lock(&self->lock);
-    status = status == HDX_OK ? commit(self, &one, err) : skip_or_fail(job, &why, err);
-    (void)pthread_mutex_unlock(&self->lock);
-
-    hdx_raw_places_free(job->env, &one.places);
-    hdx_part_free(one.part);
-    hdx_file_close(job->env, &one.file);
-    return status;
+static hdx_status load_side_by_side(loading *self, unsigned threads, hdx_error *err)
+{
+    hdx_budget *budget = &self->job->budget;
+    const size_t count = self->inputs->list.count;
+    hdx_budget_ask_modesty(budget, threads > 1 && count > 1);
+    const hdx_status status = hdx_parallel_for(&budget->env, threads, count, load_input, self, err);
+    hdx_budget_ask_modesty(budget, false);
+    if (status != HDX_OK || !atomic_exchange(&self->is_crowded, false))
+        return status;
+    HDX_TRY(make_room(self->job, err));
+    HDX_TRY(hdx_pending_raw_spill(self->pending, err));
+    for (size_t i = 0; i < self->put_off.count; i++)
+        HDX_TRY(load_one(self, &self->put_off.items[i], err));
+    return hdx_parallel_for(&budget->env, 1, count, load_input, self, err);
 }
 
 static hdx_status load_on_threads(loading *self, hdx_error *err)
@@ -244,12 +274,16 @@ static hdx_status load_on_threads(loading *self, hdx_error *err)
     const hdx_env *env = self->job->env;
     const unsigned threads = HDX_MIN(self->job->budget.threads, MAX_OPEN_INPUTS);
     self->counters = hdx_new_array(env, hdx_pgo_input, threads);
-    if (!self->counters)
-        return hdx_fail_memory(err);
-    const hdx_status status =
-        hdx_parallel_for(env, threads, self->inputs->list.count, load_input, self, err);
-    for (unsigned i = 0; i < threads; i++)
+    self->is_done = hdx_new_array(env, bool, self->inputs->list.count);
+    const hdx_status status = self->counters && self->is_done
+                                  ? load_side_by_side(self, threads, err)
+                                  : hdx_fail_memory(err);
+    for (unsigned i = 0; self->counters && i < threads; i++)
         hdx_pgo_input_free(&self->counters[i]);
+    for (size_t i = 0; i < self->put_off.count; i++)
+        hdx_file_close(env, &self->put_off.items[i].file);
+    hdx_vec_free(env, &self->put_off);
+    hdx_free(env, self->is_done);
     hdx_free(env, self->counters);
     return status;
 }
@@ -260,9 +294,14 @@ static hdx_status load_all(loading *self, hdx_error *err)
     const hdx_inputs *inputs = self->inputs;
     HDX_TRY(
         hdx_binaries_open(job->env, &inputs->binaries, &inputs->debug_dirs, &self->binaries, err));
-    HDX_TRY(hdx_resolver_new(job->env, &self->binaries, &job->budget, &self->resolver, err));
+    HDX_TRY(hdx_pending_raw_new(job->env, &self->binaries, &job->budget, &self->pending, err));
     HDX_TRY(load_on_threads(self, err));
-    HDX_TRY(hdx_resolver_finish(self->resolver, job->collector, reject_raw_input, job, err));
+    const hdx_raw_destination destination = {.collector = job->collector,
+                                             .wants_names = job->options.format != HDX_FORMAT_LLVM,
+                                             .context = job,
+                                             .reject = reject_raw_input,
+                                             .make_room = make_room};
+    HDX_TRY(hdx_pending_raw_finish(self->pending, &destination, err));
     if (job->summary.inputs == 0 && job->options.failure_mode != HDX_FAIL_NEVER)
         return hdx_fail(err, HDX_ERR_FORMAT, NULL, "%s",
                         inputs->list.count ? "no input could be read" : "there is no input");
@@ -274,7 +313,7 @@ hdx_status hdx_job_load(hdx_job *job, const hdx_inputs *inputs, const hdx_file *
 {
     loading self = {job, inputs, opened, format, .lock = PTHREAD_MUTEX_INITIALIZER};
     const hdx_status status = load_all(&self, err);
-    hdx_resolver_free(self.resolver);
+    hdx_pending_raw_free(self.pending);
     hdx_binaries_close(&self.binaries);
     return status;
 }

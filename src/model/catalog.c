@@ -104,49 +104,6 @@ hdx_status hdx_catalog_add_call_site(hdx_catalog *catalog, uint64_t function, ui
     return HDX_OK;
 }
 
-hdx_status hdx_catalog_add_calls_of(hdx_catalog *catalog, uint32_t chain, size_t first,
-                                    hdx_error *err)
-{
-    const hdx_chain frames = hdx_catalog_chain(catalog, chain);
-    for (size_t i = first; i < frames.length; i++) {
-        const uint64_t function = hdx_catalog_frame(catalog, frames.frames[i]).function;
-        HDX_TRY(hdx_catalog_add_call_site(catalog, function, chain, NULL, 0, err));
-    }
-    return HDX_OK;
-}
-
-/* Adding a chain moves the others, so the frames of `whole` are copied first. */
-static hdx_status add_calls_of_pieces(hdx_catalog *catalog, uint32_t whole, hdx_error *err)
-{
-    const hdx_chain chain = hdx_catalog_chain(catalog, whole);
-    uint32_t *frames = hdx_new_array(catalog->env, uint32_t, chain.length);
-    if (!frames)
-        return hdx_fail_memory(err);
-    memcpy(frames, chain.frames, chain.length * sizeof *frames);
-    hdx_status status = HDX_OK;
-    for (size_t start = 0, end = 1; end <= chain.length && status == HDX_OK; end++) {
-        if (end < chain.length && hdx_catalog_frame(catalog, frames[end - 1]).is_inline)
-            continue;
-        uint32_t piece;
-        status =
-            hdx_catalog_add_chain(catalog, (hdx_chain){frames + start, end - start}, &piece, err);
-        if (status == HDX_OK)
-            status = hdx_catalog_add_calls_of(catalog, piece, 0, err);
-        start = end;
-    }
-    hdx_free(catalog->env, frames);
-    return status;
-}
-
-hdx_status hdx_catalog_add_calls_in(hdx_catalog *catalog, const hdx_stack *stack, hdx_error *err)
-{
-    const bool is_full = stack->caller_count == HDX_MAX_CHAINS - 1;
-    HDX_TRY(hdx_catalog_add_calls_of(catalog, stack->site, 1, err));
-    for (uint32_t i = is_full; i < stack->caller_count; i++)
-        HDX_TRY(hdx_catalog_add_calls_of(catalog, stack->callers[i], 0, err));
-    return is_full ? add_calls_of_pieces(catalog, stack->callers[0], err) : HDX_OK;
-}
-
 hdx_status hdx_catalog_functions_of(const hdx_catalog *catalog, uint32_t chain,
                                     hdx_u64_vec *functions, hdx_error *err)
 {

@@ -152,14 +152,6 @@ hdx_status hdx_catalog_add_string(hdx_catalog *catalog, const char *text, uint32
 hdx_status hdx_catalog_add_call_site(hdx_catalog *catalog, uint64_t function, uint32_t chain,
                                      const uint64_t *callees, size_t callee_count, hdx_error *err);
 
-/* Makes `chain` a call site of the functions of its frames, from frame `first` outwards. A
-   profiler's stack does that for every frame but its innermost. */
-hdx_status hdx_catalog_add_calls_of(hdx_catalog *catalog, uint32_t chain, size_t first,
-                                    hdx_error *err);
-
-/* The same for all of a profiler's stack. A chain that took the rest of a deep one is cut again. */
-hdx_status hdx_catalog_add_calls_in(hdx_catalog *catalog, const hdx_stack *stack, hdx_error *err);
-
 /* Fills `functions` with the function of each frame of `chain`, in ascending order. */
 hdx_status hdx_catalog_functions_of(const hdx_catalog *catalog, uint32_t chain,
                                     hdx_u64_vec *functions, hdx_error *err);
@@ -180,10 +172,11 @@ hdx_status hdx_catalog_add_datum(hdx_catalog *catalog, hdx_datum datum, uint64_t
 hdx_status hdx_catalog_add_data_entry(hdx_catalog *catalog, const hdx_data_entry *entry,
                                       hdx_error *err);
 
-/* Adds all of `other`, with its counts and tallies multiplied by `weight`. `chain_ids` receives
-   the number here of each of its chains. */
-hdx_status hdx_catalog_absorb(hdx_catalog *catalog, const hdx_catalog *other, uint64_t weight,
-                              hdx_u32_vec *chain_ids, hdx_error *err);
+/* Moves in all of `other`, which has the same allocator, with its counts and tallies multiplied by
+   `weight`. `chain_ids` receives the number here of each of its chains. After any result, `other`
+   is empty. */
+hdx_status hdx_catalog_take(hdx_catalog *catalog, hdx_catalog *other, uint64_t weight,
+                            hdx_u32_vec *chain_ids, hdx_error *err);
 
 /* `chain_ids` receives the new number of each chain. After a failure the catalog can only be
    freed. */

@@ -182,26 +182,41 @@ static int compare_modules(hdx_bytes first, hdx_bytes second)
     return HDX_ORDER(a->path, b->path);
 }
 
+/* Of the members that begin with a GUID or another uint64_t. */
+static uint64_t first_word(hdx_bytes member)
+{
+    return *(const uint64_t *)(const void *)member.data;
+}
+
+static uint64_t outermost_frames(hdx_bytes chain)
+{
+    const uint32_t *frames = (const void *)chain.data;
+    const size_t length = chain.size / sizeof *frames;
+    return (uint64_t)(length ? frames[length - 1] : 0) << 32 |
+           (length > 1 ? frames[length - 2] : 0);
+}
+
 typedef struct set_rules {
     size_t offset; /* in hdx_catalog */
     renumber_fn renumber;
     hdx_set_order compare;
+    hdx_set_key key;
 } set_rules;
 
 /* A set comes after those that it refers to. */
 static const set_rules all_sets[] = {
-    {offsetof(hdx_catalog, frames), NULL, compare_frames},
-    {offsetof(hdx_catalog, chains), renumber_chain, compare_chains},
-    {offsetof(hdx_catalog, strings), NULL, hdx_bytes_compare},
-    {offsetof(hdx_catalog, calls), renumber_call, compare_calls},
-    {offsetof(hdx_catalog, bare_records), NULL, hdx_order_u64},
-    {offsetof(hdx_catalog, symbols), renumber_symbol, compare_symbols},
-    {offsetof(hdx_catalog, build_ids), renumber_string, compare_string_ids},
-    {offsetof(hdx_catalog, data), renumber_datum, compare_data},
-    {offsetof(hdx_catalog, data_locations), renumber_location, compare_locations},
-    {offsetof(hdx_catalog, timeline), renumber_sample, compare_samples},
-    {offsetof(hdx_catalog, namesakes), renumber_namesake, compare_namesakes},
-    {offsetof(hdx_catalog, module_paths), renumber_module, compare_modules},
+    {offsetof(hdx_catalog, frames), NULL, compare_frames, first_word},
+    {offsetof(hdx_catalog, chains), renumber_chain, compare_chains, outermost_frames},
+    {offsetof(hdx_catalog, strings), NULL, hdx_bytes_compare, NULL},
+    {offsetof(hdx_catalog, calls), renumber_call, compare_calls, first_word},
+    {offsetof(hdx_catalog, bare_records), NULL, hdx_order_u64, first_word},
+    {offsetof(hdx_catalog, symbols), renumber_symbol, compare_symbols, first_word},
+    {offsetof(hdx_catalog, build_ids), renumber_string, compare_string_ids, NULL},
+    {offsetof(hdx_catalog, data), renumber_datum, compare_data, NULL},
+    {offsetof(hdx_catalog, data_locations), renumber_location, compare_locations, NULL},
+    {offsetof(hdx_catalog, timeline), renumber_sample, compare_samples, NULL},
+    {offsetof(hdx_catalog, namesakes), renumber_namesake, compare_namesakes, first_word},
+    {offsetof(hdx_catalog, module_paths), renumber_module, compare_modules, NULL},
 };
 
 static hdx_set *set_of(hdx_catalog *catalog, const set_rules *rules)
@@ -243,11 +258,11 @@ static hdx_status sort_set(hdx_catalog *catalog, const set_rules *rules, renumbe
                            hdx_error *err)
 {
     hdx_set *set = set_of(catalog, rules);
-    for (size_t i = 0, start = 0; rules->renumber && i < set->ends.count; i++) {
-        rules->renumber(set->bytes.items + start, set->ends.items[i] - start, ids);
-        start = set->ends.items[i];
+    for (uint32_t i = 0; rules->renumber && i < hdx_set_count(set); i++) {
+        const hdx_bytes member = hdx_set_member(set, i);
+        rules->renumber((void *)member.data, member.size, ids);
     }
-    return hdx_set_sort(catalog->env, set, rules->compare, new_ids_of(ids, rules), err);
+    return hdx_set_sort(catalog->env, set, rules->compare, rules->key, new_ids_of(ids, rules), err);
 }
 
 hdx_status hdx_catalog_sort(hdx_catalog *catalog, hdx_u32_vec *chain_ids, hdx_error *err)
@@ -267,7 +282,7 @@ hdx_status hdx_catalog_sort(hdx_catalog *catalog, hdx_u32_vec *chain_ids, hdx_er
 
 hdx_status hdx_catalog_sort_calls(hdx_catalog *catalog, hdx_error *err)
 {
-    return hdx_set_sort(catalog->env, &catalog->calls, compare_calls, NULL, err);
+    return hdx_set_sort(catalog->env, &catalog->calls, compare_calls, first_word, NULL, err);
 }
 
 static hdx_status absorb_set(hdx_catalog *catalog, const hdx_catalog *other, const set_rules *rules,
@@ -313,8 +328,8 @@ static void absorb_traits(hdx_traits *traits, const hdx_traits *other, uint64_t 
                                                 hdx_saturating_multiply(other->tallies[i], weight));
 }
 
-hdx_status hdx_catalog_absorb(hdx_catalog *catalog, const hdx_catalog *other, uint64_t weight,
-                              hdx_u32_vec *chain_ids, hdx_error *err)
+static hdx_status absorb(hdx_catalog *catalog, const hdx_catalog *other, uint64_t weight,
+                         hdx_u32_vec *chain_ids, hdx_error *err)
 {
     renumbering ids = {.chains = chain_ids};
     hdx_u64_vec scratch = {0}; /* of words, to be aligned for any member */
@@ -328,4 +343,34 @@ hdx_status hdx_catalog_absorb(hdx_catalog *catalog, const hdx_catalog *other, ui
     hdx_vec_free(catalog->env, &scratch);
     renumbering_free(catalog->env, &ids);
     return status;
+}
+
+static bool has_members(hdx_catalog *catalog)
+{
+    for (size_t i = 0; i < HDX_COUNT_OF(all_sets); i++)
+        if (hdx_set_count(set_of(catalog, &all_sets[i])))
+            return true;
+    return false;
+}
+
+hdx_status hdx_catalog_take(hdx_catalog *catalog, hdx_catalog *other, uint64_t weight,
+                            hdx_u32_vec *chain_ids, hdx_error *err)
+{
+    if (has_members(catalog) || hdx_set_count(&other->data)) {
+        const hdx_status status = absorb(catalog, other, weight, chain_ids, err);
+        hdx_catalog_free(other);
+        return status;
+    }
+    for (size_t i = 0; i < HDX_COUNT_OF(all_sets); i++) {
+        const hdx_set empty = *set_of(catalog, &all_sets[i]);
+        *set_of(catalog, &all_sets[i]) = *set_of(other, &all_sets[i]);
+        *set_of(other, &all_sets[i]) = empty;
+    }
+    absorb_traits(&catalog->traits, &other->traits, weight);
+    hdx_catalog_free(other);
+    const uint32_t count = hdx_set_count(&catalog->chains);
+    HDX_TRY(hdx_vec_reserve(catalog->env, chain_ids, count, err));
+    for (chain_ids->count = 0; chain_ids->count < count; chain_ids->count++)
+        chain_ids->items[chain_ids->count] = (uint32_t)chain_ids->count;
+    return HDX_OK;
 }

@@ -5,6 +5,7 @@
    are read without checks. Equal counters pack to equal bytes. */
 #pragma once
 
+#include "base/buffer.h"
 #include "base/vec.h"
 #include "model/field.h"
 
@@ -24,6 +25,17 @@ static inline size_t hdx_packed_bound(const hdx_counters *counters)
 
 /* Packs the fields in `keep` and gives the end. */
 uint8_t *hdx_counters_pack(uint8_t *out, const hdx_counters *counters, uint32_t keep);
+
+/* The same in the room of `scratch`, where they stay until its next use. */
+static inline hdx_status hdx_counters_pack_into(hdx_buffer *scratch, const hdx_counters *counters,
+                                                uint32_t keep, hdx_bytes *packed, hdx_error *err)
+{
+    uint8_t *room = hdx_buffer_reserve(scratch, hdx_packed_bound(counters));
+    if (!room)
+        return hdx_fail_memory(err);
+    *packed = (hdx_bytes){room, (size_t)(hdx_counters_pack(room, counters, keep) - room)};
+    return HDX_OK;
+}
 
 static inline uint32_t hdx_packed_fields(hdx_bytes packed)
 {

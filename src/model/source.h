@@ -50,6 +50,15 @@ static inline void hdx_source_close(hdx_source *source)
         source->close(source);
 }
 
+/* The order of contexts as far as their sites and owners decide it. */
+static inline int hdx_compare_groups(const hdx_context *a, const hdx_context *b)
+{
+    if (a->is_explicit != b->is_explicit)
+        return a->is_explicit ? 1 : -1;
+    return a->owner != b->owner ? HDX_ORDER(a->owner, b->owner)
+                                : HDX_ORDER(a->stack.site, b->stack.site);
+}
+
 /* Remembers the stack of the context before, for a source that must work out `change` and `shared`
    by comparing. All zeros is a fresh one. */
 typedef struct hdx_trail {

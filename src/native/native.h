@@ -17,11 +17,11 @@ hdx_status hdx_native_open(const hdx_env *env, hdx_file *file, const hdx_reader_
 hdx_status hdx_native_source(const hdx_reader *reader, uint32_t keep, hdx_source **out,
                              hdx_error *err);
 
-/* Share `index` of `count` of the contexts of `whole`, a source from hdx_native_source(). It may be
-   empty. It borrows the catalog of `whole`, and each may be read by another thread. What only all
-   contexts together can show, such as their agreement with the records, is not checked. */
-hdx_status hdx_native_slice(const hdx_source *whole, size_t index, size_t count, hdx_source **out,
-                            hdx_error *err);
+uint64_t hdx_native_context_count(const hdx_reader *reader);
+
+/* Has a source from hdx_native_source() give up its catalog. It keeps only what it needs to
+   check the contexts. */
+hdx_status hdx_native_yield_catalog(hdx_source *source, hdx_catalog *catalog, hdx_error *err);
 
 /* As hdx_native_source(), for just what the records of `guids` hold, at a cost that follows those
    records and not the file. It has no names. GUIDs without a record are ignored. Ordinary contexts

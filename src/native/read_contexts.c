@@ -282,14 +282,6 @@ static hdx_status fill_window(hdx_decoder *self, hdx_error *err)
     return check_columns(self, err);
 }
 
-int hdx_compare_groups(const hdx_context *a, const hdx_context *b)
-{
-    if (a->is_explicit != b->is_explicit)
-        return a->is_explicit ? 1 : -1;
-    return a->owner != b->owner ? HDX_ORDER(a->owner, b->owner)
-                                : HDX_ORDER(a->stack.site, b->stack.site);
-}
-
 /* A group that runs over the end of a batch has a head in the next one too. It goes on there with
    a whole stack, which is compared with the last. */
 static hdx_status enter_group(hdx_decoder *self, hdx_error *err)
@@ -431,10 +423,6 @@ hdx_status hdx_decoder_pack(hdx_decoder *decoder, hdx_error *err)
     for (hdx_field field; (field = hdx_take_field(&rare));)
         counters.values[field] = decoder->window.values[field][decoder->next_row - 1];
     HDX_TRY(describe_counters(decoder, &counters, err));
-    uint8_t *room = hdx_buffer_reserve(&decoder->packed, hdx_packed_bound(&counters));
-    if (!room)
-        return hdx_fail_memory(err);
-    const uint8_t *end = hdx_counters_pack(room, &counters, HDX_FIELDS_EVERY);
-    decoder->context.counters = (hdx_bytes){room, (size_t)(end - room)};
-    return HDX_OK;
+    return hdx_counters_pack_into(&decoder->packed, &counters, HDX_FIELDS_EVERY,
+                                  &decoder->context.counters, err);
 }

@@ -53,6 +53,3 @@ hdx_status hdx_decoder_pack(hdx_decoder *decoder, hdx_error *err);
 
 /* The number of a batch's first context; past the last batch, the number of contexts. */
 hdx_status hdx_batch_start(hdx_pager *pager, uint64_t batch, uint64_t *start, hdx_error *err);
-
-/* The order of contexts as far as their sites and owners decide it. */
-int hdx_compare_groups(const hdx_context *a, const hdx_context *b);

@@ -7,20 +7,18 @@ void hdx_raw_places_free(const hdx_env *env, hdx_raw_places *places)
     *places = (hdx_raw_places){0};
 }
 
-hdx_status hdx_raw_places_absorb(const hdx_env *env, hdx_raw_places *places,
-                                 const hdx_raw_places *other, hdx_u32_vec *ids, hdx_error *err)
+hdx_status hdx_raw_places_absorb(const hdx_env *env, hdx_raw_places *places, hdx_raw_places *other,
+                                 hdx_u32_vec *ids, hdx_error *err)
 {
-    const uint32_t count = hdx_set_count(&other->places);
-    HDX_TRY(hdx_vec_reserve(env, ids, count, err));
+    const uint32_t count = hdx_set_count(&other->places), modules = hdx_set_count(&other->modules);
+    hdx_place *added = hdx_set_array(&other->places, hdx_place);
+    HDX_TRY(hdx_vec_reserve(env, ids, HDX_MAX(count, modules), err));
+    HDX_TRY(hdx_set_add_all(env, &places->modules, other->modules.bytes.items, sizeof(hdx_module),
+                            modules, ids->items, err));
+    for (uint32_t i = 0; i < count; i++)
+        added[i].module = ids->items[added[i].module];
+    HDX_TRY(hdx_set_add_all(env, &places->places, added, sizeof *added, count, ids->items, err));
     ids->count = count;
-    for (uint32_t i = 0; i < count; i++) {
-        hdx_place place = hdx_set_array(&other->places, hdx_place)[i];
-        const hdx_bytes module = hdx_set_member(&other->modules, (uint32_t)place.module);
-        uint32_t module_id;
-        HDX_TRY(hdx_set_add(env, &places->modules, module.data, module.size, &module_id, err));
-        place.module = module_id;
-        HDX_TRY(hdx_set_add(env, &places->places, &place, sizeof place, &ids->items[i], err));
-    }
     places->stray_addresses += other->stray_addresses;
     places->stacks += other->stacks;
     places->cut_stacks += other->cut_stacks;

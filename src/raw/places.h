@@ -2,9 +2,8 @@
    loaded. All zeros is an empty set. */
 #pragma once
 
-#include "base/set.h"
 #include "raw/dump.h"
-#include "symbolize/binaries.h"
+#include "resolve/places.h"
 
 #define HDX_NO_BINARY UINT64_MAX
 
@@ -14,11 +13,6 @@ typedef struct hdx_module {
     uint64_t build_id_length;
     uint8_t build_id[HDX_RAW_BUILD_ID_SIZE];
 } hdx_module;
-
-typedef struct hdx_place {
-    uint64_t module;
-    uint64_t address; /* in its ELF file */
-} hdx_place;
 
 typedef struct hdx_raw_places {
     hdx_set modules; /* hdx_module */
@@ -32,6 +26,7 @@ typedef struct hdx_raw_places {
 
 void hdx_raw_places_free(const hdx_env *env, hdx_raw_places *places);
 
-/* Adds all of `other`. `ids` receives the number here of each of its places. */
-hdx_status hdx_raw_places_absorb(const hdx_env *env, hdx_raw_places *places,
-                                 const hdx_raw_places *other, hdx_u32_vec *ids, hdx_error *err);
+/* Adds all of `other`, which can only be freed afterwards. `ids` receives the number here of each
+   of its places. */
+hdx_status hdx_raw_places_absorb(const hdx_env *env, hdx_raw_places *places, hdx_raw_places *other,
+                                 hdx_u32_vec *ids, hdx_error *err);

@@ -22,7 +22,7 @@ typedef struct hdx_raw_facts {
 bool hdx_raw_sniff(hdx_bytes head);
 
 /* Fills an empty part with stacks whose ids are those of `places`, which begins empty too. The part
-   then goes to a resolver, not to the collector. */
+   then waits in raw/pending.h for its addresses to be resolved. */
 hdx_status hdx_raw_load(const hdx_env *env, const hdx_file *file, const hdx_binaries *binaries,
                         hdx_part *part, hdx_raw_places *places, hdx_raw_facts *facts,
                         hdx_error *err);

@@ -31,7 +31,7 @@ static known_address *probe(known_address *table, unsigned bits, uint64_t addres
 
 static hdx_status grow(hdx_run *run, unsigned bits, hdx_error *err)
 {
-    known_address *table = hdx_new_array(run->env, known_address, (size_t)1 << bits);
+    known_address *table = hdx_new_table(run->env, (size_t)1 << bits, sizeof *table);
     if (!table)
         return hdx_fail_memory(err);
     for (size_t i = 0; run->known && i < (size_t)1 << run->slot_bits; i++)
@@ -50,6 +50,7 @@ hdx_status hdx_run_open(const hdx_env *env, hdx_part *part, hdx_raw_places *plac
                      .part = part,
                      .places = places,
                      .mappings = *mappings,
+                     .is_first = hdx_set_count(&places->places) == 0,
                      .program_start = mappings->items[0].start,
                      .program_end = mappings->items[0].end};
     *mappings = (hdx_mappings){0};
@@ -86,12 +87,15 @@ static hdx_status add_place(hdx_run *run, const hdx_mapping *mapping, uint64_t a
 {
     static const hdx_module nowhere = {.binary = HDX_NO_BINARY};
     const bool is_stray = !mapping || memcmp(&mapping->module, &nowhere, sizeof nowhere) == 0;
-    uint32_t module;
-    HDX_TRY(hdx_set_add(run->env, &run->places->modules, is_stray ? &nowhere : &mapping->module,
-                        sizeof nowhere, &module, err));
-    const hdx_place place = {module, is_stray ? 0 : address - mapping->bias};
+    if (is_stray || mapping != run->last_mapping)
+        HDX_TRY(hdx_set_add(run->env, &run->places->modules, is_stray ? &nowhere : &mapping->module,
+                            sizeof nowhere, &run->last_module, err));
+    run->last_mapping = mapping;
+    const hdx_place place = {run->last_module, is_stray ? 0 : address - mapping->bias};
     run->places->stray_addresses += is_stray;
-    return hdx_set_add(run->env, &run->places->places, &place, sizeof place, id, err);
+    return run->is_first && !is_stray
+               ? hdx_set_append(run->env, &run->places->places, &place, sizeof place, id, err)
+               : hdx_set_add(run->env, &run->places->places, &place, sizeof place, id, err);
 }
 
 __attribute__((noinline)) static hdx_status look_up(hdx_run *run, uint64_t address, uint32_t *place,

@@ -10,6 +10,9 @@ typedef struct hdx_run {
     hdx_part *part;
     hdx_raw_places *places;
     hdx_mappings mappings;
+    bool is_first; /* of its file, so that a new address is a new place */
+    const hdx_mapping *last_mapping;
+    uint32_t last_module;
 
     /* The place of each address met so far. Stacks are many and their addresses few, so this
        look-up is the hottest code of a merge. */

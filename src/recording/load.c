@@ -171,33 +171,18 @@ static hdx_counters counters_of(const hdx_totals *totals, uint32_t traits)
     return counters;
 }
 
-/* `is_caller` marks the chains whose call sites have all been added. */
-static hdx_status add_context(loader *self, hdx_part *part, uint32_t number, bool *is_caller,
-                              hdx_error *err)
-{
-    const hdx_bytes key = hdx_set_member(&self->contexts.keys, number);
-    const uint32_t *chains = (const uint32_t *)(const void *)key.data;
-    const uint32_t caller_count = (uint32_t)(key.size / sizeof *chains) - 1;
-    const hdx_stack stack = {chains[caller_count], caller_count, chains};
-    HDX_TRY(hdx_catalog_add_calls_of(self->catalog, stack.site, 1, err));
-    for (uint32_t i = 0; i < caller_count; i++) {
-        if (!is_caller[chains[i]])
-            HDX_TRY(hdx_catalog_add_calls_of(self->catalog, chains[i], 0, err));
-        is_caller[chains[i]] = true;
-    }
-    const hdx_counters counters =
-        counters_of(&self->contexts.totals.items[number], self->catalog->traits.flags);
-    return hdx_part_add_context(part, &stack, &counters, err);
-}
-
 static hdx_status add_contexts(loader *self, hdx_part *part, hdx_error *err)
 {
-    bool *is_caller = hdx_new_array(self->env, bool, hdx_set_count(&self->catalog->chains));
-    hdx_status status = is_caller ? HDX_OK : hdx_fail_memory(err);
-    for (uint32_t i = 0; i < self->contexts.totals.count && status == HDX_OK; i++)
-        status = add_context(self, part, i, is_caller, err);
-    hdx_free(self->env, is_caller);
-    return status;
+    for (uint32_t i = 0; i < self->contexts.totals.count; i++) {
+        const hdx_bytes key = hdx_set_member(&self->contexts.keys, i);
+        const uint32_t *chains = (const uint32_t *)(const void *)key.data;
+        const uint32_t caller_count = (uint32_t)(key.size / sizeof *chains) - 1;
+        const hdx_stack stack = {chains[caller_count], caller_count, chains};
+        const hdx_counters counters =
+            counters_of(&self->contexts.totals.items[i], self->catalog->traits.flags);
+        HDX_TRY(hdx_part_add_stack(part, &stack, &counters, err));
+    }
+    return HDX_OK;
 }
 
 static hdx_status gather(loader *self, const hdx_recording_lookup *lookup, hdx_error *err)

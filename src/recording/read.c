@@ -171,8 +171,8 @@ static hdx_status read_stack(session *self, hdx_scanner *in, uint32_t *stack, hd
     for (size_t i = 0; i < depth; i++) {
         const uint64_t frame = hdx_scan_u64(in);
         const uint32_t module = look_up(in, &self->modules, frame >> HDX_FRAME_ADDRESS_BITS);
-        const hdx_recorded_place place = {module == HDX_NO_ID ? 0 : module + 1,
-                                          frame & HDX_FRAME_ADDRESS_MASK};
+        const hdx_place place = {module == HDX_NO_ID ? 0 : module + 1,
+                                 frame & HDX_FRAME_ADDRESS_MASK};
         HDX_TRY(hdx_set_add(self->env, &self->recording->places, &place, sizeof place, &places[i],
                             err));
     }

@@ -4,7 +4,7 @@
 #include "base/file.h"
 #include "collect/part.h"
 #include "recording/layout.h"
-#include "symbolize/binaries.h"
+#include "resolve/places.h"
 
 #include <heapdex/record.h>
 
@@ -13,11 +13,6 @@ typedef struct hdx_ledger {
     hdx_set keys;
     HDX_VEC(hdx_totals) totals;
 } hdx_ledger;
-
-typedef struct hdx_recorded_place {
-    uint64_t module; /* a number in `modules` plus 1, or 0 */
-    uint64_t address;
-} hdx_recorded_place;
 
 typedef struct hdx_recorded_label {
     uint32_t parent; /* or HDX_NO_ID */
@@ -34,7 +29,7 @@ typedef struct hdx_recorded_context {
 typedef struct hdx_recording {
     const hdx_env *env;
     hdx_set modules;     /* each a hdx_module_entry, then a path with its NUL */
-    hdx_set places;      /* hdx_recorded_place */
+    hdx_set places;      /* hdx_place: a module counts from 1, and 0 is none */
     hdx_set stacks;      /* arrays of place numbers, innermost first */
     hdx_set texts;       /* each with its NUL */
     hdx_set labels;      /* hdx_recorded_label */

@@ -1,5 +1,4 @@
 /* Finds each module's file, and gives every recorded address a chain. */
-#include "symbolize/symbolize.h"
 #include "base/buffer.h"
 #include "recording/recording.h"
 
@@ -12,20 +11,16 @@ typedef struct module {
     const char *path;
 } module;
 
-typedef struct numbered_place {
-    hdx_recorded_place place;
-    uint32_t number;
-} numbered_place;
-
-/* The places of one module. */
-typedef struct batch {
+/* With the places of the module at hand. */
+typedef struct lookup_state {
+    const hdx_recording *recording;
     const hdx_recording_lookup *lookup;
     hdx_catalog *catalog;
     module module;
     const uint64_t *addresses;
     uint32_t *chains;
     size_t count;
-} batch;
+} lookup_state;
 
 hdx_status hdx_add_named_chain(hdx_catalog *catalog, hdx_function function, uint32_t *chain,
                                hdx_error *err)
@@ -46,8 +41,8 @@ static module module_of(const hdx_recording *recording, uint64_t number)
     return found;
 }
 
-static hdx_status look_up(const batch *self, const hdx_binaries *binaries, const hdx_binary *binary,
-                          hdx_error *err)
+static hdx_status look_up(const lookup_state *self, const hdx_binaries *binaries,
+                          const hdx_binary *binary, hdx_error *err)
 {
     const hdx_symbolize_options options = {.use_symbol_table = true};
     return hdx_symbolize(binaries, binary, &options, self->addresses, self->count, self->catalog,
@@ -64,7 +59,7 @@ static bool is_unchanged(const hdx_module_entry *entry, const hdx_binary *binary
                              entry->modified_at == hdx_nanoseconds(about->st_mtim));
 }
 
-static hdx_status look_up_at_path(const batch *self, hdx_error *err)
+static hdx_status look_up_at_path(const lookup_state *self, hdx_error *err)
 {
     char *path = (char *)self->module.path;
     struct stat about;
@@ -86,7 +81,7 @@ static hdx_status look_up_at_path(const batch *self, hdx_error *err)
 }
 
 /* What has no absolute path never was a file: the vDSO, or code outside all modules. */
-static hdx_status look_up_anywhere(const batch *self, hdx_error *err)
+static hdx_status look_up_anywhere(const lookup_state *self, hdx_error *err)
 {
     const hdx_binaries *given = self->lookup->given;
     const hdx_module_entry *entry = &self->module.entry;
@@ -97,7 +92,8 @@ static hdx_status look_up_anywhere(const batch *self, hdx_error *err)
     return is_file ? look_up_at_path(self, err) : HDX_NOT_FOUND;
 }
 
-static hdx_status name_by_address(const batch *self, size_t index, hdx_buffer *name, hdx_error *err)
+static hdx_status name_by_address(const lookup_state *self, size_t index, hdx_buffer *name,
+                                  hdx_error *err)
 {
     const module *owner = &self->module;
     const char *slash = strrchr(owner->path, '/');
@@ -112,8 +108,13 @@ static hdx_status name_by_address(const batch *self, size_t index, hdx_buffer *n
     return hdx_add_named_chain(self->catalog, function, &self->chains[index], err);
 }
 
-static hdx_status resolve_batch(const batch *self, hdx_error *err)
+static hdx_status answer(void *context, const hdx_question *question, hdx_error *err)
 {
+    lookup_state *self = context;
+    self->module = module_of(self->recording, question->module);
+    self->addresses = question->addresses;
+    self->chains = question->chains;
+    self->count = question->count;
     const hdx_env *env = self->catalog->env;
     hdx_error problem;
     const hdx_status looked_up = look_up_anywhere(self, &problem);
@@ -133,46 +134,10 @@ static hdx_status resolve_batch(const batch *self, hdx_error *err)
     return status;
 }
 
-static int compare_places(const void *left, const void *right)
-{
-    const hdx_recorded_place *a = left, *b = right;
-    return a->module != b->module ? HDX_ORDER(a->module, b->module)
-                                  : HDX_ORDER(a->address, b->address);
-}
-
-static numbered_place *sort_places(const hdx_recording *recording)
-{
-    const uint32_t count = hdx_set_count(&recording->places);
-    numbered_place *sorted = hdx_new_array(recording->env, numbered_place, count);
-    for (uint32_t i = 0; sorted && i < count; i++)
-        sorted[i] = (numbered_place){hdx_set_array(&recording->places, hdx_recorded_place)[i], i};
-    if (sorted)
-        hdx_sort_array(sorted, count, sizeof *sorted, compare_places);
-    return sorted;
-}
-
 hdx_status hdx_recording_symbolize(const hdx_recording *recording,
                                    const hdx_recording_lookup *lookup, hdx_catalog *catalog,
                                    uint32_t *chains, hdx_error *err)
 {
-    const hdx_env *env = recording->env;
-    const size_t total = hdx_set_count(&recording->places);
-    numbered_place *sorted = sort_places(recording);
-    uint64_t *addresses = hdx_new_array(env, uint64_t, total);
-    uint32_t *found = hdx_new_array(env, uint32_t, total);
-    hdx_status status = sorted && addresses && found ? HDX_OK : hdx_fail_memory(err);
-    for (size_t first = 0; first < total && status == HDX_OK;) {
-        const uint64_t number = sorted[first].place.module;
-        batch next = {lookup, catalog, module_of(recording, number), addresses, found, 0};
-        for (size_t i = first; i < total && sorted[i].place.module == number; i++)
-            addresses[next.count++] = sorted[i].place.address;
-        hdx_progress(env, "symbolizing", first, total);
-        status = resolve_batch(&next, err);
-        for (size_t i = 0; i < next.count; i++)
-            chains[sorted[first++].number] = found[i];
-    }
-    hdx_free(env, sorted);
-    hdx_free(env, addresses);
-    hdx_free(env, found);
-    return status;
+    lookup_state self = {.recording = recording, .lookup = lookup, .catalog = catalog};
+    return hdx_resolve_places(recording->env, &recording->places, NULL, answer, &self, chains, err);
 }

@@ -14,6 +14,10 @@
 /* Smaller allocations are covered by the reserves. */
 #define GUARDED_SIZE (HDX_MIB / 2)
 #define MARGIN (2 * HDX_MIB)
+#define PAGE (4 * HDX_KIB) /* or a part of one */
+
+/* What a thread takes of the address space: its stack, and an arena while malloc() aligns it. */
+#define THREAD_ADDRESS_SPACE (136 * HDX_MIB)
 
 static uint64_t less_or_zero(uint64_t amount, uint64_t taken)
 {
@@ -29,35 +33,86 @@ static void share_out(hdx_budget *budget, uint64_t resident)
     hdx_spool_set_budget(budget->spool, less_or_zero(budget->limit, others + reserves) / 7 * 4);
 }
 
+/* Threads beyond the first may take half of what is left. */
+static void fit_threads(hdx_budget *budget, uint64_t resident)
+{
+    const uint64_t others = less_or_zero(resident, hdx_spool_resident(budget->spool));
+    const uint64_t room = less_or_zero(budget->limit, others + FIXED_RESERVE + THREAD_RESERVE);
+    budget->threads = (unsigned)HDX_MIN(budget->threads, 1 + room / (2 * THREAD_RESERVE));
+}
+
 void hdx_budget_update(hdx_budget *budget)
 {
-    share_out(budget, hdx_resident_size());
+    const uint64_t resident = hdx_resident_size();
+    fit_threads(budget, resident);
+    share_out(budget, resident);
 }
 
-static bool has_room_for(hdx_budget *budget, uint64_t size)
+/* The other threads go on filling their buffers meanwhile. */
+static bool has_room_for(const hdx_budget *budget, uint64_t size, uint64_t limit)
 {
-    if (hdx_resident_size() + size + MARGIN > budget->limit)
+    const uint64_t needed = size + MARGIN + (budget->threads - 1) * HDX_MIB;
+    if (hdx_resident_size() + needed > limit)
         hdx_release_memory();
-    return hdx_resident_size() + size + MARGIN <= budget->limit;
+    return hdx_resident_size() + needed <= limit;
 }
 
-static void *guard(void *context, void *block, size_t size)
+/* The pages become resident at once, so that the next allocation is judged with them. */
+static void *allocate_within(hdx_budget *budget, void *block, size_t size, bool is_modest)
 {
-    hdx_budget *budget = context;
+    /* What grows does so by half, and so large a block moves without being copied. */
+    const size_t extra = block ? size / 3 : size;
+    const uint64_t spooled = hdx_spool_resident(budget->spool);
+    if (is_modest && budget->modest_limit &&
+        !has_room_for(budget, extra, HDX_MIN(budget->modest_limit + spooled, budget->limit))) {
+        atomic_store(&budget->was_modest, true);
+        return NULL;
+    }
+    if (budget->is_strict && !has_room_for(budget, extra, budget->limit)) {
+        atomic_store(&budget->refused, hdx_resident_size() + extra);
+        return NULL;
+    }
+    volatile uint8_t *bytes = hdx_realloc(&budget->callers, block, size);
+    for (size_t at = size - extra; bytes && budget->is_strict && at < size; at += PAGE)
+        bytes[at] = bytes[at];
+    share_out(budget, hdx_resident_size());
+    return (void *)bytes;
+}
+
+static void *allocate(hdx_budget *budget, void *block, size_t size, bool is_modest)
+{
     if (size == 0) {
         hdx_free(&budget->callers, block);
         return NULL;
     }
-    /* What grows does so by half, and so large a block moves without being copied. */
-    const uint64_t extra = block ? size / 3 : size;
-    if (size >= GUARDED_SIZE && budget->is_strict) {
-        if (!has_room_for(budget, extra)) {
-            atomic_store(&budget->refused, hdx_resident_size() + extra);
-            return NULL;
-        }
-        share_out(budget, hdx_resident_size() + extra);
-    }
-    return hdx_realloc(&budget->callers, block, size);
+    if (size < GUARDED_SIZE || !budget->spool)
+        return hdx_realloc(&budget->callers, block, size);
+    (void)pthread_mutex_lock(&budget->guard_lock);
+    block = allocate_within(budget, block, size, is_modest);
+    (void)pthread_mutex_unlock(&budget->guard_lock);
+    return block;
+}
+
+static void *guard(void *budget, void *block, size_t size)
+{
+    return allocate(budget, block, size, false);
+}
+
+static void *guard_modestly(void *budget, void *block, size_t size)
+{
+    return allocate(budget, block, size, true);
+}
+
+void hdx_budget_ask_modesty(hdx_budget *budget, bool is_asked)
+{
+    const uint64_t resident = hdx_resident_size();
+    budget->modest_limit = is_asked ? resident + less_or_zero(budget->limit, resident) / 2 : 0;
+    atomic_store(&budget->was_modest, false);
+}
+
+bool hdx_budget_was_modest(const hdx_budget *budget)
+{
+    return atomic_load(&budget->was_modest);
 }
 
 static bool is_cancelled(void *context)
@@ -120,17 +175,18 @@ hdx_status hdx_budget_open(hdx_budget *budget, const hdx_env *env, uint64_t limi
                                    .temp_dir = env->temp_dir},
                            .callers = *env,
                            .lock = PTHREAD_MUTEX_INITIALIZER,
+                           .guard_lock = PTHREAD_MUTEX_INITIALIZER,
                            .limit = limit ? limit : hdx_available_memory() / 2,
                            .is_strict = limit != 0};
     const uint64_t least = resident + FIXED_RESERVE + THREAD_RESERVE;
     if (budget->is_strict && limit < least)
         return refuse(budget, least, NULL, "a merge", err);
-    /* Threads beyond the first may take half of what is left. */
-    const uint64_t affordable = 1 + less_or_zero(budget->limit, least) / (2 * THREAD_RESERVE);
-    threads = threads ? threads : hdx_core_count();
-    budget->threads = (unsigned)HDX_MIN(threads, affordable);
+    budget->modest_env = budget->env;
+    budget->modest_env.reallocate = guard_modestly;
+    budget->threads = (unsigned)HDX_MIN(threads ? threads : hdx_core_count(),
+                                        1 + hdx_address_space_left() / 4 / THREAD_ADDRESS_SPACE);
     HDX_TRY(hdx_spool_new(&budget->env, 0, &budget->spool, err));
-    share_out(budget, resident);
+    hdx_budget_update(budget);
     return HDX_OK;
 }
 

@@ -61,16 +61,26 @@ hdx_batch hdx_batch_open(hdx_sorter *sorter)
 
 static hdx_bytes item_of(const hdx_batch *batch, size_t index)
 {
-    const hdx_sort_entry *entry = &batch->entries.items[HDX_MIN(index, batch->entries.count - 1)];
-    return (hdx_bytes){batch->items.data + entry->offset, entry->size};
+    return hdx_batch_item(batch, HDX_MIN(index, batch->entries.count - 1));
+}
+
+static hdx_status sort_entries(hdx_batch *batch, hdx_error *err)
+{
+    hdx_put_u64(&batch->items, 0);
+    _Static_assert(HDX_SORT_SLACK <= sizeof(uint64_t), "that is the slack");
+    HDX_TRY(hdx_buffer_check(&batch->items, err));
+    hdx_sort_entries(batch->items.data, batch->entries.items, batch->entries.count);
+    return HDX_OK;
+}
+
+hdx_status hdx_batch_sort_here(hdx_batch *batch, hdx_error *err)
+{
+    return batch->last_item.data ? HDX_NOT_FOUND : sort_entries(batch, err);
 }
 
 static hdx_status sort_batch(hdx_batch *batch, hdx_error *err)
 {
-    hdx_put_zeros(&batch->items, HDX_SORT_SLACK);
-    HDX_TRY(hdx_buffer_check(&batch->items, err));
-    hdx_sort_entries(batch->items.data, batch->entries.items, batch->entries.count);
-
+    HDX_TRY(sort_entries(batch, err));
     hdx_bytes previous = hdx_buffer_bytes(&batch->last_item);
     if (hdx_bytes_compare(item_of(batch, 0), previous) < 0) {
         HDX_TRY(end_run(batch->sorter, &batch->run, &batch->pending, HDX_OK, err));
@@ -87,7 +97,7 @@ static hdx_status sort_batch(hdx_batch *batch, hdx_error *err)
     batch->last_item.size = 0;
     if (hdx_buffer_reserve(&batch->last_item, previous.size + HDX_SORT_SLACK))
         hdx_put_bytes(&batch->last_item, previous.data, previous.size);
-    batch->items.size = batch->entries.count = 0;
+    hdx_batch_clear(batch);
     return hdx_buffer_check(&batch->last_item, err);
 }
 

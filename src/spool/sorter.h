@@ -36,5 +36,20 @@ hdx_status hdx_batch_end_item(hdx_batch *batch, hdx_error *err);
    all zeros, which can be closed again, and gives the overall result. */
 hdx_status hdx_batch_close(hdx_batch *batch, hdx_status status, hdx_error *err);
 
+/* If all that was added is still in the batch, sorts it there, for hdx_batch_item(). Else it gives
+   HDX_NOT_FOUND. */
+hdx_status hdx_batch_sort_here(hdx_batch *batch, hdx_error *err);
+
+static inline hdx_bytes hdx_batch_item(const hdx_batch *batch, size_t index)
+{
+    const hdx_sort_entry *entry = &batch->entries.items[index];
+    return (hdx_bytes){batch->items.data + entry->offset, entry->size};
+}
+
+static inline void hdx_batch_clear(hdx_batch *batch)
+{
+    batch->items.size = batch->entries.count = 0;
+}
+
 /* Gives an item that is valid until the next call, or HDX_END. Close all batches first. */
 hdx_status hdx_sorter_next(hdx_sorter *sorter, hdx_sorted_item *item, hdx_error *err);

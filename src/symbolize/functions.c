@@ -143,10 +143,9 @@ hdx_status hdx_functions_finish(hdx_functions *functions, hdx_source_files *file
     return hdx_buffer_check(&functions->texts, err);
 }
 
-hdx_status hdx_functions_store(const hdx_functions *functions, const hdx_binary *binary,
+hdx_status hdx_functions_store(const hdx_functions *functions, hdx_build_id build_id,
                                hdx_catalog *catalog, hdx_error *err)
 {
-    const hdx_build_id build_id = {binary->build_id, binary->build_id_length};
     const char *texts = (const char *)functions->texts.data;
     hdx_symbol symbol = {0};
     for (size_t i = 0; i < functions->list.count; i++) {

@@ -43,7 +43,7 @@ hdx_status hdx_functions_add_symbol(const hdx_env *env, hdx_functions *functions
 /* Looks up the paths, while the units are still open. Nothing can be added afterwards. */
 hdx_status hdx_functions_finish(hdx_functions *functions, hdx_source_files *files, hdx_error *err);
 
-hdx_status hdx_functions_store(const hdx_functions *functions, const hdx_binary *binary,
+hdx_status hdx_functions_store(const hdx_functions *functions, hdx_build_id build_id,
                                hdx_catalog *catalog, hdx_error *err);
 
 void hdx_functions_free(const hdx_env *env, hdx_functions *functions);

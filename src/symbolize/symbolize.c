@@ -110,7 +110,11 @@ static hdx_status check_names(const symbolizer *self, hdx_error *err)
 /* Units hand their results over in order, whichever thread was first. */
 static hdx_status gather(symbolizer *self, hdx_unit *unit, hdx_error *err)
 {
-    HDX_TRY(hdx_functions_store(&unit->functions, self->binary, self->catalog, err));
+    const hdx_build_id build_id = {self->binary->build_id, self->binary->build_id_length};
+    if (!self->options->omits_names)
+        HDX_TRY(hdx_functions_store(&unit->functions, build_id, self->catalog, err));
+    else if (unit->functions.list.count)
+        HDX_TRY(hdx_catalog_add_build_id(self->catalog, build_id, NULL, err));
     for (size_t i = 0, first = 0; i < unit->targets.count; i++) {
         const hdx_target *target = &unit->targets.items[i];
         uint32_t *chain = &self->chains[target->index];

@@ -15,6 +15,8 @@ typedef struct hdx_symbolize_options {
        no error. */
     bool use_symbol_table;
 
+    bool omits_names; /* the catalog gets only frames and the build id */
+
     /* What the symbolizer may add to the resident size, or 0 for any amount. With less than it
        needs, it fails with HDX_ERR_LIMIT and stores the need in `*memory_needed`. */
     uint64_t memory_budget;

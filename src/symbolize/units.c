@@ -32,28 +32,36 @@ static hdx_status try_unit(finder *self, uint64_t offset, hdx_error *err)
     return has_any ? hdx_vec_push(self->reader->env, &units->list, found, err) : HDX_OK;
 }
 
-static int compare_targets(const void *left, const void *right)
+/* Sorts the targets by unit, and leaves out the units that lost all theirs to others. */
+static hdx_status deal(const hdx_env *env, hdx_targets targets, hdx_units *units, hdx_error *err)
 {
-    const hdx_target *a = left, *b = right;
-    const int order = HDX_ORDER(a->owner, b->owner);
-    return order ? order : HDX_ORDER(a->address, b->address);
-}
-
-/* Leaves out the units that lost all their targets to others. */
-static void deal(hdx_targets targets, hdx_units *units)
-{
-    hdx_vec_sort(&targets, compare_targets);
-    size_t kept = 0;
-    for (size_t first = 0, end = 0; first < targets.count; first = end) {
-        const uint32_t owner = targets.items[first].owner;
-        while (end < targets.count && targets.items[end].owner == owner)
-            end++;
-        if (owner == HDX_NO_ID)
-            break;
-        units->list.items[kept] = units->list.items[owner];
-        units->list.items[kept++].targets = (hdx_targets){&targets.items[first], end - first};
+    hdx_target *unsorted = hdx_alloc(env, targets.count * sizeof *unsorted);
+    if (!unsorted)
+        return hdx_fail_memory(err);
+    memcpy(unsorted, targets.items, targets.count * sizeof *unsorted);
+    hdx_unit *list = units->list.items;
+    for (size_t i = 0; i < targets.count; i++)
+        if (unsorted[i].owner != HDX_NO_ID)
+            list[unsorted[i].owner].targets.count++;
+    hdx_targets rest = {targets.items, 0};
+    for (size_t i = 0; i < units->list.count; i++) {
+        const size_t count = list[i].targets.count;
+        list[i].targets = rest;
+        rest.items += count;
     }
+    for (size_t i = 0; i < targets.count; i++) {
+        hdx_targets *share =
+            unsorted[i].owner == HDX_NO_ID ? &rest : &list[unsorted[i].owner].targets;
+        share->items[share->count++] = unsorted[i];
+    }
+    hdx_free(env, unsorted);
+
+    size_t kept = 0;
+    for (size_t i = 0; i < units->list.count; i++)
+        if (list[i].targets.count)
+            list[kept++] = list[i];
     units->list.count = kept;
+    return HDX_OK;
 }
 
 hdx_status hdx_units_find(const hdx_debug_info *info, hdx_dwarf_reader *reader, hdx_targets targets,
@@ -69,9 +77,7 @@ hdx_status hdx_units_find(const hdx_debug_info *info, hdx_dwarf_reader *reader, 
     for (size_t i = offsets->count; i-- > 0 && status == HDX_OK;)
         status = try_unit(&self, offsets->items[i], err);
     hdx_buffer_free(&self.name);
-    if (status == HDX_OK)
-        deal(targets, units);
-    return status;
+    return status == HDX_OK ? deal(reader->env, targets, units, err) : status;
 }
 
 void hdx_unit_free(const hdx_env *env, hdx_unit *unit)

@@ -1,6 +1,6 @@
 #include "table/generator.h"
 
-#include "spool/pour.h"
+#include "spool/tape_copy.h"
 
 enum {
     MAX_DOUBLINGS = 4, /* of the usual number of buckets, to split one that is too full */
@@ -125,7 +125,7 @@ static hdx_status write_directory(generator *table, uint64_t *directory, hdx_err
     hdx_put_u64(&out->bytes, table->bucket_count);
     hdx_put_u64(&out->bytes, table->items->count);
     if (table->spool)
-        HDX_TRY(hdx_tape_pour(table->spool, &table->earlier_offsets, out, err));
+        HDX_TRY(hdx_tape_copy(table->spool, &table->earlier_offsets, out, err));
     return hdx_sink_write(out, hdx_buffer_bytes(&table->offsets), err);
 }
 

@@ -52,13 +52,8 @@ static hdx_status next_context(hdx_source *source, const hdx_context **out, hdx_
 
     hdx_counters total;
     HDX_TRY(fold_stack(self, &total, err));
-    uint8_t *room = hdx_buffer_reserve(&self->packed, hdx_packed_bound(&total));
-    if (!room)
-        return hdx_fail_memory(err);
-    const uint8_t *end = hdx_counters_pack(room, &total, HDX_FIELDS_EVERY);
-    context->counters = (hdx_bytes){room, (size_t)(end - room)};
     *out = context;
-    return HDX_OK;
+    return hdx_counters_pack_into(&self->packed, &total, HDX_FIELDS_EVERY, &context->counters, err);
 }
 
 static void close_source(hdx_source *source)

@@ -1,6 +1,6 @@
 #include "transform/prune.h"
 
-#include "transform/prune_reel.h"
+#include "spool/context_tape.h"
 #include "transform/prune_trie.h"
 
 /* The largest context of one class among equal stacks. */
@@ -18,9 +18,9 @@ typedef struct pruner {
     champion champions[HDX_HOT]; /* in the order in which they came */
     size_t champion_count;
 
-    hdx_reel candidates;   /* the champions of all stacks */
-    uint8_t *site_classes; /* a mask for each chain */
-    uint8_t *kept;         /* a bit for each candidate */
+    hdx_context_tape candidates; /* the champions of all stacks */
+    uint8_t *site_classes;       /* a mask for each chain */
+    uint8_t *kept;               /* a bit for each candidate */
     hdx_places places;
     hdx_trie *trie;
 } pruner;
@@ -30,7 +30,7 @@ typedef struct pruned_source {
     const hdx_env *env;
     hdx_source *input;
     hdx_catalog catalog; /* borrows the contents of the input's */
-    hdx_reel contexts;
+    hdx_context_tape contexts;
 } pruned_source;
 
 /* Sees the counters as clang will: at LLVM's widths, and with zeros for those that are absent. */
@@ -72,7 +72,7 @@ static hdx_status end_stack(pruner *self, hdx_error *err)
         const champion *winner = &self->champions[i];
         context.counters = hdx_buffer_bytes(&winner->counters);
         self->site_classes[context.stack.site] |= HDX_CLASS_BIT(winner->hotness);
-        HDX_TRY(hdx_reel_put(&self->candidates, context, winner->hotness, err));
+        HDX_TRY(hdx_context_tape_put(&self->candidates, context, (uint8_t)winner->hotness, err));
     }
     self->champion_count = 0;
     return HDX_OK;
@@ -102,9 +102,11 @@ static hdx_status fill_trie(pruner *self, hdx_error *err)
     hdx_candidate candidate = {0};
     uint64_t group_count = 0;
     const hdx_context *context;
-    hdx_status status = hdx_reel_rewind(&self->candidates, false, err);
-    while (status == HDX_OK && (status = hdx_reel_next(&self->candidates, &context,
-                                                       &candidate.hotness, err)) == HDX_OK) {
+    uint8_t mark;
+    hdx_status status = hdx_context_tape_rewind(&self->candidates, false, err);
+    while (status == HDX_OK &&
+           (status = hdx_context_tape_next(&self->candidates, &context, &mark, err)) == HDX_OK) {
+        candidate.hotness = mark;
         const bool is_first = context->change == HDX_NEW_GROUP;
         const bool is_mixed =
             self->site_classes[context->stack.site] != HDX_CLASS_BIT(candidate.hotness);
@@ -133,19 +135,19 @@ static hdx_status choose(pruner *self, const hdx_catalog *catalog, hdx_error *er
 
 static hdx_status copy_kept(pruner *self, pruned_source *result, hdx_error *err)
 {
-    HDX_TRY(hdx_reel_rewind(&self->candidates, true, err));
+    HDX_TRY(hdx_context_tape_rewind(&self->candidates, true, err));
     for (uint64_t number = 0; number < self->candidates.count; number++) {
         const hdx_context *context;
-        hdx_hotness hotness;
-        HDX_TRY(hdx_reel_next(&self->candidates, &context, &hotness, err));
+        uint8_t hotness;
+        HDX_TRY(hdx_context_tape_next(&self->candidates, &context, &hotness, err));
         if (!hdx_is_kept(self->kept, number))
             continue;
         const uint32_t fields = hdx_packed_fields(context->counters);
         result->catalog.fields_present |= fields;
         result->catalog.fields_absent |= HDX_FIELDS_EVERY & ~fields;
-        HDX_TRY(hdx_reel_put(&result->contexts, *context, hotness, err));
+        HDX_TRY(hdx_context_tape_put(&result->contexts, *context, hotness, err));
     }
-    return hdx_reel_rewind(&result->contexts, true, err);
+    return hdx_context_tape_rewind(&result->contexts, true, err);
 }
 
 static void free_pruner(pruner *self)
@@ -154,7 +156,7 @@ static void free_pruner(pruner *self)
     hdx_places_free(&self->places);
     hdx_free(self->env, self->kept);
     hdx_free(self->env, self->site_classes);
-    hdx_reel_free(&self->candidates);
+    hdx_context_tape_free(&self->candidates);
     for (size_t i = 0; i < HDX_COUNT_OF(self->champions); i++)
         hdx_buffer_free(&self->champions[i].counters);
     hdx_free(self->env, self);
@@ -186,14 +188,14 @@ static hdx_status fill_source(pruned_source *result, hdx_error *err)
 
 static hdx_status next_context(hdx_source *source, const hdx_context **context, hdx_error *err)
 {
-    hdx_hotness hotness;
-    return hdx_reel_next(&((pruned_source *)source)->contexts, context, &hotness, err);
+    uint8_t hotness;
+    return hdx_context_tape_next(&((pruned_source *)source)->contexts, context, &hotness, err);
 }
 
 static void close_source(hdx_source *source)
 {
     pruned_source *self = (pruned_source *)source;
-    hdx_reel_free(&self->contexts);
+    hdx_context_tape_free(&self->contexts);
     hdx_source_close(self->input);
     hdx_free(self->env, self);
 }
@@ -244,9 +246,10 @@ bool hdx_pruning_covers(const hdx_traits *traits, const hdx_thresholds *threshol
 
 hdx_status hdx_pruning_suit_clang(hdx_thresholds *thresholds, uint32_t release, hdx_error *err)
 {
-    if (release == 16)
+    if (!hdx_clang_classifies_as_we_do(release))
         return hdx_fail(err, HDX_ERR_USAGE, NULL,
-                        "cannot prune for clang 16, which tells what is cold by other counters");
+                        "cannot prune for clang %u, which tells what is cold by other counters",
+                        (unsigned)release);
     if (release >= 17 && release <= 19)
         thresholds->use_hot_hints = true; /* they have no way to turn them off */
     return HDX_OK;

@@ -27,3 +27,9 @@ bool hdx_pruning_covers(const hdx_traits *traits, const hdx_thresholds *threshol
 
 /* Fits thresholds to a release of clang, or to none for 0, or refuses to prune for it. */
 hdx_status hdx_pruning_suit_clang(hdx_thresholds *thresholds, uint32_t release, hdx_error *err);
+
+/* The oldest release that we write for tells what is cold by other counters. 0 is the newest. */
+static inline bool hdx_clang_classifies_as_we_do(uint32_t release)
+{
+    return release != HDX_OLDEST_CLANG;
+}

@@ -90,7 +90,7 @@ Test(set, numbers_members_by_arrival_and_then_by_order)
         assert_quietly(id == i % 10000);
     }
     hdx_u32_vec new_ids = {0};
-    assert_ok(hdx_set_sort(&plain, &set, hdx_bytes_compare, &new_ids, &test_error));
+    assert_ok(hdx_set_sort(&plain, &set, hdx_bytes_compare, NULL, &new_ids, &test_error));
     for (uint32_t i = 0; i < 10000; i++)
         assert_quietly(new_ids.items[i] == 9999 - i &&
                        hdx_load_key64(hdx_set_member(&set, i).data) == i);
@@ -136,7 +136,7 @@ Test(set, needs_no_table_until_a_key_comes_out_of_turn)
 
         hdx_set_expect(&set, hdx_order_u64);
         cr_assert_eq(find_number(&set, 2), count);
-        assert_ok(hdx_set_sort(&plain, &set, hdx_order_u64, NULL, &test_error));
+        assert_ok(hdx_set_sort(&plain, &set, hdx_order_u64, NULL, NULL, &test_error));
         cr_assert_null(set.slots);
         cr_assert_eq(find_number(&set, 2), 1);
         hdx_set_free(&plain, &set);

@@ -65,7 +65,8 @@ static void add_contexts(uint64_t sites, uint64_t each)
         make_frames(i / each, i % each, frames);
         assert_ok(hdx_catalog_add_stack(catalog, frames, 2 + CALLERS, room, &stack, &test_error));
         assert_ok(hdx_part_add_context(part, &stack, &counters, &test_error));
-        assert_ok(hdx_catalog_add_calls_of(catalog, stack.site, 1, &test_error));
+        assert_ok(hdx_catalog_add_call_site(catalog, frames[1].function, stack.site, NULL, 0,
+                                            &test_error));
     }
 }
 

@@ -92,32 +92,6 @@ Test(native, a_source_tells_how_each_context_differs_from_the_last)
     hdx_buffer_free(&file);
 }
 
-Test(native, slices_together_give_the_contexts_of_the_whole)
-{
-    hdx_buffer file = random_profile_file(7, 40, NULL, NULL);
-    reshape_hdx(&file, tiny_blocks);
-    hdx_reader *reader = open_hdx(&file, NULL);
-    for (size_t count = 1; count < 30; count += 4) {
-        hdx_source *whole, *slice;
-        const hdx_context *expected, *context;
-        assert_ok(hdx_native_source(reader, HDX_FIELDS_ALL, &whole, &test_error));
-        for (size_t index = 0; index < count; index++) {
-            assert_ok(hdx_native_slice(whole, index, count, &slice, &test_error));
-            while (hdx_source_next(slice, &context, &test_error) == HDX_OK) {
-                assert_ok(hdx_source_next(whole, &expected, &test_error));
-                assert_quietly(context->stack.site == expected->stack.site &&
-                               context->stack.caller_count == expected->stack.caller_count);
-                assert_quietly(hdx_bytes_compare(context->counters, expected->counters) == 0);
-            }
-            hdx_source_close(slice);
-        }
-        assert_status(hdx_source_next(whole, &expected, &test_error), HDX_END);
-        hdx_source_close(whole);
-    }
-    hdx_reader_close(reader);
-    hdx_buffer_free(&file);
-}
-
 static void assert_same_field(const hdx_counters *one, const hdx_counters *all, unsigned field)
 {
     assert_quietly(one->fields == (all->fields & HDX_FIELD_BIT(field)));

@@ -1,6 +1,6 @@
-#include "spool/pour.h"
+#include "spool/tape_copy.h"
 
-static hdx_status pour_blocks(hdx_tape_reader *reader, hdx_sink *out, hdx_error *err)
+static hdx_status copy_blocks(hdx_tape_reader *reader, hdx_sink *out, hdx_error *err)
 {
     hdx_bytes block;
     hdx_status status;
@@ -9,10 +9,10 @@ static hdx_status pour_blocks(hdx_tape_reader *reader, hdx_sink *out, hdx_error 
     return hdx_ended(status);
 }
 
-hdx_status hdx_tape_pour(hdx_spool *spool, const hdx_tape *tape, hdx_sink *out, hdx_error *err)
+hdx_status hdx_tape_copy(hdx_spool *spool, const hdx_tape *tape, hdx_sink *out, hdx_error *err)
 {
     hdx_tape_reader reader = hdx_tape_read(spool, tape);
-    const hdx_status status = pour_blocks(&reader, out, err);
+    const hdx_status status = copy_blocks(&reader, out, err);
     hdx_tape_reader_close(&reader);
     return status;
 }

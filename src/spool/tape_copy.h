@@ -5,4 +5,4 @@
 #include "spool/spool.h"
 
 /* Appends all of a tape to `out`, and leaves the tape as it is. */
-hdx_status hdx_tape_pour(hdx_spool *spool, const hdx_tape *tape, hdx_sink *out, hdx_error *err);
+hdx_status hdx_tape_copy(hdx_spool *spool, const hdx_tape *tape, hdx_sink *out, hdx_error *err);
