@@ -6,12 +6,15 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#define RESERVE_STEP (4 * HDX_MIB)
+
 /* Bytes go to the first of these that is open: the replacement, the scratch file, the stream. */
 struct hdx_output {
     const hdx_env *env;
     hdx_sink sink;
     hdx_destination destination;
     hdx_replacement replacement;
+    uint64_t reserved; /* bytes of the replacement that have their blocks */
     int scratch_fd;
     int stream_fd; /* unless the destination has a `write` function */
 };
@@ -25,6 +28,16 @@ static hdx_status write_stream(hdx_output *output, hdx_bytes data, hdx_error *er
     return code ? hdx_fail_system(err, code, to->path, "write") : HDX_OK;
 }
 
+/* A file system finds blocks for a large file more cheaply in advance. If it cannot, writing will
+   tell. */
+static void reserve(hdx_output *output, uint64_t end)
+{
+    if (end < RESERVE_STEP || end < output->reserved)
+        return;
+    (void)fallocate(output->replacement.fd, FALLOC_FL_KEEP_SIZE, (off_t)end, RESERVE_STEP);
+    output->reserved = end + RESERVE_STEP;
+}
+
 static hdx_status write_at(void *context, uint64_t offset, hdx_bytes data, hdx_error *err)
 {
     hdx_output *output = context;
@@ -33,6 +46,8 @@ static hdx_status write_at(void *context, uint64_t offset, hdx_bytes data, hdx_e
         return write_stream(output, data, err);
     const int fd = replaces ? output->replacement.fd : output->scratch_fd;
     const int code = hdx_write_all(fd, offset, data.data, data.size);
+    if (replaces && code == 0)
+        reserve(output, offset + data.size);
     if (code == 0)
         return HDX_OK;
     if (replaces)
@@ -118,6 +133,8 @@ static hdx_status copy_scratch_to_stream(hdx_output *output, hdx_error *err)
 static hdx_status commit(hdx_output *output, hdx_error *err)
 {
     HDX_TRY(hdx_sink_flush(&output->sink, err));
+    if (output->reserved && ftruncate(output->replacement.fd, (off_t)output->sink.flushed) != 0)
+        return hdx_fail_system(err, errno, output->destination.path, "write");
     if (output->replacement.fd >= 0)
         return hdx_replacement_commit(&output->replacement, err);
     return output->scratch_fd >= 0 ? copy_scratch_to_stream(output, err) : HDX_OK;

@@ -80,6 +80,12 @@ static inline uint64_t hdx_scan_left(const hdx_scanner *in)
 void hdx_scan_seek(hdx_scanner *in, uint64_t offset);
 void hdx_scan_skip(hdx_scanner *in, uint64_t size);
 
+/* The bytes that can be read without a refill, for a hot loop that then skips what it took. */
+static inline hdx_bytes hdx_scan_at_hand(const hdx_scanner *in)
+{
+    return (hdx_bytes){in->at, (size_t)(in->end - in->at)};
+}
+
 const uint8_t *hdx_scan_refill(hdx_scanner *in, size_t size);
 
 /* The next `size` bytes, valid until the next read; NULL after a failure, and maybe for 0 bytes. */

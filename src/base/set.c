@@ -11,7 +11,7 @@ typedef struct hdx_set_slot {
 } slot;
 
 /* Leaves the numbers above it free for markers such as HDX_NO_ID. */
-#define MAX_MEMBERS (UINT32_C(1) << 31)
+#define MAX_MEMBERS ((UINT32_C(1) << 31) - 1)
 
 /* So many keys are hashed at a time, so that their slots come from memory side by side. */
 #define AHEAD 16

@@ -19,9 +19,23 @@ hdx_status hdx_sink_flush(hdx_sink *sink, hdx_error *err)
     return HDX_OK;
 }
 
+/* File systems take whole, aligned stretches with a third less work. */
+hdx_status hdx_sink_flush_stretches(hdx_sink *sink, hdx_error *err)
+{
+    hdx_buffer *bytes = &sink->bytes;
+    HDX_TRY(hdx_buffer_check(bytes, err));
+    if (!sink->write)
+        return HDX_OK;
+    const size_t rest = hdx_sink_offset(sink) % HDX_SINK_BUFFER_SIZE;
+    HDX_TRY(pass_on(sink, (hdx_bytes){bytes->data, bytes->size - rest}, err));
+    memmove(bytes->data, bytes->data + bytes->size - rest, rest);
+    bytes->size = rest;
+    return HDX_OK;
+}
+
 hdx_status hdx_sink_write(hdx_sink *sink, hdx_bytes data, hdx_error *err)
 {
-    if (sink->write && data.size >= HDX_SINK_BUFFER_SIZE / 4) {
+    if (sink->write && data.size >= HDX_SINK_BUFFER_SIZE) {
         HDX_TRY(hdx_sink_flush(sink, err));
         return pass_on(sink, data, err);
     }

@@ -28,12 +28,14 @@ static inline uint64_t hdx_sink_offset(const hdx_sink *sink)
 /* Passes on what is buffered, and reports any failure so far, or cancellation. */
 hdx_status hdx_sink_flush(hdx_sink *sink, hdx_error *err);
 
-/* Flushes if the buffer is full. */
+hdx_status hdx_sink_flush_stretches(hdx_sink *sink, hdx_error *err);
+
+/* Flushes most of the buffer if it is full. */
 static inline hdx_status hdx_sink_drain(hdx_sink *sink, hdx_error *err)
 {
     if (sink->bytes.size < HDX_SINK_BUFFER_SIZE && !sink->bytes.failed)
         return HDX_OK;
-    return hdx_sink_flush(sink, err);
+    return hdx_sink_flush_stretches(sink, err);
 }
 
 /* Appends bytes, without copying them if they are many. */

@@ -105,8 +105,8 @@ typedef struct worker {
     char padding[64]; /* threads must not share a cache line */
     hdx_batch batch;
     hdx_u32_vec ranks;
-    size_t id_map; /* that of `ranks`, plus one */
-    bool *seen;    /* four arrays, by rank: see keying_of() */
+    size_t id_map;  /* that of `ranks`, plus one */
+    uint8_t *roles; /* two arrays, by rank: see keying_of() */
     uint32_t fields_present, fields_absent;
     hdx_census kept;
     uint64_t lost_contexts, lost_bytes;
@@ -125,12 +125,11 @@ static size_t rank_count(const sorting *self)
     return self->chain_ids.count + 1;
 }
 
-/* Stacks that bring no call sites mark a second pair of arrays, which nobody reads. */
+/* Stacks that bring no call sites mark a second array, which nobody reads. */
 static hdx_keying keying_of(const sorting *self, const worker *me, bool brings_calls)
 {
-    bool *seen = me->seen + (brings_calls ? 0 : 2 * rank_count(self));
-    return (hdx_keying){hdx_rank_width(&self->collector->catalog), me->ranks.items, seen,
-                        seen + rank_count(self)};
+    return (hdx_keying){hdx_rank_width(&self->collector->catalog), me->ranks.items,
+                        me->roles + (brings_calls ? 0 : rank_count(self))};
 }
 
 static hdx_status load_ranks(const sorting *self, worker *me, size_t id_map, hdx_error *err)
@@ -142,7 +141,8 @@ static hdx_status load_ranks(const sorting *self, worker *me, size_t id_map, hdx
                          &me->ranks, err));
     for (size_t i = 0; i < me->ranks.count; i++) {
         const uint32_t chain = me->ranks.items[i];
-        me->ranks.items[i] = chain < self->chain_ids.count ? self->chain_ids.items[chain] + 1 : 0;
+        me->ranks.items[i] =
+            chain < self->chain_ids.count ? (self->chain_ids.items[chain] + 1) | HDX_UNMET : 0;
     }
     me->id_map = id_map + 1;
     return HDX_OK;
@@ -209,8 +209,8 @@ static hdx_status hire_workers(sorting *self, unsigned count, hdx_error *err)
         me->batch = hdx_batch_open(self->sorter);
         me->kept.thresholds =
             collector->census ? collector->census->thresholds : hdx_default_thresholds();
-        me->seen = hdx_new_array(collector->env, bool, 4 * rank_count(self));
-        if (!me->seen)
+        me->roles = hdx_new_array(collector->env, uint8_t, 2 * rank_count(self));
+        if (!me->roles)
             return hdx_fail_memory(err);
     }
     return HDX_OK;
@@ -221,7 +221,7 @@ static void add_to(uint64_t *total, uint64_t amount)
     *total = hdx_saturating_add(*total, amount);
 }
 
-static void take_findings(const sorting *self, const worker *from, uint8_t *roles)
+static void take_findings(const sorting *self, const worker *from)
 {
     hdx_catalog *catalog = &self->collector->catalog;
     catalog->fields_present |= from->fields_present;
@@ -234,24 +234,8 @@ static void take_findings(const sorting *self, const worker *from, uint8_t *role
         add_to(&census->cold_contexts, from->kept.cold_contexts);
         add_to(&census->bytes, from->kept.bytes);
     }
-    const hdx_keying met = keying_of(self, from, true);
-    for (uint32_t rank = 1; rank < rank_count(self); rank++)
-        roles[rank - 1] |=
-            (uint8_t)(met.is_site[rank] * HDX_ROLE_SITE | met.is_caller[rank] * HDX_ROLE_CALLER);
-}
-
-static hdx_status take_all_findings(const sorting *self, hdx_error *err)
-{
-    hdx_catalog *catalog = &self->collector->catalog;
-    const size_t count = hdx_set_count(&catalog->chains);
-    uint8_t *roles = hdx_new_array(catalog->env, uint8_t, count);
-    if (!roles)
-        return hdx_fail_memory(err);
-    for (unsigned i = 0; i < self->worker_count; i++)
-        take_findings(self, &self->workers[i], roles);
-    const hdx_status status = hdx_derive_call_sites(catalog, roles, count, err);
-    hdx_free(catalog->env, roles);
-    return status;
+    for (size_t rank = 0; rank < rank_count(self); rank++)
+        self->workers[0].roles[rank] |= from->roles[rank];
 }
 
 static hdx_status sort_all(sorting *self, unsigned threads, hdx_error *err)
@@ -265,7 +249,10 @@ static hdx_status sort_all(sorting *self, unsigned threads, hdx_error *err)
     HDX_TRY(hire_workers(self, threads, err));
     HDX_TRY(hdx_parallel_for(env, threads, jobs, key_piece, self, err));
     HDX_TRY(hdx_parallel_for(env, threads, threads, close_batch, self, err));
-    return take_all_findings(self, err);
+    for (unsigned i = 0; i < threads; i++)
+        take_findings(self, &self->workers[i]);
+    return hdx_derive_call_sites(&collector->catalog, self->workers[0].roles + 1,
+                                 hdx_set_count(&collector->catalog.chains), err);
 }
 
 hdx_status hdx_collector_finish(hdx_collector *collector, unsigned threads, hdx_source **out,
@@ -277,7 +264,7 @@ hdx_status hdx_collector_finish(hdx_collector *collector, unsigned threads, hdx_
     for (unsigned i = 0; i < self.worker_count; i++) {
         (void)hdx_batch_close(&self.workers[i].batch, status, NULL);
         hdx_vec_free(collector->env, &self.workers[i].ranks);
-        hdx_free(collector->env, self.workers[i].seen);
+        hdx_free(collector->env, self.workers[i].roles);
     }
     hdx_free(collector->env, self.workers);
     if (collector->chain_ids)

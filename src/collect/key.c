@@ -1,5 +1,7 @@
 #include "collect/key.h"
 
+#include "model/call_sites.h"
+
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 
 enum {
@@ -20,27 +22,34 @@ ALWAYS_INLINE uint32_t load_rank(const uint8_t *at, size_t width)
     return width == 2 ? __builtin_bswap16(hdx_load_u16(at)) : __builtin_bswap32(hdx_load_u32(at));
 }
 
+ALWAYS_INLINE uint32_t *rank_at(hdx_keying keying, const uint8_t *ids, size_t id_width, size_t i)
+{
+    const uint8_t *id = ids + i * id_width;
+    return &keying.ranks[id_width == 2 ? hdx_load_u16(id) : hdx_load_u32(id)];
+}
+
 /* Writes the site, the callers and the end mark. Gives the end, or NULL if no chain is left. */
-ALWAYS_INLINE uint8_t *store_stack(uint8_t *site, hdx_keying keying, size_t width,
+ALWAYS_INLINE uint8_t *store_stack(uint8_t *out, hdx_keying keying, size_t width,
                                    const uint8_t *ids, size_t id_width, size_t count)
 {
-    uint8_t *out = site + width;
-    uint32_t innermost = 0;
-    for (const uint8_t *end = ids + count * id_width; ids < end; ids += id_width) {
-        const uint32_t rank = keying.ranks[id_width == 2 ? hdx_load_u16(ids) : hdx_load_u32(ids)];
-        if (rank == 0)
-            continue;
-        keying.is_caller[innermost] = true;
-        innermost = rank;
-        store_rank(out, width, rank);
-        out += width;
-    }
-    if (innermost == 0)
+    uint32_t site = 0, all = 0;
+    while (count > 0 && site == 0)
+        site = *rank_at(keying, ids, id_width, --count) & ~HDX_UNMET;
+    if (site == 0)
         return NULL;
-    keying.is_site[innermost] = true;
-    store_rank(site, width, innermost);
-    store_rank(out - width, width, 0);
-    return out;
+    keying.roles[site] |= HDX_ROLE_SITE;
+    store_rank(out, width, site);
+    out += width;
+    for (size_t i = 0; i < count; i++) {
+        const uint32_t rank = *rank_at(keying, ids, id_width, i);
+        all |= rank;
+        store_rank(out, width, rank & ~HDX_UNMET);
+        out += rank ? width : 0;
+    }
+    for (size_t i = 0; all & HDX_UNMET && i < count; i++)
+        keying.roles[*rank_at(keying, ids, id_width, i) &= ~HDX_UNMET] |= HDX_ROLE_CALLER;
+    store_rank(out, width, 0);
+    return out + width;
 }
 
 bool hdx_put_key(hdx_buffer *out, const hdx_keying *keying, const hdx_staged_context *context)

@@ -13,12 +13,14 @@ static inline size_t hdx_rank_width(const hdx_catalog *catalog)
     return hdx_set_count(&catalog->chains) <= UINT16_MAX ? 2 : 4;
 }
 
+/* Set in a rank until its id has been met as a caller. */
+#define HDX_UNMET (UINT32_C(1) << 31)
+
 /* Turns the contexts of one part into keys. */
 typedef struct hdx_keying {
     size_t rank_width;
-    const uint32_t *ranks; /* of each staged id; a rank of 0 drops out of the stack */
-    bool *is_site;         /* by rank: set for each chain that is met as a site */
-    bool *is_caller;       /* and as a caller */
+    uint32_t *ranks; /* of each staged id; a rank of 0 drops out of the stack */
+    uint8_t *roles;  /* by rank: see model/call_sites.h */
 } hdx_keying;
 
 /* Appends the key of `context`. Gives false, and appends nothing, if its stack drops out whole. */

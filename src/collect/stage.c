@@ -6,7 +6,8 @@ enum {
     IS_EXPLICIT = 1,
     IS_WIDE = 2,
     FLAG_BITS = 2,
-    BLOCKS_PER_TAPE = 32
+    BLOCKS_PER_TAPE = 32,
+    GROUP = 8
 };
 
 void hdx_staged_free(const hdx_env *env, hdx_spool *spool, hdx_staged *staged)
@@ -38,15 +39,33 @@ static hdx_status flush(hdx_stage *stage, hdx_error *err)
     return hdx_tape_flush(stage->spool, &tapes->items[tapes->count - 1], &stage->pending, err);
 }
 
+/* Compilers vectorize a loop of a fixed length. Gives the bits of all ids. */
+static inline uint32_t store_narrow_group(uint8_t *restrict out, const uint32_t *restrict ids)
+{
+    uint16_t narrow[GROUP];
+    uint32_t all = 0;
+    for (size_t i = 0; i < GROUP; i++) {
+        narrow[i] = htole16((uint16_t)ids[i]);
+        all |= ids[i];
+    }
+    memcpy(out, narrow, sizeof narrow);
+    return all;
+}
+
 /* Gives the end, or NULL if an id needs more than 16 bits. */
 static uint8_t *store_narrow_ids(uint8_t *restrict out, const hdx_stack *stack)
 {
     const uint32_t *restrict callers = stack->callers;
     const size_t count = stack->caller_count;
     uint32_t all = stack->site;
-    for (size_t i = 0; i < count; i++) {
-        hdx_store_u16(out + 2 * i, (uint16_t)callers[i]);
-        all |= callers[i];
+    size_t i = 0;
+    for (; i + GROUP <= count; i += GROUP)
+        all |= store_narrow_group(out + 2 * i, callers + i);
+    if (i && i < count)
+        all |= store_narrow_group(out + 2 * (count - GROUP), callers + count - GROUP);
+    for (size_t k = 0; !i && k < count; k++) {
+        hdx_store_u16(out + 2 * k, (uint16_t)callers[k]);
+        all |= callers[k];
     }
     hdx_store_u16(out + 2 * count, (uint16_t)stack->site);
     return all <= UINT16_MAX ? out + 2 * (count + 1) : NULL;

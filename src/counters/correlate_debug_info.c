@@ -14,7 +14,7 @@ enum {
 
 /* What is known of the variable that the walk is inside of. */
 typedef struct variable {
-    uint64_t depth;
+    int64_t depth;
     hdx_dwarf_value location, name, hash, counter_count;
 } variable;
 
@@ -109,7 +109,7 @@ static hdx_status search_entries(search *self, hdx_error *err)
         } else if (walk->least_depth > found.depth) {
             HDX_TRY(annotate(self, &found, err));
         } else {
-            found.depth = UINT64_MAX; /* it has ended */
+            found.depth = INT64_MAX; /* it has ended */
         }
     }
     return status == HDX_END ? add_variable(self, &found, err) : status;

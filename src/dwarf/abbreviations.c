@@ -97,12 +97,27 @@ static hdx_status fail_limit(const hdx_scanner *in, int limit, const char *what,
                     what);
 }
 
+static void add_to_layout(hdx_dwarf_abbreviation *entry, int size)
+{
+    uint8_t *fixed = entry->has_varint ? &entry->after : &entry->before;
+    if (size >= 0 && *fixed + size <= UINT8_MAX) {
+        *fixed += (uint8_t)size;
+    } else if (!entry->has_varint &&
+               (size == HDX_DWARF_VARINT || size == HDX_DWARF_VARINT_LENGTH)) {
+        entry->has_varint = true;
+        entry->has_block = size == HDX_DWARF_VARINT_LENGTH;
+    } else {
+        entry->is_plain = false;
+    }
+}
+
 static hdx_status read_one(hdx_dwarf_abbreviations *table, hdx_scanner *in,
                            hdx_dwarf_abbreviation *entry, hdx_error *err)
 {
     const uint64_t tag = hdx_scan_varint(in);
     *entry = (hdx_dwarf_abbreviation){.first_field = (uint32_t)table->fields.count,
-                                      .has_children = hdx_scan_u8(in)};
+                                      .has_children = hdx_scan_u8(in),
+                                      .is_plain = true};
     for (;;) {
         const uint64_t name = hdx_scan_varint(in), form = hdx_scan_varint(in);
         if (!name && !form)
@@ -114,7 +129,7 @@ static hdx_status read_one(hdx_dwarf_abbreviations *table, hdx_scanner *in,
             field.implicit_value = hdx_dwarf_scan_signed(in);
         HDX_TRY(hdx_vec_push(table->cache->env, &table->fields, field, err));
         entry->attributes |= 1u << field.attribute;
-        entry->size = entry->size < 0 || field.form.size < 0 ? -1 : entry->size + field.form.size;
+        add_to_layout(entry, field.form.size);
     }
     entry->kinds = kinds_of(tag, entry);
     return HDX_OK;
@@ -124,6 +139,9 @@ hdx_status hdx_dwarf_read_abbreviations(hdx_dwarf_abbreviations *table, uint64_t
                                         hdx_error *err)
 {
     hdx_scanner *in = hdx_dwarf_at(table->cache, HDX_DEBUG_ABBREV, table->unread);
+    if (table->by_code.count == 0) /* code 0 ends a list of children */
+        HDX_TRY(hdx_vec_push(table->cache->env, &table->by_code,
+                             (hdx_dwarf_abbreviation){.is_plain = true}, err));
     for (uint64_t next = 0; next != code || !code;) {
         next = hdx_scan_varint(in);
         if (!hdx_scan_require(in, next != 0, "an entry has an unknown abbreviation"))

@@ -55,10 +55,14 @@ typedef struct hdx_dwarf_field {
 typedef struct hdx_dwarf_abbreviation {
     uint32_t first_field;
     uint32_t attributes; /* a bit for each */
-    int32_t size;        /* of all values; negative if it varies */
     uint16_t field_count;
     uint8_t kinds;
     bool has_children;
+
+    /* Nearly all are plain: `before` bytes, maybe a varint, as many bytes as that says if it is a
+       block's, and `after` bytes. */
+    bool is_plain, has_varint, has_block;
+    uint8_t before, after;
 } hdx_dwarf_abbreviation;
 
 /* An unread one has only its first three members set. */

@@ -6,15 +6,15 @@ enum {
     OF_ADDRESS,
     OF_OFFSET,
     OF_REFERENCE,
-    VARINT,
     SIGNED,
     VARINT_AND_U32,
     UP_TO_NUL,
     U8_LENGTH,
     U16_LENGTH,
     U32_LENGTH,
-    VARINT_LENGTH,
-    INDIRECT
+    INDIRECT,
+    VARINT = HDX_DWARF_VARINT,
+    VARINT_LENGTH = HDX_DWARF_VARINT_LENGTH
 };
 
 /* DWARF 5, section 7.5.6, and the extensions of GNU and LLVM. */

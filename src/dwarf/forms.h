@@ -41,6 +41,12 @@ typedef struct hdx_dwarf_value {
     uint32_t meaning; /* an hdx_dwarf_class */
 } hdx_dwarf_value;
 
+/* Two of the sizes that vary. */
+enum {
+    HDX_DWARF_VARINT = -1,
+    HDX_DWARF_VARINT_LENGTH = -2 /* and that many bytes */
+};
+
 /* An unknown form fails only when a value has it. */
 hdx_dwarf_form hdx_dwarf_form_of(uint64_t code, hdx_dwarf_format format);
 

@@ -7,12 +7,12 @@
 typedef struct hdx_dwarf_walk {
     const hdx_dwarf_unit *unit;
     hdx_scanner in;
-    uint64_t next_depth;
+    int64_t next_depth;
     unsigned kinds_seen; /* of all entries so far */
 
     hdx_dwarf_entry entry;
-    uint64_t depth;       /* that of `entry`; the root has 0 */
-    uint64_t least_depth; /* since the entry before: those at this depth or deeper have ended */
+    int64_t depth;       /* that of `entry`; the root has 0 */
+    int64_t least_depth; /* since the entry before: those at this depth or deeper have ended */
 } hdx_dwarf_walk;
 
 /* `walk` is to be closed. */

@@ -3,8 +3,13 @@
 #include "spool/tape_copy.h"
 
 enum {
-    LEAST_SLOTS = 1 << 14,
-    SLOTS_PER_CHAIN = 6
+    LEAST_SLOTS = 1 << 12,
+    SLOTS_PER_CHAIN = 3,
+
+    /* A node ends when it has so many chains or frames. Nodes of one chain would share a tenth
+       more, in three times as long. */
+    NODE_CHAINS = 3,
+    NODE_FRAMES = 16
 };
 
 /* An index is a u32, and LLVM's hash maps reserve the two largest values. */
@@ -13,10 +18,12 @@ enum {
 /* A jump is an i32, and this leaves room for the deepest stack. */
 #define MAX_REACH (UINT32_C(1) << 30)
 
-/* A caller below the callers whose innermost frame is at `parent`. */
+#define UNKNOWN_HEIGHT UINT32_MAX
+
+/* A few callers, below those whose innermost frame is at `parent`. */
 typedef struct hdx_llvm_node {
     uint32_t parent;
-    uint32_t chain_plus_one; /* 0 in a free slot */
+    uint32_t chains_plus_one[NODE_CHAINS]; /* the first is 0 in a free slot */
     uint32_t height;
 } node;
 
@@ -85,19 +92,32 @@ static node *first_slot(const hdx_llvm_array *array, const hdx_llvm_step *step)
     return &array->nodes[(uint64_t)step->hash * array->slot_count >> 32];
 }
 
-/* The slot of a step's node, or the free one where it belongs. */
-static node *probe(const hdx_llvm_array *array, const hdx_llvm_step *step)
+/* The node that ends with step `last`. */
+static node node_of(const hdx_llvm_array *array, uint32_t last)
 {
-    node *slot = first_slot(array, step);
-    while (slot->chain_plus_one &&
-           (slot->chain_plus_one != step->chain + 1 || slot->parent != step[-1].height))
+    const hdx_llvm_step *steps = array->steps;
+    const uint32_t start = steps[last].node_start;
+    node made = {.parent = steps[start].height, .height = steps[last].height};
+    for (uint32_t i = 0; i < NODE_CHAINS; i++)
+        made.chains_plus_one[i] = start + i < last ? steps[start + i + 1].chain + 1 : 0;
+    return made;
+}
+
+/* The slot of a node, or the free one where it belongs. */
+static node *probe(const hdx_llvm_array *array, uint32_t last, const node *wanted)
+{
+    node *slot = first_slot(array, &array->steps[last]);
+    while (slot->chains_plus_one[0] && memcmp(slot, wanted, offsetof(node, height)) != 0)
         slot = slot + 1 == array->nodes + array->slot_count ? array->nodes : slot + 1;
     return slot;
 }
 
-static void remember(hdx_llvm_array *array, const hdx_llvm_step *step)
+static void remember(hdx_llvm_array *array, uint32_t last)
 {
-    *probe(array, step) = (node){step[-1].height, step->chain + 1, step->height};
+    if (!array->steps[last].ends_node)
+        return;
+    const node made = node_of(array, last);
+    *probe(array, last, &made) = made;
     array->node_count++;
 }
 
@@ -110,44 +130,62 @@ static void start_afresh(hdx_llvm_array *array)
     memset(array->nodes, 0, array->slot_count * sizeof(node));
     array->node_count = 0;
     for (uint32_t i = 1; i <= array->step_count; i++)
-        remember(array, &array->steps[i]);
+        remember(array, i);
 }
 
-/* Makes the steps those of `stack`, and tells how many of them were made before. A node's slot
-   depends on the chains alone, so all slots can come from memory side by side. */
-static uint32_t find_steps(hdx_llvm_array *array, const hdx_stack *stack, uint32_t known)
+/* A node's slot depends on the chains alone, so all slots can come from memory side by side. */
+static void set_step(hdx_llvm_array *array, uint32_t number, uint32_t chain)
+{
+    hdx_llvm_step *step = &array->steps[number];
+    const uint64_t both = (uint64_t)step[-1].hash << 32 | chain;
+    const uint32_t start = step[-1].ends_node ? number - 1 : step[-1].node_start;
+    const uint32_t frame_count =
+        step[-1].frame_count + (uint32_t)hdx_catalog_chain(array->catalog, chain).length;
+    step->chain = chain;
+    step->frame_count = frame_count;
+    step->height = UNKNOWN_HEIGHT;
+    step->hash = (uint32_t)((both + 1) * UINT64_C(0x9e3779b97f4a7c15) >> 32);
+    step->node_start = start;
+    step->ends_node = number - start == NODE_CHAINS ||
+                      frame_count - array->steps[start].frame_count >= NODE_FRAMES;
+    if (step->ends_node)
+        __builtin_prefetch(first_slot(array, step));
+}
+
+/* Makes the steps those of `stack`, and tells how many of them were made before. */
+static uint32_t find_steps(hdx_llvm_array *array, const hdx_stack *stack, uint32_t shared)
 {
     hdx_llvm_step *steps = array->steps;
     const uint32_t count = stack->caller_count, most = HDX_MIN(array->step_count, count);
-    known = HDX_MIN(known, most);
-    while (known < most && steps[known + 1].chain == stack->callers[known])
-        known++;
-    for (uint32_t i = known; i < count; i++) {
-        const uint32_t chain = stack->callers[i];
-        const uint64_t both = (uint64_t)steps[i].hash << 32 | chain;
-        steps[i + 1].chain = chain;
-        steps[i + 1].hash = (uint32_t)((both + 1) * UINT64_C(0x9e3779b97f4a7c15) >> 32);
-        steps[i + 1].frame_count =
-            steps[i].frame_count + (uint32_t)hdx_catalog_chain(array->catalog, chain).length;
-        __builtin_prefetch(first_slot(array, &steps[i + 1]));
-    }
+    shared = HDX_MIN(shared, most);
+    while (shared < most && steps[shared + 1].chain == stack->callers[shared])
+        shared++;
+    for (uint32_t i = shared; i < count; i++)
+        set_step(array, i + 1, stack->callers[i]);
     array->step_count = count;
-    for (const node *found; known < count; steps[++known].height = found->height)
-        if (!(found = probe(array, &steps[known + 1]))->chain_plus_one)
+
+    uint32_t known = steps[shared].height == UNKNOWN_HEIGHT ? steps[shared].node_start : shared;
+    for (uint32_t last = shared + 1; last <= count; last++) {
+        if (!steps[last].ends_node)
+            continue;
+        const node wanted = node_of(array, last), *found = probe(array, last, &wanted);
+        if (!found->chains_plus_one[0])
             break;
+        steps[known = last].height = found->height;
+    }
     return known;
 }
 
 static void push_callers(hdx_llvm_array *array, uint32_t known)
 {
-    hdx_llvm_step *step = &array->steps[known];
-    if (step->frame_count)
-        push_word(array, step->height - (uint32_t)array->height - 1);
-    while (step++ < array->steps + array->step_count) {
-        const hdx_chain chain = hdx_catalog_chain(array->catalog, step->chain);
+    hdx_llvm_step *steps = array->steps;
+    if (steps[known].frame_count)
+        push_word(array, steps[known].height - (uint32_t)array->height - 1);
+    for (uint32_t i = known + 1; i <= array->step_count; i++) {
+        const hdx_chain chain = hdx_catalog_chain(array->catalog, steps[i].chain);
         push(array, chain);
-        step->height = chain.length ? (uint32_t)array->height : step[-1].height;
-        remember(array, step);
+        steps[i].height = chain.length ? (uint32_t)array->height : steps[i - 1].height;
+        remember(array, i);
     }
 }
 
@@ -165,7 +203,7 @@ hdx_status hdx_llvm_array_add(hdx_llvm_array *array, const hdx_stack *stack, uin
 {
     if (!array->nodes)
         HDX_TRY(make_trie(array, err));
-    if (array->node_count > array->slot_count / 8 * 7 - HDX_MAX_CHAINS ||
+    if (array->node_count > array->slot_count / 4 * 3 - HDX_MAX_CHAINS ||
         array->height - array->fresh_at >= MAX_REACH)
         start_afresh(array);
     const hdx_chain site = hdx_catalog_chain(array->catalog, stack->site);

@@ -13,8 +13,10 @@
 typedef struct hdx_llvm_step {
     uint32_t chain;
     uint32_t frame_count;
-    uint32_t height; /* of its innermost frame, in words from the array's end */
-    uint32_t hash;   /* of the chains so far */
+    uint32_t height;     /* of its innermost frame, in words from the array's end; or unknown */
+    uint32_t hash;       /* of the chains so far */
+    uint32_t node_start; /* the step at which the node that this one lies in began */
+    bool ends_node;
 } hdx_llvm_step;
 
 /* Set `catalog`, `spool` and `chunk.env`, and zero the rest. */

@@ -2,35 +2,57 @@
 
 __extension__ typedef unsigned __int128 wide;
 
+enum {
+    LANES = (HDX_LAST_LLVM_FIELD + 3) / 4 * 4,
+    SHORT_BITS = 28 /* a varint of four bytes */
+};
+
 /* The length of a counter's varint is anybody's guess, so up to 4 bytes it takes no branch. */
-static inline uint8_t *pack_value(uint8_t *out, uint64_t value)
+static inline uint32_t short_varint(int32_t value, uint32_t *length)
 {
-    /* By the position of the highest bit: the marks that say "more follows", and the length. */
-#define SEVEN(x) x, x, x, x, x, x, x
-    static const uint32_t marks[] = {SEVEN(0), SEVEN(0x80), SEVEN(0x8080), SEVEN(0x808080)};
-    static const uint8_t lengths[] = {SEVEN(1), SEVEN(2), SEVEN(3), SEVEN(4)};
-#undef SEVEN
-    const unsigned top = 63 ^ (unsigned)__builtin_clzll(value | 1);
-    if (__builtin_expect(top >= HDX_COUNT_OF(marks), 0))
-        return hdx_store_varint(out, value);
+    const uint32_t second = value >= 1 << 7, third = value >= 1 << 14, fourth = value >= 1 << 21;
     uint32_t spread = (uint32_t)value;
     spread += 3 * (spread & 0x0fffc000);
     spread += spread & 0x3f803f80;
-    hdx_store_u32(out, spread | marks[top]);
-    return out + lengths[top];
+    *length = 1 + second + third + fourth;
+    return spread | second << 7 | third << 15 | fourth << 23;
+}
+
+static uint8_t *pack_some(uint8_t *out, const uint64_t *values, uint32_t fields)
+{
+    for (hdx_field field; (field = hdx_take_field(&fields));) {
+        uint32_t length;
+        hdx_store_u32(out, short_varint((int32_t)values[field], &length));
+        out = values[field] >> SHORT_BITS ? hdx_store_varint(out, values[field]) : out + length;
+    }
+    return out;
+}
+
+/* Packs all of LLVM's fields, in loops that compilers vectorize. Gives NULL if one is not short. */
+static uint8_t *pack_all(uint8_t *out, const uint64_t *values)
+{
+    uint64_t bits = 0;
+    uint32_t words[LANES], lengths[LANES];
+    for (size_t i = 0; i < HDX_LAST_LLVM_FIELD; i++)
+        bits |= values[1 + i];
+    if (bits >> SHORT_BITS)
+        return NULL;
+    for (size_t i = 0; i < LANES; i++)
+        words[i] = short_varint((int32_t)values[1 + i], &lengths[i]);
+    HDX_FOR_EACH_FIELD (field) {
+        hdx_store_u32(out, words[field - 1]);
+        out += lengths[field - 1];
+    }
+    return out;
 }
 
 uint8_t *hdx_counters_pack(uint8_t *out, const hdx_counters *counters, uint32_t keep)
 {
     const uint32_t fields = hdx_counters_kept(counters, keep);
+    const uint32_t usual = HDX_FIELDS_ALL & ~HDX_FIELDS_HISTOGRAM;
     out = hdx_store_varint(out, fields);
-    HDX_FOR_EACH_FIELD (field) {
-        if (__builtin_expect((fields & HDX_FIELD_BIT(field)) != 0, 1))
-            out = pack_value(out, counters->values[field]);
-    }
-    uint32_t rare = fields & ~HDX_FIELDS_ALL;
-    for (hdx_field field; (field = hdx_take_field(&rare));)
-        out = hdx_store_varint(out, counters->values[field]);
+    uint8_t *end = (fields & usual) == usual ? pack_all(out, counters->values) : NULL;
+    out = pack_some(end ? end : out, counters->values, end ? fields & ~usual : fields);
     if (fields & HDX_FIELDS_HISTOGRAM) {
         out = hdx_store_varint(out, counters->histogram_length);
         for (uint32_t i = 0; i < counters->histogram_length; i++)

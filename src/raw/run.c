@@ -1,46 +1,12 @@
 #include "raw/run.h"
 
-typedef struct hdx_known_address {
-    uint64_t address;
-    uint32_t place;
-    bool is_taken;
-} known_address;
-
 enum {
-    FIRST_SLOT_BITS = 13,
     DEFAULT_DEPTH_CAP = 30 /* the runtime's malloc_context_size */
 };
 
 static int compare_mappings(const void *a, const void *b)
 {
     return HDX_ORDER(((const hdx_mapping *)a)->start, ((const hdx_mapping *)b)->start);
-}
-
-static size_t first_slot(uint64_t address, unsigned bits)
-{
-    return address * UINT64_C(0x9e3779b97f4a7c15) >> (64 - bits);
-}
-
-static known_address *probe(known_address *table, unsigned bits, uint64_t address)
-{
-    size_t at = first_slot(address, bits);
-    while (table[at].is_taken && table[at].address != address)
-        at = (at + 1) & (((size_t)1 << bits) - 1);
-    return &table[at];
-}
-
-static hdx_status grow(hdx_run *run, unsigned bits, hdx_error *err)
-{
-    known_address *table = hdx_new_table(run->env, (size_t)1 << bits, sizeof *table);
-    if (!table)
-        return hdx_fail_memory(err);
-    for (size_t i = 0; run->known && i < (size_t)1 << run->slot_bits; i++)
-        if (run->known[i].is_taken)
-            *probe(table, bits, run->known[i].address) = run->known[i];
-    hdx_free(run->env, run->known);
-    run->known = table;
-    run->slot_bits = bits;
-    return HDX_OK;
 }
 
 hdx_status hdx_run_open(const hdx_env *env, hdx_part *part, hdx_raw_places *places,
@@ -55,7 +21,7 @@ hdx_status hdx_run_open(const hdx_env *env, hdx_part *part, hdx_raw_places *plac
                      .program_end = mappings->items[0].end};
     *mappings = (hdx_mappings){0};
     hdx_vec_sort(&run->mappings, compare_mappings);
-    return grow(run, FIRST_SLOT_BITS, err);
+    return hdx_known_open(env, &run->known, err);
 }
 
 /* A dump does not say what the cap on depth was. A whole stack ends in the C library, so under
@@ -72,7 +38,7 @@ void hdx_run_close(hdx_run *run)
 {
     count_cut_stacks(run);
     hdx_vec_free(run->env, &run->mappings);
-    hdx_free(run->env, run->known);
+    hdx_known_free(run->env, &run->known);
 }
 
 static const hdx_mapping *find_mapping(const hdx_mappings *mappings, uint64_t address)
@@ -98,20 +64,37 @@ static hdx_status add_place(hdx_run *run, const hdx_mapping *mapping, uint64_t a
                : hdx_set_add(run->env, &run->places->places, &place, sizeof place, id, err);
 }
 
-__attribute__((noinline)) static hdx_status look_up(hdx_run *run, uint64_t address, uint32_t *place,
-                                                    hdx_error *err)
+static hdx_status look_up(hdx_run *run, uint64_t address, uint32_t *place, hdx_error *err)
 {
-    if (run->known_count >> (run->slot_bits - 2))
-        HDX_TRY(grow(run, run->slot_bits + 1, err));
-    known_address *slot = probe(run->known, run->slot_bits, address);
-    if (!slot->is_taken) {
-        HDX_TRY(add_place(run, find_mapping(&run->mappings, address), address, &slot->place, err));
-        slot->address = address;
-        slot->is_taken = true;
-        run->known_count++;
+    *place = hdx_known_find(&run->known, address);
+    if (*place != HDX_NO_ID)
+        return HDX_OK;
+    HDX_TRY(add_place(run, find_mapping(&run->mappings, address), address, place, err));
+    return hdx_known_add(run->env, &run->known, address, *place, err);
+}
+
+/* Without a branch, the slots of a stack come from memory side by side. Gives a bit for each
+   address that has none. */
+static inline __attribute__((always_inline)) uint64_t guess_with(uint64_t *slots, unsigned bits,
+                                                                 const uint8_t *addresses,
+                                                                 size_t count, uint32_t *end)
+{
+    const uint64_t bound = (UINT64_C(1) << bits) - 1;
+    uint64_t found = UINT64_MAX;
+    for (uint32_t *place = end - count; place < end; place++) {
+        const uint64_t guess = hdx_known_guess(slots, bits, hdx_load_u64(addresses + 8 * --count));
+        *place = (uint32_t)guess;
+        found += found + (guess < bound);
     }
-    *place = slot->place;
-    return HDX_OK;
+    return ~found;
+}
+
+static uint64_t guess_places(const hdx_known_addresses *known, const uint8_t *addresses,
+                             size_t count, uint32_t *end)
+{
+    return known->bits == HDX_KNOWN_FIRST_BITS
+               ? guess_with(known->slots, HDX_KNOWN_FIRST_BITS, addresses, count, end)
+               : guess_with(known->slots, known->bits, addresses, count, end);
 }
 
 static void note_depth(hdx_run *run, uint64_t depth, uint64_t outermost)
@@ -134,17 +117,13 @@ hdx_status hdx_run_add(hdx_run *run, hdx_bytes addresses, const hdx_counters *co
         addresses = (hdx_bytes){no_address, sizeof no_address};
     const size_t depth = addresses.size / 8;
     uint32_t places[HDX_MAX_CHAINS]; /* root first */
-    uint32_t *place = places + depth;
-    const known_address *known = run->known;
-    unsigned bits = run->slot_bits;
-    for (const uint8_t *at = addresses.data; place > places; at += 8) {
-        const uint64_t address = hdx_load_u64(at);
-        const known_address *slot = &known[first_slot(address, bits)];
-        *--place = slot->place;
-        if (__builtin_expect(slot->address != address || !slot->is_taken, 0)) {
-            HDX_TRY(look_up(run, address, place, err));
-            known = run->known;
-            bits = run->slot_bits;
+    for (size_t done = 0; done < depth; done += 64) {
+        const uint8_t *first = addresses.data + 8 * done;
+        uint32_t *end = places + depth - done;
+        for (uint64_t missed = guess_places(&run->known, first, HDX_MIN(depth - done, 64), end);
+             missed; missed &= missed - 1) {
+            const size_t i = (size_t)__builtin_ctzll(missed);
+            HDX_TRY(look_up(run, hdx_load_u64(first + 8 * i), end - 1 - i, err));
         }
     }
     note_depth(run, depth, hdx_load_u64(addresses.data + addresses.size - 8));

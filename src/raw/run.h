@@ -3,6 +3,7 @@
 #pragma once
 
 #include "collect/part.h"
+#include "raw/known.h"
 #include "raw/match.h"
 
 typedef struct hdx_run {
@@ -14,11 +15,7 @@ typedef struct hdx_run {
     const hdx_mapping *last_mapping;
     uint32_t last_module;
 
-    /* The place of each address met so far. Stacks are many and their addresses few, so this
-       look-up is the hottest code of a merge. */
-    struct hdx_known_address *known;
-    size_t known_count;
-    unsigned slot_bits;
+    hdx_known_addresses known;
 
     /* The deepest stacks so far. */
     uint64_t program_start, program_end;

@@ -25,14 +25,23 @@ static bool string_precedes(const uint8_t *bytes, const hdx_sort_entry *a, const
     return hdx_precedes(first, second, hdx_common_prefix(first, second, depth));
 }
 
-/* A word is padded with zeros where its string ends. */
-static void load_words(const uint8_t *bytes, range all)
+/* A word is padded with zeros where its string ends. Tells whether all are whole and equal. */
+static bool load_words(const uint8_t *bytes, range all)
 {
+    uint64_t some = 0, every = UINT64_MAX;
+    bool are_whole = true;
     for (hdx_sort_entry *entry = all.entries; entry < all.entries + all.count; entry++) {
         const size_t left = entry->size - all.depth;
-        const uint64_t word = hdx_load_key64(bytes + entry->offset + all.depth);
-        entry->word = left >= 8 ? word : word & ~(UINT64_MAX >> 8 * left);
+        uint64_t word = hdx_load_key64(bytes + entry->offset + all.depth);
+        if (left < 8) {
+            word &= ~(UINT64_MAX >> 8 * left);
+            are_whole = false;
+        }
+        entry->word = word;
+        some |= word;
+        every &= word;
     }
+    return are_whole && some == every;
 }
 
 static void insertion_sort(const uint8_t *bytes, range all)
@@ -102,8 +111,9 @@ static range descend(const uint8_t *bytes, range equal)
         shortest = HDX_MIN(shortest, equal.entries[i].size);
     for (size_t size = shortest; size < equal.depth + 8; size++)
         (void)split_off(&equal, SIZE_IS, size);
-    equal.depth += 8;
-    load_words(bytes, equal);
+    do
+        equal.depth += 8;
+    while (equal.count > 1 && load_words(bytes, equal));
     return equal;
 }
 
@@ -134,6 +144,6 @@ void hdx_sort_entries(const uint8_t *bytes, hdx_sort_entry *entries, size_t coun
         return;
     const range all = {entries, count, 0};
     uint64_t random = count;
-    load_words(bytes, all);
+    (void)load_words(bytes, all);
     sort_range(bytes, all, &random);
 }

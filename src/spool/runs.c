@@ -11,16 +11,17 @@ typedef struct run {
     hdx_buffer item;
 } run;
 
-/* The greater code wins. */
-typedef struct player {
-    uint64_t code;
-    run *run;
-} player;
+/* A code, and below it the number of a run. The greater one wins. */
+typedef uint64_t player;
 
 enum {
     ENDED = 0,
-    VALUE_BITS = 9
+    VALUE_BITS = 9,
+    RUN_BITS = 64 - 32 - VALUE_BITS,
+    RUN_MASK = (1 << RUN_BITS) - 1
 };
+
+_Static_assert(HDX_MAX_RUNS < 1 << RUN_BITS, "a run's number fits");
 
 struct hdx_run_merge {
     const hdx_env *env;
@@ -30,18 +31,30 @@ struct hdx_run_merge {
     bool has_begun;
 };
 
-static uint64_t code_of(const hdx_buffer *item, size_t shared)
+static player player_of(const hdx_run_merge *merge, size_t number, size_t shared)
 {
+    const hdx_buffer *item = &merge->runs[number].item;
     const unsigned value = shared == item->size ? 257 : 256U - item->data[shared];
-    return (uint64_t)shared << VALUE_BITS | value;
+    return ((uint64_t)shared << VALUE_BITS | value) << RUN_BITS | number;
 }
 
-static inline hdx_status advance(run *from, uint64_t *code, hdx_error *err)
+static size_t shared_of(player one)
 {
+    return one >> (RUN_BITS + VALUE_BITS);
+}
+
+static hdx_bytes item_of(const hdx_run_merge *merge, player one)
+{
+    return hdx_buffer_bytes(&merge->runs[one & RUN_MASK].item);
+}
+
+static inline hdx_status advance(hdx_run_merge *merge, size_t number, player *next, hdx_error *err)
+{
+    run *from = &merge->runs[number];
     if (from->at == from->end) {
         hdx_bytes block;
         const hdx_status status = hdx_tape_next(&from->tape, &block, err);
-        *code = ENDED;
+        *next = ENDED;
         if (status != HDX_OK)
             return hdx_ended(status);
         from->at = block.data;
@@ -57,46 +70,40 @@ static inline hdx_status advance(run *from, uint64_t *code, hdx_error *err)
     from->at += rest;
     /* With many runs the processor cannot see this access coming. */
     __builtin_prefetch(from->at + HDX_MIN(128, from->end - from->at));
-    *code = code_of(&from->item, shared);
+    *next = player_of(merge, number, shared);
     return HDX_OK;
 }
 
-/* For equal codes: leaves the smaller item in `winner`, and codes the other against it. */
-static void break_tie(player *winner, player *loser)
+/* For equal codes: gives the smaller item, and codes the other against it. */
+static player break_tie(const hdx_run_merge *merge, player challenger, player *seat)
 {
-    const hdx_bytes a = hdx_buffer_bytes(&winner->run->item);
-    const hdx_bytes b = hdx_buffer_bytes(&loser->run->item);
-    const size_t common = hdx_common_prefix(a, b, winner->code >> VALUE_BITS);
-    const bool swaps = hdx_precedes(b, a, common);
-    run *const first = winner->run, *const second = loser->run;
-    winner->run = swaps ? second : first;
-    loser->run = swaps ? first : second;
-    loser->code = code_of(&loser->run->item, common);
+    const hdx_bytes a = item_of(merge, challenger), b = item_of(merge, *seat);
+    const size_t common = hdx_common_prefix(a, b, shared_of(challenger));
+    const player both = challenger ^ *seat;
+    const player winner = challenger ^ (both & -(player)hdx_precedes(b, a, common));
+    *seat = player_of(merge, (winner ^ both) & RUN_MASK, common);
+    return winner;
 }
 
 /* Leaves the loser in `seat` and gives the winner. */
-static inline player play(player challenger, player *seat)
+static inline player play(const hdx_run_merge *merge, player challenger, player *seat)
 {
-    if (challenger.code == seat->code && challenger.code != ENDED) {
-        break_tie(&challenger, seat);
-        return challenger;
-    }
-    const player both[2] = {challenger, *seat};
-    const bool holder_wins = seat->code > challenger.code;
-    *seat = both[!holder_wins];
-    return both[holder_wins];
+    const player holder = *seat;
+    if ((challenger ^ holder) <= RUN_MASK && challenger != ENDED)
+        return break_tie(merge, challenger, seat);
+    const player winner = HDX_MAX(challenger, holder);
+    *seat = challenger ^ holder ^ winner;
+    return winner;
 }
 
 /* Plays the first matches below `node`. */
 static hdx_status fill(hdx_run_merge *merge, size_t node, player *winner, hdx_error *err)
 {
-    if (node >= merge->count) {
-        winner->run = &merge->runs[node - merge->count];
-        return advance(winner->run, &winner->code, err);
-    }
+    if (node >= merge->count)
+        return advance(merge, node - merge->count, winner, err);
     HDX_TRY(fill(merge, 2 * node, winner, err));
     HDX_TRY(fill(merge, 2 * node + 1, &merge->tree[node], err));
-    *winner = play(*winner, &merge->tree[node]);
+    *winner = play(merge, *winner, &merge->tree[node]);
     return HDX_OK;
 }
 
@@ -133,16 +140,16 @@ void hdx_run_merge_free(hdx_run_merge *merge)
 hdx_status hdx_run_merge_next(hdx_run_merge *merge, hdx_sorted_item *item, hdx_error *err)
 {
     player winner = merge->tree[0];
-    if (merge->has_begun && winner.code != ENDED) {
-        HDX_TRY(advance(winner.run, &winner.code, err));
-        const size_t leaf = merge->count + (size_t)(winner.run - merge->runs);
-        for (size_t node = leaf / 2; node > 0; node /= 2)
-            winner = play(winner, &merge->tree[node]);
+    if (merge->has_begun && winner != ENDED) {
+        const size_t number = winner & RUN_MASK;
+        HDX_TRY(advance(merge, number, &winner, err));
+        for (size_t node = (merge->count + number) / 2; node > 0; node /= 2)
+            winner = play(merge, winner, &merge->tree[node]);
         merge->tree[0] = winner;
     }
     merge->has_begun = true;
-    if (winner.code == ENDED)
+    if (winner == ENDED)
         return HDX_END;
-    *item = (hdx_sorted_item){hdx_buffer_bytes(&winner.run->item), winner.code >> VALUE_BITS};
+    *item = (hdx_sorted_item){item_of(merge, winner), shared_of(winner)};
     return HDX_OK;
 }

@@ -18,6 +18,10 @@ static inline hdx_status hdx_run_append(hdx_spool *spool, hdx_tape *run, hdx_buf
     return hdx_tape_drain(spool, run, pending, err);
 }
 
+enum {
+    HDX_MAX_RUNS = 1 << 20 /* in one merge */
+};
+
 typedef struct hdx_run_merge hdx_run_merge;
 
 /* Takes the runs over and leaves them empty, unless it fails first. After any result, `*out` is to

@@ -151,7 +151,7 @@ static hdx_status merge_runs(hdx_sorter *sorter, size_t first, size_t count, hdx
 static hdx_status begin_reading(hdx_sorter *sorter, hdx_error *err)
 {
     const size_t affordable = hdx_spool_budget(sorter->spool) / 2 / HDX_BLOCK_SIZE;
-    const size_t fan_in = HDX_MAX(affordable, MIN_FAN_IN);
+    const size_t fan_in = HDX_MIN(HDX_MAX(affordable, MIN_FAN_IN), HDX_MAX_RUNS);
     size_t first = 0;
     while (sorter->runs.count - first > fan_in) {
         const size_t count = HDX_MIN(fan_in, sorter->runs.count - first - fan_in + 1);

@@ -5,7 +5,7 @@
 
 /* An entry that the walk is inside of. */
 typedef struct ancestor {
-    uint64_t depth;
+    int64_t depth;
     uint32_t scope;  /* HDX_NO_ID if it covers no target */
     bool has_scopes; /* it, or one around it, does */
 } ancestor;

@@ -194,7 +194,7 @@ static void compare_units(size_t (*check)(const hdx_dwarf_unit *ours, Dwarf_Die 
     hdx_debug_info_close(&info);
 }
 
-static size_t follow_walk(hdx_dwarf_walk *walk, Dwarf_Die *entry, uint64_t depth, hdx_buffer *name)
+static size_t follow_walk(hdx_dwarf_walk *walk, Dwarf_Die *entry, int64_t depth, hdx_buffer *name)
 {
     assert_ok(hdx_dwarf_walk_next(walk, HDX_DWARF_ANY_ENTRY, &test_error));
     assert_quietly(walk->entry.offset == dwarf_dieoffset(entry) && walk->depth == depth);
