@@ -53,6 +53,21 @@ HDX_DEFINE_LITTLE_ENDIAN(16)
 HDX_DEFINE_LITTLE_ENDIAN(32)
 HDX_DEFINE_LITTLE_ENDIAN(64)
 
+enum {
+    HDX_COPY_SLACK = 32
+};
+
+/* For a few bytes whose number varies, where memcpy() would guess wrong. It may read and write up
+   to HDX_COPY_SLACK bytes more. Gives the end. */
+static inline uint8_t *hdx_copy_short(uint8_t *restrict to, hdx_bytes from)
+{
+    size_t done = 0;
+    do
+        memcpy(to + done, from.data + done, HDX_COPY_SLACK);
+    while ((done += HDX_COPY_SLACK) < from.size);
+    return to + from.size;
+}
+
 /* Big-endian, for sort keys: their bytes then compare as the numbers do. */
 static inline uint64_t hdx_load_key64(const uint8_t *at)
 {

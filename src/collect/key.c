@@ -55,8 +55,8 @@ ALWAYS_INLINE uint8_t *store_stack(uint8_t *out, hdx_keying keying, size_t width
 bool hdx_put_key(hdx_buffer *out, const hdx_keying *keying, const hdx_staged_context *context)
 {
     const size_t width = keying->rank_width, count = context->id_count;
-    uint8_t *at =
-        hdx_buffer_reserve(out, EXPLICIT_HEAD + (count + 1) * width + context->counters.size);
+    uint8_t *at = hdx_buffer_reserve(out, EXPLICIT_HEAD + (count + 1) * width +
+                                              context->counters.size + HDX_COPY_SLACK);
     if (!at)
         return true; /* the buffer remembers */
     *at = context->is_explicit;
@@ -67,7 +67,7 @@ bool hdx_put_key(hdx_buffer *out, const hdx_keying *keying, const hdx_staged_con
              ? store_stack(at, *keying, 2, context->ids, 2, count)
              : store_stack(at, *keying, width, context->ids, context->id_width, count);
     if (at)
-        hdx_buffer_end_at(out, mempcpy(at, context->counters.data, context->counters.size));
+        hdx_buffer_end_at(out, hdx_copy_short(at, context->counters));
     return at != NULL;
 }
 

@@ -84,15 +84,14 @@ uint32_t hdx_part_seen_fields(const hdx_part *part)
     return part->seen_fields;
 }
 
-static hdx_status pack(hdx_part *part, const hdx_counters *counters, uint32_t keep, hdx_buffer *out,
-                       hdx_bytes *packed, hdx_error *err)
+static hdx_status note_fields(hdx_part *part, const hdx_counters *counters, hdx_error *err)
 {
     const uint32_t fields = hdx_counters_kept(counters, HDX_FIELDS_EVERY);
     if (fields & HDX_FIELDS_HISTOGRAM && counters->histogram_length > HDX_MAX_HISTOGRAM_LENGTH)
         return hdx_fail(err, HDX_ERR_LIMIT, NULL, "a histogram passes the limit of %d entries",
                         HDX_MAX_HISTOGRAM_LENGTH);
     part->seen_fields |= fields;
-    return hdx_counters_pack_into(out, counters, keep, packed, err);
+    return HDX_OK;
 }
 
 /* Stages what the part keeps of a context, weighed. */
@@ -105,15 +104,18 @@ static hdx_status stage(void *taker, const hdx_context *context, hdx_error *err)
     hdx_counters counters;
     HDX_TRY(hdx_counters_unpack_whole(part->env, kept.counters, &counters, &part->histogram, err));
     hdx_counters_weigh(&counters, &part->histogram, part->weight);
-    HDX_TRY(pack(part, &counters, part->keep, &part->weighed, &kept.counters, err));
+    HDX_TRY(hdx_counters_pack_into(&part->weighed, &counters, part->keep, &kept.counters, err));
     return hdx_stage_add(&part->stage, &kept, err);
 }
 
 hdx_status hdx_part_add_context(hdx_part *part, const hdx_stack *stack,
                                 const hdx_counters *counters, hdx_error *err)
 {
+    HDX_TRY(note_fields(part, counters, err));
+    if (part->weight == 1)
+        return hdx_stage_pack(&part->stage, stack, counters, part->keep, err);
     hdx_context context = {.stack = *stack};
-    HDX_TRY(pack(part, counters, part->keep, &part->packed, &context.counters, err));
+    HDX_TRY(hdx_counters_pack_into(&part->packed, counters, part->keep, &context.counters, err));
     return stage(part, &context, err);
 }
 
@@ -129,7 +131,9 @@ hdx_status hdx_part_add_copies(hdx_part *part, const uint64_t *owners, size_t co
                                const hdx_stack *stack, const hdx_counters *counters, hdx_error *err)
 {
     hdx_context context = {.stack = *stack};
-    HDX_TRY(pack(part, counters, HDX_FIELDS_EVERY, &part->packed, &context.counters, err));
+    HDX_TRY(note_fields(part, counters, err));
+    HDX_TRY(
+        hdx_counters_pack_into(&part->packed, counters, HDX_FIELDS_EVERY, &context.counters, err));
     return hdx_copies_add(&part->copies, owners, count, &context, err);
 }
 

@@ -1,11 +1,6 @@
-/* A staged context is a u16 (its number of ids, then two flags), the owner if it is explicit, the
-   ids, the size of the packed counters as a varint, and those. */
 #include "collect/stage.h"
 
 enum {
-    IS_EXPLICIT = 1,
-    IS_WIDE = 2,
-    FLAG_BITS = 2,
     BLOCKS_PER_TAPE = 32,
     GROUP = 8
 };
@@ -78,24 +73,52 @@ static uint8_t *store_wide_ids(uint8_t *out, const hdx_stack *stack)
     return out;
 }
 
+/* Puts all that comes before the size of the counters, and leaves room for those. */
+static inline uint8_t *put_stack(hdx_stage *stage, const hdx_stack *stack, const uint64_t *owner,
+                                 size_t counters_size)
+{
+    const size_t id_count = (size_t)stack->caller_count + 1;
+    uint8_t *start = hdx_buffer_reserve(&stage->pending, 2 + 8 + 4 * id_count + 9 + counters_size);
+    if (!start)
+        return NULL;
+    if (owner)
+        hdx_store_u64(start + 2, *owner);
+    uint8_t *ids = start + (owner ? 2 + 8 : 2), *narrow_end = store_narrow_ids(ids, stack);
+    hdx_store_u16(start, (uint16_t)(id_count << HDX_STAGED_FLAG_BITS |
+                                    (narrow_end ? 0 : HDX_STAGED_IS_WIDE) |
+                                    (owner ? HDX_STAGED_IS_EXPLICIT : 0)));
+    return narrow_end ? narrow_end : store_wide_ids(ids, stack);
+}
+
+/* The counters follow the byte at `size_at`. */
+static inline hdx_status end_context(hdx_stage *stage, uint8_t *size_at, uint8_t *end,
+                                     hdx_error *err)
+{
+    const size_t size = (size_t)(end - size_at - 1);
+    *size_at = (uint8_t)HDX_MIN(size, UINT8_MAX);
+    if (size >= UINT8_MAX) {
+        end = (uint8_t *)memmove(size_at + 9, size_at + 1, size) + size;
+        hdx_store_u64(size_at + 1, size);
+    }
+    hdx_buffer_end_at(&stage->pending, end);
+    return stage->pending.size < HDX_BLOCK_SIZE ? HDX_OK : flush(stage, err);
+}
+
 hdx_status hdx_stage_add(hdx_stage *stage, const hdx_context *context, hdx_error *err)
 {
-    const size_t id_count = (size_t)context->stack.caller_count + 1;
     const hdx_bytes counters = context->counters;
-    uint8_t *start = hdx_buffer_reserve(&stage->pending,
-                                        2 + 8 + 4 * id_count + HDX_MAX_VARINT_SIZE + counters.size);
-    if (!start)
-        return hdx_fail_memory(err);
-    hdx_store_u64(start + 2, context->owner);
-    uint8_t *ids = start + (context->is_explicit ? 2 + 8 : 2);
-    uint8_t *narrow_end = store_narrow_ids(ids, &context->stack);
-    uint8_t *out = narrow_end ? narrow_end : store_wide_ids(ids, &context->stack);
-    hdx_store_u16(start, (uint16_t)(id_count << FLAG_BITS | (narrow_end ? 0 : IS_WIDE) |
-                                    (context->is_explicit ? IS_EXPLICIT : 0)));
-    out = hdx_store_varint(out, counters.size);
-    memcpy(out, counters.data, counters.size);
-    hdx_buffer_end_at(&stage->pending, out + counters.size);
-    return stage->pending.size < HDX_BLOCK_SIZE ? HDX_OK : flush(stage, err);
+    uint8_t *at = put_stack(stage, &context->stack, context->is_explicit ? &context->owner : NULL,
+                            counters.size);
+    return at ? end_context(stage, at, mempcpy(at + 1, counters.data, counters.size), err)
+              : hdx_fail_memory(err);
+}
+
+hdx_status hdx_stage_pack(hdx_stage *stage, const hdx_stack *stack, const hdx_counters *counters,
+                          uint32_t keep, hdx_error *err)
+{
+    uint8_t *at = put_stack(stage, stack, NULL, hdx_packed_bound(counters));
+    return at ? end_context(stage, at, hdx_counters_pack(at + 1, counters, keep), err)
+              : hdx_fail_memory(err);
 }
 
 hdx_status hdx_stage_take(hdx_stage *stage, hdx_staged *staged, hdx_error *err)
@@ -106,22 +129,6 @@ hdx_status hdx_stage_take(hdx_stage *stage, hdx_staged *staged, hdx_error *err)
     stage->staged = (hdx_staged){0};
     hdx_stage_free(stage);
     return HDX_OK;
-}
-
-void hdx_staged_next(hdx_bytes *block, hdx_staged_context *context)
-{
-    const uint8_t *at = block->data;
-    const unsigned head = hdx_load_u16(at);
-    context->is_explicit = head & IS_EXPLICIT;
-    context->owner = context->is_explicit ? hdx_load_u64(at + 2) : 0;
-    context->ids = at + (context->is_explicit ? 2 + 8 : 2);
-    context->id_count = head >> FLAG_BITS;
-    context->id_width = head & IS_WIDE ? 4 : 2;
-    at = context->ids + context->id_count * context->id_width;
-    context->counters.size = hdx_load_varint(&at);
-    context->counters.data = at;
-    at += context->counters.size;
-    *block = (hdx_bytes){at, block->size - (size_t)(at - block->data)};
 }
 
 hdx_status hdx_ids_store(hdx_spool *spool, hdx_tape *tape, const hdx_u32_vec *ids, hdx_error *err)

@@ -19,16 +19,17 @@ static void skip_fields(hdx_scanner *in, const hdx_dwarf_abbreviations *table,
     }
 }
 
-/* Takes a varint of up to two bytes without a branch, and gives its length; 0 for a longer one. */
+/* Takes a varint of up to two bytes, and gives its length; 0 for a longer one. */
 static inline size_t peek_varint(const uint8_t *at, size_t *value)
 {
-    const size_t is_long = at[0] >> 7;
-    *value = (at[0] & 0x7fu) | ((size_t)at[1] << 7 & -is_long);
-    return (at[0] & at[1]) >> 7 ? 0 : 1 + is_long;
+    *value = at[0];
+    if (at[0] < 0x80)
+        return 1;
+    *value += ((size_t)at[1] - 1) << 7;
+    return at[1] < 0x80 ? 2 : 0;
 }
 
-/* Steps over plain entries within the bytes at hand. Which kind comes next is anybody's guess, so
-   this takes no branch on it. */
+/* Steps over plain entries within the bytes at hand. */
 static void skip_plain_entries(hdx_dwarf_walk *walk, unsigned kinds)
 {
     const hdx_dwarf_abbreviations *table = walk->unit->abbreviations;
@@ -43,12 +44,16 @@ static void skip_plain_entries(hdx_dwarf_walk *walk, unsigned kinds)
         if (code_size == 0 || code >= table->by_code.count)
             break;
         const hdx_dwarf_abbreviation *layout = &table->by_code.items[code];
-        const size_t head = done + code_size + layout->before;
-        const size_t size = peek_varint(bytes.data + head, &number);
-        if ((layout->kinds & kinds) | !layout->is_plain | (layout->has_varint & (size == 0)))
+        if ((layout->kinds & kinds) | !layout->is_plain)
             break;
-        done = head + (size & -(size_t)layout->has_varint) + (number & -(size_t)layout->has_block) +
-               layout->after;
+        size_t next = done + code_size + layout->before;
+        if (layout->has_varint) {
+            const size_t size = peek_varint(bytes.data + next, &number);
+            if (size == 0)
+                break;
+            next += size + (number & -(size_t)layout->has_block) + layout->after;
+        }
+        done = next;
         seen |= layout->kinds;
         depth += layout->has_children - (code == 0);
         least_depth = HDX_MIN(least_depth, depth);

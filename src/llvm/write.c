@@ -43,7 +43,7 @@ static hdx_status write_with_arrays(writer *self, hdx_error *err)
     HDX_TRY(hdx_llvm_write_frame_array(&self->stacks, out, err));
     offsets[HDX_LLVM_STACK_ARRAY] = hdx_sink_offset(out);
     HDX_TRY(gather(self, err));
-    HDX_TRY(hdx_llvm_array_write(&self->stacks.array, out, err));
+    HDX_TRY(hdx_llvm_array_finish(&self->stacks.array, err));
     offsets[HDX_LLVM_ARRAY_RECORD_PAYLOAD] = hdx_sink_offset(out);
     HDX_TRY(
         hdx_llvm_write_records(&self->records, out, &offsets[HDX_LLVM_ARRAY_RECORD_TABLE], err));

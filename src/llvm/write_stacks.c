@@ -15,7 +15,7 @@ void hdx_llvm_stacks_init(hdx_llvm_stacks *stacks, const hdx_llvm_dialect *diale
         .dialect = dialect,
         .catalog = catalog,
         .spool = spool,
-        .array = {.catalog = catalog, .spool = spool, .chunk.env = out->bytes.env},
+        .array = {.catalog = catalog, .spool = spool, .out = out, .chunk.env = out->bytes.env},
         .pending.env = out->bytes.env};
 }
 

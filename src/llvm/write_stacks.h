@@ -10,7 +10,7 @@ typedef struct hdx_llvm_stacks {
     const hdx_catalog *catalog;
     hdx_spool *spool;
 
-    hdx_llvm_array array; /* sections 3 and 4 */
+    hdx_llvm_array array; /* sections 3 and 4: it goes to the sink while stacks are added */
 
     /* Section 2: the items of the table, whose ids count from 0. */
     uint64_t count;

@@ -91,7 +91,7 @@ static inline __attribute__((always_inline)) range split_off(range *rest, criter
 }
 
 /* The median of three words from places that no order of the input can make a bad choice. */
-static uint64_t choose_pivot(range all, uint64_t *random)
+static uint64_t choose_pivot(range all, uint64_t *random, bool *is_repeated)
 {
     uint64_t words[3];
     for (size_t i = 0; i < 3; i++) {
@@ -99,6 +99,7 @@ static uint64_t choose_pivot(range all, uint64_t *random)
         words[i] = all.entries[(*random >> 32) * all.count >> 32].word;
     }
     const uint64_t low = HDX_MIN(words[0], words[1]), high = HDX_MAX(words[0], words[1]);
+    *is_repeated = (low == high) | (words[2] == low) | (words[2] == high);
     return HDX_MAX(low, HDX_MIN(high, words[2]));
 }
 
@@ -120,10 +121,12 @@ static range descend(const uint8_t *bytes, range equal)
 static void sort_range(const uint8_t *bytes, range all, uint64_t *random)
 {
     while (all.count > FEW) {
-        const uint64_t pivot = choose_pivot(all, random);
-        range others[2];
+        bool is_repeated;
+        const uint64_t pivot = choose_pivot(all, random, &is_repeated);
+        range others[2] = {0};
         others[0] = split_off(&all, WORD_BELOW, pivot);
-        others[1] = descend(bytes, split_off(&all, WORD_IS, pivot));
+        if (is_repeated)
+            others[1] = descend(bytes, split_off(&all, WORD_IS, pivot));
         /* Looping on the largest of the three keeps the recursion to log n levels. */
         for (size_t i = 0; i < 2; i++) {
             const range smaller = others[i].count < all.count ? others[i] : all;

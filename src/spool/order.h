@@ -5,7 +5,7 @@
 #include "base/bytes.h"
 
 enum {
-    HDX_SORT_SLACK = 8
+    HDX_SORT_SLACK = HDX_COPY_SLACK
 };
 
 typedef struct hdx_sort_entry {

@@ -65,7 +65,7 @@ static inline hdx_status advance(hdx_run_merge *merge, size_t number, player *ne
     uint8_t *room = hdx_buffer_reserve(&from->item, rest + HDX_SORT_SLACK);
     if (!room)
         return hdx_fail_memory(err);
-    memcpy(room, from->at, rest);
+    (void)hdx_copy_short(room, (hdx_bytes){from->at, rest});
     from->item.size += rest;
     from->at += rest;
     /* With many runs the processor cannot see this access coming. */

@@ -9,12 +9,16 @@ typedef struct hdx_sorted_item {
     size_t shared; /* how many bytes begin both this item and the one before */
 } hdx_sorted_item;
 
+/* The item is followed by HDX_COPY_SLACK bytes that may be read. */
 static inline hdx_status hdx_run_append(hdx_spool *spool, hdx_tape *run, hdx_buffer *pending,
                                         hdx_sorted_item item, hdx_error *err)
 {
-    hdx_put_varint(pending, item.shared);
-    hdx_put_varint(pending, item.bytes.size - item.shared);
-    hdx_put_bytes(pending, item.bytes.data + item.shared, item.bytes.size - item.shared);
+    const hdx_bytes rest = {item.bytes.data + item.shared, item.bytes.size - item.shared};
+    uint8_t *at = hdx_buffer_reserve(pending, 2 * HDX_MAX_VARINT_SIZE + HDX_COPY_SLACK + rest.size);
+    if (!at)
+        return hdx_fail_memory(err);
+    at = hdx_store_varint(hdx_store_varint(at, item.shared), rest.size);
+    hdx_buffer_end_at(pending, hdx_copy_short(at, rest));
     return hdx_tape_drain(spool, run, pending, err);
 }
 

@@ -66,8 +66,7 @@ static hdx_bytes item_of(const hdx_batch *batch, size_t index)
 
 static hdx_status sort_entries(hdx_batch *batch, hdx_error *err)
 {
-    hdx_put_u64(&batch->items, 0);
-    _Static_assert(HDX_SORT_SLACK <= sizeof(uint64_t), "that is the slack");
+    hdx_put_bytes(&batch->items, (uint8_t[HDX_SORT_SLACK]){0}, HDX_SORT_SLACK);
     HDX_TRY(hdx_buffer_check(&batch->items, err));
     hdx_sort_entries(batch->items.data, batch->entries.items, batch->entries.count);
     return HDX_OK;

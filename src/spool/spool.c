@@ -62,7 +62,7 @@ uint64_t hdx_spool_spilled(const hdx_spool *spool)
 /* A block's cost, with what malloc() adds. */
 static size_t cost_of(size_t size)
 {
-    return sizeof(hdx_block) + size + 16;
+    return sizeof(hdx_block) + size + HDX_COPY_SLACK + 16;
 }
 
 static void free_block(hdx_spool *spool, hdx_block *block)
@@ -80,7 +80,7 @@ static void free_block(hdx_spool *spool, hdx_block *block)
 
 static hdx_status append_in_memory(hdx_spool *spool, hdx_tape *tape, hdx_bytes data, hdx_error *err)
 {
-    hdx_block *block = hdx_alloc(spool->env, sizeof *block + data.size);
+    hdx_block *block = hdx_alloc(spool->env, sizeof *block + data.size + HDX_COPY_SLACK);
     if (!block)
         return hdx_fail_memory(err);
     atomic_fetch_add(&spool->resident, cost_of(data.size));
@@ -178,6 +178,8 @@ hdx_status hdx_tape_next(hdx_tape_reader *reader, hdx_bytes *block, hdx_error *e
     }
     HDX_TRY(
         hdx_spill_read(reader->spool->spill, &reader->rest.first_on_disk, &reader->loaded, err));
+    if (!hdx_buffer_reserve(&reader->loaded, HDX_COPY_SLACK))
+        return hdx_fail_memory(err);
     *block = hdx_buffer_bytes(&reader->loaded);
     return HDX_OK;
 }

@@ -65,7 +65,8 @@ hdx_tape_reader hdx_tape_read(hdx_spool *spool, const hdx_tape *tape);
 /* Takes a tape over, and frees each block once it has been read. */
 hdx_tape_reader hdx_tape_consume(hdx_spool *spool, hdx_tape *tape);
 
-/* Gives a block that is valid until the next call, or HDX_END. It has no alignment. */
+/* Gives a block that is valid until the next call, or HDX_END. It has no alignment, and
+   HDX_COPY_SLACK bytes after it may be read. */
 hdx_status hdx_tape_next(hdx_tape_reader *reader, hdx_bytes *block, hdx_error *err);
 
 /* Also takes a reader that is all zeros. */
