@@ -17,6 +17,8 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
 add_compile_definitions(_GNU_SOURCE _FILE_OFFSET_BITS=64)
 add_compile_options(-ffunction-sections -fdata-sections -fno-semantic-interposition)
+# The columns of .hdx are coded in loops that pay for unrolling.
+add_compile_options($<$<CONFIG:RelWithDebInfo>:-O3>)
 add_link_options(LINKER:--gc-sections LINKER:--as-needed)
 
 set(HEAPDEX_WARNINGS -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wstrict-prototypes
@@ -31,6 +33,7 @@ endif()
 
 # Instrumentation keeps clang from unrolling the loops that ask for it.
 if(HEAPDEX_SANITIZE OR HEAPDEX_FUZZ)
+  add_compile_definitions(HDX_SANITIZED)
   list(APPEND HEAPDEX_WARNINGS $<$<C_COMPILER_ID:Clang>:-Wno-pass-failed>)
 endif()
 

@@ -15,6 +15,17 @@
 /* -1, 0 or 1, as comparators return. */
 #define HDX_ORDER(a, b) (((a) > (b)) - ((a) < (b)))
 
+#define HDX_ALWAYS_INLINE static inline __attribute__((always_inline))
+
+/* For loops that compilers vectorize: has the loader choose a copy with wider vectors, if the
+   processor has them. Sanitizers are not ready when the loader asks. */
+#if defined(__x86_64__) && defined(__GLIBC__) && !defined(HDX_SANITIZED) &&                        \
+    !defined(__SANITIZE_THREAD__)
+#define HDX_WIDE_VECTORS __attribute__((target_clones("avx2", "default")))
+#else
+#define HDX_WIDE_VECTORS
+#endif
+
 #define HDX_KIB ((size_t)1 << 10)
 #define HDX_MIB ((size_t)1 << 20)
 

@@ -27,8 +27,21 @@ void hdx_put_varints(hdx_buffer *out, const uint64_t *values, size_t count)
     uint8_t *at = hdx_buffer_reserve(out, count * HDX_MAX_VARINT_SIZE);
     if (!at)
         return;
-    for (size_t i = 0; i < count; i++)
-        at = store_in_room(at, values[i]);
+    size_t done = 0;
+    for (; count - done >= WORD; done += WORD) {
+        uint64_t bits = 0, bytes = 0;
+        _Pragma("GCC unroll 8") for (size_t i = 0; i < WORD; i++)
+        {
+            bits |= values[done + i];
+            bytes |= values[done + i] << 8 * i;
+        }
+        if (bits >= 0x80)
+            break;
+        hdx_store_u64(at, bytes);
+        at += WORD;
+    }
+    for (; done < count; done++)
+        at = store_in_room(at, values[done]);
     hdx_buffer_end_at(out, at);
 }
 

@@ -4,6 +4,8 @@
 #include "collect/key.h"
 #include "model/call_sites.h"
 
+#define PREFETCH_DISTANCE HDX_KIB
+
 /* One tape of staged contexts: a job for a thread. */
 typedef struct piece {
     hdx_tape contexts;
@@ -141,8 +143,9 @@ static hdx_status load_ranks(const sorting *self, worker *me, size_t id_map, hdx
                          &me->ranks, err));
     for (size_t i = 0; i < me->ranks.count; i++) {
         const uint32_t chain = me->ranks.items[i];
-        me->ranks.items[i] =
-            chain < self->chain_ids.count ? (self->chain_ids.items[chain] + 1) | HDX_UNMET : 0;
+        me->ranks.items[i] = chain < self->chain_ids.count
+                                 ? (self->chain_ids.items[chain] + 1) | HDX_UNMET
+                                 : HDX_UNMET;
     }
     me->id_map = id_map + 1;
     return HDX_OK;
@@ -159,6 +162,7 @@ static hdx_status key_block(worker *me, const hdx_keying *keying, hdx_bytes bloc
 {
     while (block.size) {
         hdx_staged_context context;
+        __builtin_prefetch(block.data + HDX_MIN(block.size, PREFETCH_DISTANCE));
         hdx_staged_next(&block, &context);
         if (hdx_put_key(&me->batch.items, keying, &context)) {
             count_context(me, context.counters);

@@ -2,14 +2,12 @@
 
 #include "model/call_sites.h"
 
-#define ALWAYS_INLINE static inline __attribute__((always_inline))
-
 enum {
     ORDINARY_HEAD = 1,
     EXPLICIT_HEAD = 1 + 8
 };
 
-ALWAYS_INLINE void store_rank(uint8_t *at, size_t width, uint32_t rank)
+HDX_ALWAYS_INLINE void store_rank(uint8_t *at, size_t width, uint32_t rank)
 {
     if (width == 2)
         hdx_store_u16(at, __builtin_bswap16((uint16_t)rank));
@@ -17,20 +15,21 @@ ALWAYS_INLINE void store_rank(uint8_t *at, size_t width, uint32_t rank)
         hdx_store_u32(at, __builtin_bswap32(rank));
 }
 
-ALWAYS_INLINE uint32_t load_rank(const uint8_t *at, size_t width)
+HDX_ALWAYS_INLINE uint32_t load_rank(const uint8_t *at, size_t width)
 {
     return width == 2 ? __builtin_bswap16(hdx_load_u16(at)) : __builtin_bswap32(hdx_load_u32(at));
 }
 
-ALWAYS_INLINE uint32_t *rank_at(hdx_keying keying, const uint8_t *ids, size_t id_width, size_t i)
+HDX_ALWAYS_INLINE uint32_t *rank_at(hdx_keying keying, const uint8_t *ids, size_t id_width,
+                                    size_t i)
 {
     const uint8_t *id = ids + i * id_width;
     return &keying.ranks[id_width == 2 ? hdx_load_u16(id) : hdx_load_u32(id)];
 }
 
 /* Writes the site, the callers and the end mark. Gives the end, or NULL if no chain is left. */
-ALWAYS_INLINE uint8_t *store_stack(uint8_t *out, hdx_keying keying, size_t width,
-                                   const uint8_t *ids, size_t id_width, size_t count)
+HDX_ALWAYS_INLINE uint8_t *store_stack(uint8_t *out, hdx_keying keying, size_t width,
+                                       const uint8_t *ids, size_t id_width, size_t count)
 {
     uint32_t site = 0, all = 0;
     while (count > 0 && site == 0)
@@ -40,14 +39,25 @@ ALWAYS_INLINE uint8_t *store_stack(uint8_t *out, hdx_keying keying, size_t width
     keying.roles[site] |= HDX_ROLE_SITE;
     store_rank(out, width, site);
     out += width;
-    for (size_t i = 0; i < count; i++) {
+    size_t first = 0;
+    while (first < count && *rank_at(keying, ids, id_width, first) == HDX_UNMET)
+        first++;
+    for (size_t i = first; i < count; i++) {
         const uint32_t rank = *rank_at(keying, ids, id_width, i);
         all |= rank;
-        store_rank(out, width, rank & ~HDX_UNMET);
-        out += rank ? width : 0;
+        store_rank(out + (i - first) * width, width, rank);
     }
-    for (size_t i = 0; all & HDX_UNMET && i < count; i++)
-        keying.roles[*rank_at(keying, ids, id_width, i) &= ~HDX_UNMET] |= HDX_ROLE_CALLER;
+    if (!(all & HDX_UNMET))
+        out += (count - first) * width;
+    for (size_t i = first; all & HDX_UNMET && i < count; i++) {
+        uint32_t *rank = rank_at(keying, ids, id_width, i);
+        if (*rank == HDX_UNMET)
+            continue;
+        if (*rank & HDX_UNMET)
+            keying.roles[ *rank &= ~HDX_UNMET] |= HDX_ROLE_CALLER;
+        store_rank(out, width, *rank);
+        out += width;
+    }
     store_rank(out, width, 0);
     return out + width;
 }
@@ -81,7 +91,7 @@ typedef struct key_source {
 } key_source;
 
 /* Decodes only what differs from the key before. */
-ALWAYS_INLINE void decode(key_source *self, hdx_sorted_item key, size_t width)
+HDX_ALWAYS_INLINE void decode(key_source *self, hdx_sorted_item key, size_t width)
 {
     hdx_context *context = &self->context;
     const uint8_t *bytes = key.bytes.data;

@@ -13,7 +13,7 @@ static inline size_t hdx_rank_width(const hdx_catalog *catalog)
     return hdx_set_count(&catalog->chains) <= UINT16_MAX ? 2 : 4;
 }
 
-/* Set in a rank until its id has been met as a caller. */
+/* Set in a rank until its id has been met as a caller. A rank of 0 keeps it. */
 #define HDX_UNMET (UINT32_C(1) << 31)
 
 /* Turns the contexts of one part into keys. */

@@ -5,7 +5,8 @@
 #include "base/vec.h"
 #include "dwarf/file.h"
 
-/* The most that a cache takes for one section. */
+/* The most that a cache takes for one section, and for the unit that it holds. */
+#define HDX_DWARF_HELD_MEMORY HDX_MIB
 #define HDX_DWARF_CACHE_MEMORY (320 * HDX_KIB)
 
 /* All zeros is a closed one. */
@@ -14,6 +15,8 @@ typedef struct hdx_dwarf_cache {
     const hdx_file *file;
     hdx_dwarf_section sections[HDX_DEBUG_SECTION_COUNT]; /* borrowed */
     hdx_scanner *pages;
+    hdx_buffer held; /* see hdx_dwarf_hold() */
+    hdx_scanner held_scanner;
     hdx_u64_vec unit_offsets; /* see hdx_dwarf_list_units() */
 } hdx_dwarf_cache;
 
@@ -29,6 +32,10 @@ hdx_scanner *hdx_dwarf_at(hdx_dwarf_cache *cache, hdx_dwarf_section_id id, uint6
    end of the section. */
 hdx_scanner hdx_dwarf_scan(const hdx_dwarf_cache *cache, hdx_dwarf_section_id id, uint64_t offset,
                            uint64_t end);
+
+/* As hdx_dwarf_scan() on .debug_info. A stretch that is not too long is read at once, and serves
+   hdx_dwarf_at() too. The scanner is good until the next call. */
+hdx_scanner hdx_dwarf_hold(hdx_dwarf_cache *cache, uint64_t offset, uint64_t end);
 
 /* Where in its section a scanner stands. */
 static inline uint64_t hdx_dwarf_offset(const hdx_dwarf_cache *cache, hdx_dwarf_section_id id,

@@ -14,6 +14,7 @@ enum {
     DW_LNS_advance_line,
     DW_LNS_set_file,
     DW_LNS_set_column,
+    DW_LNS_negate_stmt,
     DW_LNS_const_add_pc = 8,
     DW_LNS_fixed_advance_pc
 };
@@ -187,11 +188,52 @@ static outcome run(hdx_line_table *table, uint8_t opcode)
     return NO_ROW;
 }
 
+/* Runs the commonest opcodes within the bytes at hand, as long as no row lies above `address`. */
+static void run_up_to(hdx_line_table *table, uint64_t address)
+{
+    const hdx_bytes bytes = hdx_scan_at_hand(&table->in);
+    const size_t size = HDX_MIN(bytes.size, table->end - hdx_scan_offset(&table->in));
+    hdx_line_row state = table->state, last_row = table->last_row;
+    size_t done = 0;
+    while (done + 2 < size) {
+        const uint8_t opcode = bytes.data[done], operand = bytes.data[done + 1];
+        if (opcode >= table->opcode_base) {
+            if (state.address + table->steps[opcode].address > address)
+                break;
+            state.address += table->steps[opcode].address;
+            state.line += table->steps[opcode].line;
+            last_row = state;
+            done++;
+        } else if (opcode == DW_LNS_set_column && operand < 0x80) {
+            state.column = operand;
+            done += 2;
+        } else if (opcode == DW_LNS_negate_stmt) {
+            done++;
+        } else if (opcode == DW_LNS_set_file && operand < 0x80) {
+            state.file = operand;
+            done += 2;
+        } else if (opcode == DW_LNS_advance_line && (operand & bytes.data[done + 2]) < 0x80) {
+            const uint32_t is_long = operand >> 7, sign = 0x40u << 7 * is_long;
+            const uint32_t bits =
+                (operand & 0x7fu) | ((uint32_t)bytes.data[done + 2] << 7 & -is_long);
+            state.line += (bits ^ sign) - sign;
+            done += 2 + is_long;
+        } else {
+            break;
+        }
+    }
+    table->state = state;
+    table->last_row = last_row;
+    (void)hdx_scan_take(&table->in, done);
+}
+
 hdx_status hdx_line_table_next(hdx_line_table *table, uint64_t address, hdx_line_span *span,
                                hdx_error *err)
 {
     hdx_scanner *in = &table->in;
     while (hdx_scan_ok(in) && hdx_scan_offset(in) < table->end) {
+        if (table->has_span)
+            run_up_to(table, address);
         const outcome made = run(table, hdx_scan_u8(in));
         if (made == NO_ROW)
             continue;

@@ -2,9 +2,8 @@
 
 void hdx_dwarf_walk_open(const hdx_dwarf_unit *unit, hdx_dwarf_walk *walk)
 {
-    *walk = (hdx_dwarf_walk){
-        .unit = unit,
-        .in = hdx_dwarf_scan(unit->cache, HDX_DEBUG_INFO, unit->root.offset, unit->end)};
+    *walk = (hdx_dwarf_walk){.unit = unit,
+                             .in = hdx_dwarf_hold(unit->cache, unit->root.offset, unit->end)};
 }
 
 static void skip_fields(hdx_scanner *in, const hdx_dwarf_abbreviations *table,

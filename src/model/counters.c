@@ -3,7 +3,7 @@
 __extension__ typedef unsigned __int128 wide;
 
 enum {
-    LANES = (HDX_LAST_LLVM_FIELD + 3) / 4 * 4,
+    LANES = HDX_COUNT_OF(((hdx_counters *)0)->values),
     SHORT_BITS = 28 /* a varint of four bytes */
 };
 
@@ -21,27 +21,28 @@ static inline uint32_t short_varint(int32_t value, uint32_t *length)
 static uint8_t *pack_some(uint8_t *out, const uint64_t *values, uint32_t fields)
 {
     for (hdx_field field; (field = hdx_take_field(&fields));) {
-        uint32_t length;
-        hdx_store_u32(out, short_varint((int32_t)values[field], &length));
-        out = values[field] >> SHORT_BITS ? hdx_store_varint(out, values[field]) : out + length;
+        out = hdx_store_varint(out, values[field]);
     }
     return out;
 }
 
-/* Packs all of LLVM's fields, in loops that compilers vectorize. Gives NULL if one is not short. */
-static uint8_t *pack_all(uint8_t *out, const uint64_t *values)
+/* Packs all of LLVM's fields. */
+HDX_WIDE_VECTORS static uint8_t *pack_all(uint8_t *out, const uint64_t *values)
 {
-    uint64_t bits = 0;
-    uint32_t words[LANES], lengths[LANES];
-    for (size_t i = 0; i < HDX_LAST_LLVM_FIELD; i++)
-        bits |= values[1 + i];
-    if (bits >> SHORT_BITS)
-        return NULL;
-    for (size_t i = 0; i < LANES; i++)
-        words[i] = short_varint((int32_t)values[1 + i], &lengths[i]);
+    uint32_t words[LANES];
+    uint8_t lengths[LANES];
+    for (size_t i = 0; i < LANES; i++) {
+        uint32_t length;
+        words[i] = short_varint((int32_t)values[i], &length);
+        lengths[i] = (uint8_t)length;
+    }
+    uint64_t eight = hdx_load_u64(lengths);
     HDX_FOR_EACH_FIELD (field) {
-        hdx_store_u32(out, words[field - 1]);
-        out += lengths[field - 1];
+        eight = field % 8 ? eight >> 8 : hdx_load_u64(lengths + field);
+        hdx_store_u32(out, words[field]);
+        out = __builtin_expect(values[field] < 1 << SHORT_BITS, 1)
+                  ? out + (uint8_t)eight
+                  : hdx_store_varint(out, values[field]);
     }
     return out;
 }
@@ -51,8 +52,10 @@ uint8_t *hdx_counters_pack(uint8_t *out, const hdx_counters *counters, uint32_t 
     const uint32_t fields = hdx_counters_kept(counters, keep);
     const uint32_t usual = HDX_FIELDS_ALL & ~HDX_FIELDS_HISTOGRAM;
     out = hdx_store_varint(out, fields);
-    uint8_t *end = (fields & usual) == usual ? pack_all(out, counters->values) : NULL;
-    out = pack_some(end ? end : out, counters->values, end ? fields & ~usual : fields);
+    if ((fields & usual) == usual)
+        out = pack_some(pack_all(out, counters->values), counters->values, fields & ~usual);
+    else
+        out = pack_some(out, counters->values, fields);
     if (fields & HDX_FIELDS_HISTOGRAM) {
         out = hdx_store_varint(out, counters->histogram_length);
         for (uint32_t i = 0; i < counters->histogram_length; i++)

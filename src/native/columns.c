@@ -91,7 +91,7 @@ static uint64_t at_least_one(uint64_t number)
     return number + (number == 0);
 }
 
-static uint64_t union_of(const uint64_t *numbers)
+HDX_ALWAYS_INLINE uint64_t union_of(const uint64_t *numbers)
 {
     uint64_t bits = 0;
     for (size_t i = 0; i < HDX_WINDOW_ROWS; i++)
@@ -100,7 +100,7 @@ static uint64_t union_of(const uint64_t *numbers)
 }
 
 /* Doubles divide numbers this small exactly, and several times faster than integers do. */
-static void divide(uint64_t *restrict numbers, const uint64_t *restrict divisors)
+HDX_ALWAYS_INLINE void divide(uint64_t *restrict numbers, const uint64_t *restrict divisors)
 {
     const uint64_t divisor_bits = union_of(divisors);
     if (divisor_bits <= 1)
@@ -118,7 +118,7 @@ static void divide(uint64_t *restrict numbers, const uint64_t *restrict divisors
 }
 
 /* Division by a constant is only a multiplication. */
-static void divide_rounding_up(uint64_t *numbers, uint64_t k)
+HDX_ALWAYS_INLINE void divide_rounding_up(uint64_t *numbers, uint64_t k)
 {
     if (k == 100)
         for (size_t i = 0; i < HDX_WINDOW_ROWS; i++)
@@ -128,7 +128,8 @@ static void divide_rounding_up(uint64_t *numbers, uint64_t k)
             numbers[i] = (numbers[i] + 999) / 1000;
 }
 
-static void predict(const rule *how, const hdx_window *window, uint64_t *restrict out)
+HDX_WIDE_VECTORS static void predict(const rule *how, const hdx_window *window,
+                                     uint64_t *restrict out)
 {
     const uint64_t *a = window->values[how->a], *b = window->values[how->b], k = how->k;
     switch (how->formula) {
@@ -174,14 +175,16 @@ void hdx_window_derive(hdx_window *window)
 }
 
 /* Zeroes the numbers of the rows that lack the field `quantity`. */
-static void clear_absent(unsigned quantity, const hdx_window *window, uint64_t *restrict numbers)
+HDX_ALWAYS_INLINE void clear_absent(unsigned quantity, const hdx_window *window,
+                                    uint64_t *restrict numbers)
 {
     if (quantity <= HDX_LAST_FIELD && !(window->common_fields & bit(quantity)))
         for (size_t i = 0; i < HDX_WINDOW_ROWS; i++)
             numbers[i] &= -(window->values[HDX_MASK][i] >> quantity & 1);
 }
 
-bool hdx_column_encode(size_t column, const hdx_window *window, uint64_t *restrict stored)
+HDX_WIDE_VECTORS static bool encode(size_t column, const hdx_window *window,
+                                    uint64_t *restrict stored)
 {
     const rule *how = &columns[column];
     const uint64_t *values = window->values[how->quantity];
@@ -203,7 +206,8 @@ bool hdx_column_encode(size_t column, const hdx_window *window, uint64_t *restri
     return union_of(stored) != 0;
 }
 
-void hdx_column_decode(size_t column, hdx_window *window, const uint64_t *restrict stored)
+HDX_WIDE_VECTORS static void decode(size_t column, hdx_window *window,
+                                    const uint64_t *restrict stored)
 {
     const rule *how = &columns[column];
     uint64_t *values = window->values[how->quantity];
@@ -218,4 +222,14 @@ void hdx_column_decode(size_t column, hdx_window *window, const uint64_t *restri
     if (how->quantity == HDX_MASK)
         find_common_fields(window);
     clear_absent(how->quantity, window, values);
+}
+
+bool hdx_column_encode(size_t column, const hdx_window *window, uint64_t *stored)
+{
+    return encode(column, window, stored);
+}
+
+void hdx_column_decode(size_t column, hdx_window *window, const uint64_t *stored)
+{
+    decode(column, window, stored);
 }

@@ -419,7 +419,9 @@ hdx_status hdx_decoder_pack(hdx_decoder *decoder, hdx_error *err)
     hdx_counters counters;
     HDX_FOR_EACH_FIELD (field)
         counters.values[field] = decoder->window.values[field][decoder->next_row - 1];
-    counters.values[HDX_LAST_LLVM_FIELD + 1] = counters.values[HDX_LAST_LLVM_FIELD + 2] = 0;
+    counters.values[0] = 0;
+    for (size_t i = HDX_LAST_LLVM_FIELD + 1; i < HDX_COUNT_OF(counters.values); i++)
+        counters.values[i] = 0;
     uint32_t rare = decoder->wanted_fields & ~HDX_FIELDS_ALL;
     for (hdx_field field; (field = hdx_take_field(&rare));)
         counters.values[field] = decoder->window.values[field][decoder->next_row - 1];

@@ -33,7 +33,7 @@ void hdx_known_free(const hdx_env *env, hdx_known_addresses *known)
 
 uint32_t hdx_known_find(const hdx_known_addresses *known, uint64_t address)
 {
-    const uint64_t guess = hdx_known_guess(known->slots, known->bits, address);
+    const uint64_t guess = hdx_known_guess(known->slots, known->bits, false, address);
     if (guess < no_place(known))
         return (uint32_t)guess;
     const uint64_t hash = hdx_known_hash(address);

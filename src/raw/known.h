@@ -8,7 +8,8 @@
 #include "base/set.h"
 
 enum {
-    HDX_KNOWN_FIRST_BITS = 13 /* enough for most programs */
+    HDX_KNOWN_FIRST_BITS = 15,
+    HDX_KNOWN_FEW = 2048 /* so many are nearly all in the first slots of their buckets */
 };
 
 typedef struct hdx_known_addresses {
@@ -34,11 +35,12 @@ static inline uint64_t *hdx_known_bucket(uint64_t *slots, unsigned bits, uint64_
 }
 
 /* The place if a slot has it, and else a number of at least 2^bits - 1. */
-static inline uint64_t hdx_known_guess(uint64_t *slots, unsigned bits, uint64_t address)
+static inline uint64_t hdx_known_guess(uint64_t *slots, unsigned bits, bool tries_one,
+                                       uint64_t address)
 {
     const uint64_t hash = hdx_known_hash(address), *bucket = hdx_known_bucket(slots, bits, hash);
     const uint64_t first = bucket[0] ^ hash << bits, second = bucket[1] ^ hash << bits;
-    return HDX_MIN(first, second);
+    return tries_one ? first : HDX_MIN(first, second);
 }
 
 /* The place, or HDX_NO_ID. */

@@ -75,16 +75,16 @@ static hdx_status look_up(hdx_run *run, uint64_t address, uint32_t *place, hdx_e
 
 /* Without a branch, the slots of a stack come from memory side by side. Gives a bit for each
    address that has none. */
-static inline __attribute__((always_inline)) uint64_t guess_with(uint64_t *slots, unsigned bits,
-                                                                 const uint8_t *addresses,
-                                                                 size_t count, uint32_t *end)
+HDX_ALWAYS_INLINE uint64_t guess_with(const hdx_known_addresses *known, bool is_sparse,
+                                      const uint8_t *addresses, size_t count, uint32_t *end)
 {
-    const uint64_t bound = (UINT64_C(1) << bits) - 1;
-    uint64_t found = UINT64_MAX;
+    uint64_t *slots = known->slots, found = UINT64_MAX;
+    const unsigned bits = is_sparse ? HDX_KNOWN_FIRST_BITS : known->bits;
     for (uint32_t *place = end - count; place < end; place++) {
-        const uint64_t guess = hdx_known_guess(slots, bits, hdx_load_u64(addresses + 8 * --count));
+        const uint64_t address = hdx_load_u64(addresses + 8 * --count);
+        const uint64_t guess = hdx_known_guess(slots, bits, is_sparse, address);
         *place = (uint32_t)guess;
-        found += found + (guess < bound);
+        found += found + (guess < (UINT64_C(1) << bits) - 1);
     }
     return ~found;
 }
@@ -92,9 +92,9 @@ static inline __attribute__((always_inline)) uint64_t guess_with(uint64_t *slots
 static uint64_t guess_places(const hdx_known_addresses *known, const uint8_t *addresses,
                              size_t count, uint32_t *end)
 {
-    return known->bits == HDX_KNOWN_FIRST_BITS
-               ? guess_with(known->slots, HDX_KNOWN_FIRST_BITS, addresses, count, end)
-               : guess_with(known->slots, known->bits, addresses, count, end);
+    return known->bits == HDX_KNOWN_FIRST_BITS && known->count < HDX_KNOWN_FEW
+               ? guess_with(known, true, addresses, count, end)
+               : guess_with(known, false, addresses, count, end);
 }
 
 static void note_depth(hdx_run *run, uint64_t depth, uint64_t outermost)

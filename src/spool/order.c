@@ -3,7 +3,7 @@
 #include "spool/order.h"
 
 enum {
-    FEW = 12
+    FEW = 24
 };
 
 /* Entries whose strings agree up to `depth`, with their words loaded from there. */
@@ -74,18 +74,27 @@ typedef enum criterion {
     SIZE_IS
 } criterion;
 
-/* Takes the entries that meet a criterion off `rest`, without a branch that depends on them. */
-static inline __attribute__((always_inline)) range split_off(range *rest, criterion by,
-                                                             uint64_t value)
+/* A bit for each of at most 64 entries that meets a criterion. */
+HDX_ALWAYS_INLINE uint64_t judge(const hdx_sort_entry *entries, size_t count, criterion by,
+                                 uint64_t value)
+{
+    uint64_t bits = 0;
+    for (const hdx_sort_entry *at = entries + count; at-- > entries;)
+        bits += bits + (by == WORD_BELOW ? at->word < value
+                        : by == WORD_IS  ? at->word == value
+                                         : at->size == value);
+    return bits;
+}
+
+/* Takes the entries that meet a criterion off `rest`. They are judged before any is moved, so
+   neither a branch nor an address waits for a comparison. */
+HDX_ALWAYS_INLINE range split_off(range *rest, criterion by, uint64_t value)
 {
     hdx_sort_entry *const first = rest->entries, *const end = first + rest->count, *edge = first;
-    for (hdx_sort_entry *at = first; at < end; at++) {
-        const bool meets = by == WORD_BELOW ? at->word < value
-                           : by == WORD_IS  ? at->word == value
-                                            : at->size == value;
-        swap(at, edge);
-        edge += meets;
-    }
+    for (hdx_sort_entry *block = first; block < end; block += HDX_MIN(end - block, 64))
+        for (uint64_t bits = judge(block, (size_t)HDX_MIN(end - block, 64), by, value); bits;
+             bits &= bits - 1)
+            swap(block + __builtin_ctzll(bits), edge++);
     *rest = (range){edge, (size_t)(end - edge), rest->depth};
     return (range){first, (size_t)(edge - first), rest->depth};
 }

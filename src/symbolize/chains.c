@@ -18,6 +18,7 @@ typedef struct finder {
     const hdx_set *symbols;
     hdx_dwarf_reader *reader;
     hdx_unit *unit;
+    bool wants_paths;
 
     hdx_dwarf_file split_file;
     hdx_dwarf_unit *entries;
@@ -153,15 +154,19 @@ static hdx_status find_chains(finder *self, hdx_error *err)
     unit->has_bare_names = self->is_from_clang && !self->scopes.has_placed_definition;
     for (size_t i = 0; i < unit->functions.list.count; i++)
         unit->has_bare_names &= unit->functions.list.items[i].line == 0;
-    return hdx_functions_finish(&unit->functions, &self->files, err);
+    return hdx_functions_finish(&unit->functions, self->wants_paths ? &self->files : NULL, err);
 }
 
-hdx_status hdx_find_chains(const hdx_debug_info *info, const hdx_set *symbols,
+hdx_status hdx_find_chains(const hdx_debug_info *info, const hdx_set *symbols, bool wants_paths,
                            hdx_dwarf_reader *reader, hdx_unit *unit, hdx_error *err)
 {
     const hdx_env *env = reader->env;
-    finder self = {
-        .info = info, .symbols = symbols, .reader = reader, .unit = unit, .text.env = env};
+    finder self = {.info = info,
+                   .symbols = symbols,
+                   .reader = reader,
+                   .unit = unit,
+                   .wants_paths = wants_paths,
+                   .text.env = env};
     const hdx_status status = find_chains(&self, err);
     hdx_source_files_close(&self.files);
     hdx_vec_free(env, &self.scopes.list);

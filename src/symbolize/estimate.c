@@ -8,7 +8,7 @@
 #define BASE_MEMORY HDX_MIB
 
 /* The pages of a dozen sections, the abbreviations, a line table's files and a thread's stack. */
-#define THREAD_MEMORY (12 * HDX_DWARF_CACHE_MEMORY + HDX_MIB)
+#define THREAD_MEMORY (12 * HDX_DWARF_CACHE_MEMORY + HDX_DWARF_HELD_MEMORY + HDX_MIB)
 
 /* Its frames and the names of their functions, in its unit and in the catalog. C++ has the most of
    both, and takes under half of this. */

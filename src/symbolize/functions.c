@@ -117,13 +117,8 @@ static int compare_files(const void *left, const void *right)
     return order ? order : HDX_ORDER(a->number, b->number);
 }
 
-hdx_status hdx_functions_finish(hdx_functions *functions, hdx_source_files *files, hdx_error *err)
+static hdx_status find_paths(hdx_functions *functions, hdx_source_files *files, hdx_error *err)
 {
-    size_t kept = 0;
-    for (size_t i = 0; i < functions->list.count; i++)
-        if (functions->list.items[i].is_used)
-            functions->list.items[kept++] = functions->list.items[i];
-    functions->list.count = kept;
     /* After link-time optimization they come from many units: read each one's files once. */
     hdx_vec_sort(&functions->list, compare_files);
     for (size_t i = 0; i < functions->list.count; i++) {
@@ -138,9 +133,24 @@ hdx_status hdx_functions_finish(hdx_functions *functions, hdx_source_files *file
         HDX_TRY(hdx_source_files_put_path(files, file.number, &functions->texts, err));
         hdx_put_u8(&functions->texts, '\0');
     }
-    if (functions->texts.env)
-        hdx_set_free(functions->texts.env, &functions->origins);
     return hdx_buffer_check(&functions->texts, err);
+}
+
+hdx_status hdx_functions_finish(hdx_functions *functions, hdx_source_files *files, hdx_error *err)
+{
+    const hdx_env *env = functions->texts.env;
+    if (functions->list.count == 0)
+        return HDX_OK;
+    hdx_set_free(env, &functions->origins);
+    size_t kept = 0;
+    for (size_t i = 0; i < functions->list.count; i++)
+        if (functions->list.items[i].is_used)
+            functions->list.items[kept++] = functions->list.items[i];
+    functions->list.count = kept;
+    if (files)
+        return find_paths(functions, files, err);
+    hdx_functions_free(env, functions);
+    return HDX_OK;
 }
 
 hdx_status hdx_functions_store(const hdx_functions *functions, hdx_build_id build_id,

@@ -40,7 +40,8 @@ hdx_status hdx_functions_add_symbol(const hdx_env *env, hdx_functions *functions
                                     const hdx_set *symbols, uint32_t symbol,
                                     hdx_source_file seen_in, uint32_t *number, hdx_error *err);
 
-/* Looks up the paths, while the units are still open. Nothing can be added afterwards. */
+/* Looks up the paths, while the units are still open. Nothing can be added afterwards. Without
+   `files` it drops the functions instead. */
 hdx_status hdx_functions_finish(hdx_functions *functions, hdx_source_files *files, hdx_error *err);
 
 hdx_status hdx_functions_store(const hdx_functions *functions, hdx_build_id build_id,

@@ -52,8 +52,8 @@ static hdx_status resolve_unit(void *context, unsigned thread, size_t job, hdx_e
 {
     symbolizer *self = context;
     HDX_TRY(need_reader(self, thread, err));
-    return hdx_find_chains(&self->info, &self->symbols, &self->readers[thread],
-                           &self->units.list.items[job], err);
+    return hdx_find_chains(&self->info, &self->symbols, !self->options->omits_names,
+                           &self->readers[thread], &self->units.list.items[job], err);
 }
 
 static bool lacks_a_scope(const hdx_unit *unit)
@@ -113,7 +113,7 @@ static hdx_status gather(symbolizer *self, hdx_unit *unit, hdx_error *err)
     const hdx_build_id build_id = {self->binary->build_id, self->binary->build_id_length};
     if (!self->options->omits_names)
         HDX_TRY(hdx_functions_store(&unit->functions, build_id, self->catalog, err));
-    else if (unit->functions.list.count)
+    else if (unit->frames.count)
         HDX_TRY(hdx_catalog_add_build_id(self->catalog, build_id, NULL, err));
     for (size_t i = 0, first = 0; i < unit->targets.count; i++) {
         const hdx_target *target = &unit->targets.items[i];
