@@ -11,6 +11,11 @@ function(heapdex_install_pkg_config name)
   foreach(module IN LISTS modules)
     list(APPEND flags ${heapdex_${module}_STATIC_LDFLAGS})
   endforeach()
+  # yajl's pkg-config file does not know that its static library has another name.
+  find_library(HEAPDEX_STATIC_YAJL yajl_s HINTS ${heapdex_yajl_LIBRARY_DIRS})
+  if(HEAPDEX_STATIC_YAJL)
+    list(TRANSFORM flags REPLACE "^-lyajl$" -lyajl_s)
+  endif()
   # A static library must come after all that use it, so of each flag the last stays.
   list(REVERSE flags)
   list(REMOVE_DUPLICATES flags)

@@ -40,7 +40,8 @@ static void collect(hdx_spool *spool, hdx_part *part, const hdx_raw_places *plac
     hdx_staged staged;
     require(hdx_collector_new(&env, spool, &collector, NULL));
     for (uint32_t i = 0; i < hdx_set_count(&places->places); i++) {
-        const hdx_frame frame = {hdx_set_array(&places->places, hdx_place)[i].address % 8, 0, 0, 0};
+        const hdx_frame frame = {hdx_set_array(&places->places, hdx_address)[i].address % 8, 0, 0,
+                                 0};
         uint32_t chain = HDX_NO_ID;
         if (frame.function)
             require(

@@ -105,7 +105,7 @@ hdx_status hdx_collector_spill(hdx_collector *collector, hdx_error *err)
 /* What one thread holds while it turns pieces into keys. */
 typedef struct worker {
     char padding[64]; /* threads must not share a cache line */
-    hdx_batch batch;
+    hdx_feed feed;
     hdx_u32_vec ranks;
     size_t id_map;  /* that of `ranks`, plus one */
     uint8_t *roles; /* two arrays, by rank: see keying_of() */
@@ -164,9 +164,9 @@ static hdx_status key_block(worker *me, const hdx_keying *keying, hdx_bytes bloc
         hdx_staged_context context;
         __builtin_prefetch(block.data + HDX_MIN(block.size, PREFETCH_DISTANCE));
         hdx_staged_next(&block, &context);
-        if (hdx_put_key(&me->batch.items, keying, &context)) {
+        if (hdx_put_key(&me->feed.items, keying, &context)) {
             count_context(me, context.counters);
-            HDX_TRY(hdx_batch_end_item(&me->batch, err));
+            HDX_TRY(hdx_feed_end_item(&me->feed, err));
         } else {
             me->lost_contexts++;
             me->lost_bytes = hdx_saturating_add(me->lost_bytes,
@@ -195,11 +195,11 @@ static hdx_status key_piece(void *context, unsigned number, size_t job, hdx_erro
     return hdx_ended(status);
 }
 
-static hdx_status close_batch(void *context, unsigned number, size_t job, hdx_error *err)
+static hdx_status close_feed(void *context, unsigned number, size_t job, hdx_error *err)
 {
     (void)number;
     const sorting *self = context;
-    return hdx_batch_close(&self->workers[job].batch, HDX_OK, err);
+    return hdx_feed_close(&self->workers[job].feed, HDX_OK, err);
 }
 
 static hdx_status hire_workers(sorting *self, unsigned count, hdx_error *err)
@@ -210,7 +210,7 @@ static hdx_status hire_workers(sorting *self, unsigned count, hdx_error *err)
         return hdx_fail_memory(err);
     while (self->worker_count < count) {
         worker *me = &self->workers[self->worker_count++];
-        me->batch = hdx_batch_open(self->sorter);
+        me->feed = hdx_feed_open(self->sorter);
         me->kept.thresholds =
             collector->census ? collector->census->thresholds : hdx_default_thresholds();
         me->roles = hdx_new_array(collector->env, uint8_t, 2 * rank_count(self));
@@ -252,7 +252,7 @@ static hdx_status sort_all(sorting *self, unsigned threads, hdx_error *err)
     HDX_TRY(hdx_sorter_new(env, collector->spool, &self->sorter, err));
     HDX_TRY(hire_workers(self, threads, err));
     HDX_TRY(hdx_parallel_for(env, threads, jobs, key_piece, self, err));
-    HDX_TRY(hdx_parallel_for(env, threads, threads, close_batch, self, err));
+    HDX_TRY(hdx_parallel_for(env, threads, threads, close_feed, self, err));
     for (unsigned i = 0; i < threads; i++)
         take_findings(self, &self->workers[i]);
     return hdx_derive_call_sites(&collector->catalog, self->workers[0].roles + 1,
@@ -266,7 +266,7 @@ hdx_status hdx_collector_finish(hdx_collector *collector, unsigned threads, hdx_
     *out = NULL;
     hdx_status status = sort_all(&self, threads, err);
     for (unsigned i = 0; i < self.worker_count; i++) {
-        (void)hdx_batch_close(&self.workers[i].batch, status, NULL);
+        (void)hdx_feed_close(&self.workers[i].feed, status, NULL);
         hdx_vec_free(collector->env, &self.workers[i].ranks);
         hdx_free(collector->env, self.workers[i].roles);
     }

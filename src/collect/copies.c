@@ -15,7 +15,7 @@ typedef struct hdx_share {
 void hdx_copies_free(hdx_copies *copies)
 {
     const hdx_env *env = copies->catalog->env;
-    (void)hdx_batch_close(&copies->batch, HDX_ERR_CANCELLED, NULL);
+    (void)hdx_feed_close(&copies->feed, HDX_ERR_CANCELLED, NULL);
     hdx_sorter_free(copies->sorter);
     hdx_vec_free(env, &copies->held);
     hdx_vec_free(env, &copies->needed);
@@ -28,12 +28,12 @@ static hdx_status set_aside(hdx_copies *copies, uint64_t owner, const hdx_contex
 {
     if (!copies->sorter) {
         HDX_TRY(hdx_sorter_new(copies->catalog->env, copies->spool, &copies->sorter, err));
-        copies->batch = hdx_batch_open(copies->sorter);
+        copies->feed = hdx_feed_open(copies->sorter);
     }
     const hdx_stack *stack = &context->stack;
     const hdx_bytes counters = context->counters;
     const size_t varints = (size_t)stack->caller_count + 3;
-    uint8_t *out = hdx_buffer_reserve(&copies->batch.items,
+    uint8_t *out = hdx_buffer_reserve(&copies->feed.items,
                                       varints * HDX_MAX_VARINT_SIZE + counters.size + OWNER_SIZE);
     if (!out)
         return hdx_fail_memory(err);
@@ -42,8 +42,8 @@ static hdx_status set_aside(hdx_copies *copies, uint64_t owner, const hdx_contex
         out = hdx_store_varint(out, stack->callers[i]);
     out = mempcpy(hdx_store_varint(out, counters.size), counters.data, counters.size);
     hdx_store_key64(out, owner);
-    hdx_buffer_end_at(&copies->batch.items, out + OWNER_SIZE);
-    return hdx_batch_end_item(&copies->batch, err);
+    hdx_buffer_end_at(&copies->feed.items, out + OWNER_SIZE);
+    return hdx_feed_end_item(&copies->feed, err);
 }
 
 static hdx_context decode(const uint8_t *at, uint32_t callers[HDX_MAX_CHAINS])
@@ -144,7 +144,7 @@ static hdx_status settle_held(hdx_copies *self, const hdx_buffer *content, hdx_e
 
 static hdx_status settle_all(hdx_copies *self, hdx_buffer *content, hdx_error *err)
 {
-    HDX_TRY(hdx_batch_close(&self->batch, HDX_OK, err));
+    HDX_TRY(hdx_feed_close(&self->feed, HDX_OK, err));
     hdx_sorted_item copy;
     hdx_status status;
     while ((status = hdx_sorter_next(self->sorter, &copy, err)) == HDX_OK) {

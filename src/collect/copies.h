@@ -24,7 +24,7 @@ typedef struct hdx_copies {
 
     /* Copies that wait for the rest of their sets. */
     hdx_sorter *sorter;
-    hdx_batch batch;
+    hdx_feed feed;
 } hdx_copies;
 
 /* Each context goes to `take`. `catalog` has the stacks' chains. */

@@ -29,7 +29,8 @@ hdx_format hdx_format_of(hdx_bytes head)
 
 static hdx_status check_profile(const char *name, hdx_bytes head, hdx_error *err)
 {
-    return hdx_format_of(head) == HDX_FORMAT_AUTO ? hdx_refuse_stranger(name, head, err) : HDX_OK;
+    return hdx_format_of(head) == HDX_FORMAT_AUTO ? hdx_refuse_mistaken_kind(name, head, err)
+                                                  : HDX_OK;
 }
 
 static hdx_status check_profile_or_zstd(const char *name, hdx_bytes head, hdx_error *err)

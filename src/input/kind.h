@@ -10,4 +10,4 @@
 hdx_format hdx_format_of(hdx_bytes head);
 
 /* Fails for a file that is no profile, saying what it seems to be and what to do with it. */
-hdx_status hdx_refuse_stranger(const char *name, hdx_bytes head, hdx_error *err);
+hdx_status hdx_refuse_mistaken_kind(const char *name, hdx_bytes head, hdx_error *err);

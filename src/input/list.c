@@ -122,7 +122,7 @@ static hdx_status check_list(const char *name, hdx_bytes head, hdx_error *err)
     if (!lines.has_nul && (is_comment || hdx_format_of(head) == HDX_FORMAT_AUTO))
         return HDX_OK;
     hdx_error_set(err, HDX_ERR_FORMAT, name, NULL, HDX_NO_OFFSET, "this is no list of files");
-    hdx_error_hint(err, "if it is a profile, name it without --input-files");
+    hdx_error_hint(err, "if it is a profile, name it without hdx_inputs_add_list()");
     return HDX_ERR_FORMAT;
 }
 

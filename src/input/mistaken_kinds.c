@@ -27,8 +27,8 @@ typedef struct mistaken_kind {
         "run the program again without print_text=1 in MEMPROF_OPTIONS", NULL
 
 static const mistaken_kind mistaken_kinds[] = {
-    {0, "\177ELF", "this is an ELF binary; did you mean --binary?",
-     "name the profiles as inputs, and the program with --binary '", "'"},
+    {0, "\177ELF", "this is an ELF binary; did you mean hdx_inputs_add_binary()?",
+     "name the profiles as inputs, and the program with hdx_inputs_add_binary() '", "'"},
     {2, "\xd0\xb1\xf4\xc9\x94\xa8\x53", SAMPLE_PROFILE},
     {0, "\x1f\x8b", "this is compressed with gzip", UNPACK_WITH("gzip -dc")},
     {0, "\3757zXZ", "this is compressed with xz", UNPACK_WITH("xz -dc")},
@@ -42,7 +42,7 @@ static const mistaken_kind mistaken_kinds[] = {
      "fetch the profile with: git lfs pull", NULL},
     {ANYWHERE, "MemprofProfile:",
      "this is what `llvm-profdata show` prints for a raw profile, which lacks part of the data",
-     "name the .memprofraw file itself, and its program with --binary", NULL},
+     "name the .memprofraw file itself, and its program with hdx_inputs_add_binary()", NULL},
     {ANYWHERE, "Recorded MIBs", TEXT_PROFILE},
     {ANYWHERE, "Memory allocation stack id", TEXT_PROFILE},
     {0, "MIB:", TEXT_PROFILE},
@@ -108,13 +108,13 @@ static bool names_a_profile(const char *line)
     return access(line, F_OK) == 0 || (comma && access(comma + 1, F_OK) == 0);
 }
 
-hdx_status hdx_refuse_stranger(const char *name, hdx_bytes head, hdx_error *err)
+hdx_status hdx_refuse_mistaken_kind(const char *name, hdx_bytes head, hdx_error *err)
 {
     static const mistaken_kind empty = {
         .message = "the file is empty",
         .hint = "a program that is killed or ends with _exit() writes no profile"};
     static const mistaken_kind list = {.message = "this seems to be a list of files, not a profile",
-                                       .hint = "name it with --input-files '",
+                                       .hint = "name it with hdx_inputs_add_list() '",
                                        .hint_after_name = "'"};
     static const mistaken_kind unknown = {
         .message = "this is not a heap profile, nor one of counters",

@@ -27,7 +27,7 @@ typedef struct loader {
     hdx_llvm_map map;
     hdx_llvm_cursor cursor;
     hdx_sorter *sorter;
-    hdx_batch batch;
+    hdx_feed feed;
 
     hdx_llvm_chains chains; /* of the alloc sites at hand, which have equal counters */
     hdx_counters counters;
@@ -38,7 +38,7 @@ typedef struct loader {
 static hdx_status add_item(loader *self, uint8_t kind, uint64_t reference, hdx_bytes detail,
                            uint64_t owner, hdx_error *err)
 {
-    uint8_t *item = hdx_buffer_extend(&self->batch.items, DETAIL_AT + detail.size + WORD);
+    uint8_t *item = hdx_buffer_extend(&self->feed.items, DETAIL_AT + detail.size + WORD);
     if (!item)
         return hdx_fail_memory(err);
     item[0] = kind;
@@ -46,7 +46,7 @@ static hdx_status add_item(loader *self, uint8_t kind, uint64_t reference, hdx_b
     if (detail.size)
         memcpy(item + DETAIL_AT, detail.data, detail.size);
     hdx_store_key64(item + DETAIL_AT + detail.size, owner);
-    return hdx_batch_end_item(&self->batch, err);
+    return hdx_feed_end_item(&self->feed, err);
 }
 
 static hdx_status list_call_site(loader *self, uint64_t reference, uint64_t owner, hdx_error *err)
@@ -78,13 +78,13 @@ static hdx_status list_record(loader *self, uint64_t guid, hdx_error *err)
 static hdx_status list_sites(loader *self, hdx_error *err)
 {
     HDX_TRY(hdx_sorter_new(self->env, hdx_part_spool(self->part), &self->sorter, err));
-    self->batch = hdx_batch_open(self->sorter);
+    self->feed = hdx_feed_open(self->sorter);
     uint64_t guid;
     hdx_status status;
     while ((status = hdx_llvm_cursor_next(&self->cursor, &guid, err)) == HDX_OK &&
            (status = list_record(self, guid, err)) == HDX_OK)
         continue;
-    return hdx_batch_close(&self->batch, hdx_ended(status), err);
+    return hdx_feed_close(&self->feed, hdx_ended(status), err);
 }
 
 static hdx_status add_alloc_sites(loader *self, hdx_error *err)

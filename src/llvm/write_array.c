@@ -216,7 +216,8 @@ static hdx_status refuse_size(hdx_error *err)
     const hdx_status status =
         hdx_fail(err, HDX_ERR_LIMIT, NULL,
                  "the call stacks pass the limit of LLVM's format, whose indexes have 32 bits");
-    hdx_error_hint(err, "make the profile smaller with --combine and --prune, or write .hdx");
+    hdx_error_hint(err, "make the profile smaller with hdx_merge_options.combine and "
+                        "hdx_merge_options.prune, or write .hdx");
     return status;
 }
 

@@ -36,7 +36,9 @@ static hdx_status add_name(data_writer *self, uint32_t string, hdx_error *err)
         const hdx_status status =
             hdx_fail(err, HDX_ERR_INCOMPATIBLE, NULL,
                      "a data-access name contains the byte 0x01, which LLVM's format cannot hold");
-        hdx_error_hint(err, "write .hdx or YAML, or leave data access out: --memprof-version 3");
+        hdx_error_hint(
+            err,
+            "write .hdx or YAML, or leave data access out: hdx_merge_options.memprof_version 3");
         return status;
     }
     hdx_put_text(&self->names, name);

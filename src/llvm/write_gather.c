@@ -14,8 +14,8 @@ typedef struct gatherer {
     uint64_t *summary;
     uint64_t narrowed; /* contexts with a counter too large for LLVM */
 
-    /* The group at hand. It has no batch if no record wants it. */
-    hdx_llvm_batch *batch;
+    /* The group at hand. It is NULL if no record wants it. */
+    hdx_llvm_group *group;
     hdx_buffer rows;
     uint64_t ticket; /* of the last context's stack */
 
@@ -75,40 +75,40 @@ static hdx_status add_call_sites(gatherer *self, hdx_error *err)
 }
 
 /* Gives the record of `guid` a copy of the group at hand. */
-static hdx_status share_batch(gatherer *self, uint64_t guid, hdx_error *err)
+static hdx_status share_group(gatherer *self, uint64_t guid, hdx_error *err)
 {
     if (!is_wanted(self, guid))
         return HDX_OK;
-    if (!self->batch) {
-        self->batch = hdx_new(self->env, hdx_llvm_batch);
-        if (!self->batch)
+    if (!self->group) {
+        self->group = hdx_new(self->env, hdx_llvm_group);
+        if (!self->group)
             return hdx_fail_memory(err);
-        self->batch->holders = 1;
+        self->group->holders = 1;
     }
     hdx_llvm_record *record;
     HDX_TRY(hdx_llvm_record_of(self->records, guid, &record, err));
-    HDX_TRY(hdx_vec_push(self->env, &record->alloc_sites, self->batch, err));
-    self->batch->holders++;
+    HDX_TRY(hdx_vec_push(self->env, &record->alloc_sites, self->group, err));
+    self->group->holders++;
     return HDX_OK;
 }
 
 static hdx_status begin_group(gatherer *self, const hdx_context *context, hdx_error *err)
 {
     if (context->is_explicit)
-        return share_batch(self, context->owner, err);
+        return share_group(self, context->owner, err);
     const hdx_chain site = hdx_catalog_chain(self->catalog, context->stack.site);
     for (size_t i = 0; i < site.length; i++)
-        HDX_TRY(share_batch(self, hdx_catalog_frame(self->catalog, site.frames[i]).function, err));
+        HDX_TRY(share_group(self, hdx_catalog_frame(self->catalog, site.frames[i]).function, err));
     return HDX_OK;
 }
 
 static hdx_status end_group(gatherer *self, hdx_error *err)
 {
-    if (!self->batch)
+    if (!self->group)
         return HDX_OK;
-    HDX_TRY(hdx_tape_flush(self->stacks->spool, &self->batch->rows, &self->rows, err));
-    hdx_llvm_batch_release(self->records, self->batch);
-    self->batch = NULL;
+    HDX_TRY(hdx_tape_flush(self->stacks->spool, &self->group->rows, &self->rows, err));
+    hdx_llvm_group_release(self->records, self->group);
+    self->group = NULL;
     return HDX_OK;
 }
 
@@ -191,9 +191,9 @@ static hdx_status add_row(gatherer *self, const hdx_context *context, hdx_error 
         self->narrowed++;
     }
     self->rows.size += self->schema->mib_size;
-    self->batch->row_count++;
-    self->batch->size += self->rows.size - start;
-    return hdx_tape_drain(self->stacks->spool, &self->batch->rows, &self->rows, err);
+    self->group->row_count++;
+    self->group->size += self->rows.size - start;
+    return hdx_tape_drain(self->stacks->spool, &self->group->rows, &self->rows, err);
 }
 
 static hdx_status add_context(gatherer *self, const hdx_context *context, hdx_error *err)
@@ -202,7 +202,7 @@ static hdx_status add_context(gatherer *self, const hdx_context *context, hdx_er
         HDX_TRY(end_group(self, err));
         HDX_TRY(begin_group(self, context, err));
     }
-    if (!self->batch)
+    if (!self->group)
         return HDX_OK;
     if (context->change != HDX_SAME_STACK)
         HDX_TRY(context->is_explicit ? add_explicit_stack(self, context, err)
@@ -242,7 +242,7 @@ hdx_status hdx_llvm_gather(hdx_source *source, const hdx_llvm_options *options,
                      .rows.env = env};
     self.summary = summary;
     const hdx_status status = gather(&self, source, err);
-    hdx_llvm_batch_release(records, self.batch);
+    hdx_llvm_group_release(records, self.group);
     hdx_buffer_free(&self.rows);
     hdx_set_free(env, &self.explicit_stacks);
     hdx_vec_free(env, &self.explicit_tickets);

@@ -80,7 +80,7 @@ static hdx_status refuse_version(const hdx_llvm_options *options, const char *ki
     const hdx_status status =
         hdx_fail(err, HDX_ERR_USAGE, NULL, "clang %" PRIu32 " does not read %s version %" PRIu32,
                  options->for_clang, kind, version);
-    hdx_error_hint(err, "leave the choice of version to --for-clang");
+    hdx_error_hint(err, "leave the choice of version to hdx_merge_options.for_clang");
     return status;
 }
 

@@ -13,12 +13,12 @@ hdx_status hdx_llvm_record_of(hdx_llvm_records *records, uint64_t guid, hdx_llvm
     return HDX_OK;
 }
 
-void hdx_llvm_batch_release(const hdx_llvm_records *records, hdx_llvm_batch *batch)
+void hdx_llvm_group_release(const hdx_llvm_records *records, hdx_llvm_group *group)
 {
-    if (!batch || --batch->holders > 0)
+    if (!group || --group->holders > 0)
         return;
-    hdx_tape_free(records->stacks->spool, &batch->rows);
-    hdx_free(records->env, batch);
+    hdx_tape_free(records->stacks->spool, &group->rows);
+    hdx_free(records->env, group);
 }
 
 static void release_record(void *context, size_t number)
@@ -26,7 +26,7 @@ static void release_record(void *context, size_t number)
     const hdx_llvm_records *records = context;
     hdx_llvm_record *record = &records->all.items[number];
     for (size_t i = 0; i < record->alloc_sites.count; i++)
-        hdx_llvm_batch_release(records, record->alloc_sites.items[i]);
+        hdx_llvm_group_release(records, record->alloc_sites.items[i]);
     hdx_vec_free(records->env, &record->alloc_sites);
 }
 
@@ -65,12 +65,12 @@ static hdx_status copy_rows(const hdx_llvm_records *records, hdx_tape_reader *ro
 }
 
 /* The last holder frees each block as soon as it is written. */
-static hdx_status write_batch(const hdx_llvm_records *records, hdx_llvm_batch *batch, hdx_sink *out,
+static hdx_status write_group(const hdx_llvm_records *records, hdx_llvm_group *group, hdx_sink *out,
                               hdx_error *err)
 {
     hdx_spool *spool = records->stacks->spool;
-    hdx_tape_reader rows = batch->holders == 1 ? hdx_tape_consume(spool, &batch->rows)
-                                               : hdx_tape_read(spool, &batch->rows);
+    hdx_tape_reader rows = group->holders == 1 ? hdx_tape_consume(spool, &group->rows)
+                                               : hdx_tape_read(spool, &group->rows);
     const hdx_status status = copy_rows(records, &rows, out, err);
     hdx_tape_reader_close(&rows);
     return status;
@@ -84,8 +84,8 @@ static hdx_status write_alloc_sites(const hdx_llvm_records *records, hdx_llvm_re
         count += record->alloc_sites.items[i]->row_count;
     hdx_put_u64(&out->bytes, count);
     for (size_t i = 0; i < record->alloc_sites.count; i++) {
-        HDX_TRY(write_batch(records, record->alloc_sites.items[i], out, err));
-        hdx_llvm_batch_release(records, record->alloc_sites.items[i]);
+        HDX_TRY(write_group(records, record->alloc_sites.items[i], out, err));
+        hdx_llvm_group_release(records, record->alloc_sites.items[i]);
         record->alloc_sites.items[i] = NULL;
     }
     return HDX_OK;

@@ -5,15 +5,15 @@
 
 /* The encoded alloc sites of one group of contexts. The record of each frame of their site has a
    copy, so records share them, and the last to let go frees them. */
-typedef struct hdx_llvm_batch {
+typedef struct hdx_llvm_group {
     hdx_tape rows;
     uint64_t row_count;
     uint64_t size; /* in bytes */
     size_t holders;
-} hdx_llvm_batch;
+} hdx_llvm_group;
 
 typedef struct hdx_llvm_record {
-    HDX_VEC(hdx_llvm_batch *) alloc_sites;
+    HDX_VEC(hdx_llvm_group *) alloc_sites;
     uint32_t first_call, end_call; /* in the catalog, with the entries of their callees */
 } hdx_llvm_record;
 
@@ -34,8 +34,8 @@ void hdx_llvm_records_free(hdx_llvm_records *records);
 hdx_status hdx_llvm_record_of(hdx_llvm_records *records, uint64_t guid, hdx_llvm_record **record,
                               hdx_error *err);
 
-/* `batch` may be NULL. */
-void hdx_llvm_batch_release(const hdx_llvm_records *records, hdx_llvm_batch *batch);
+/* `group` may be NULL. */
+void hdx_llvm_group_release(const hdx_llvm_records *records, hdx_llvm_group *group);
 
 /* Writes the table, and leaves every record empty, also when it fails. */
 hdx_status hdx_llvm_write_records(hdx_llvm_records *records, hdx_sink *out, uint64_t *directory,

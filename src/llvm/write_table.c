@@ -12,7 +12,8 @@ hdx_status hdx_llvm_write_table(hdx_table_items items, hdx_spool *spool, hdx_sin
     items.max_bucket_items = UINT16_MAX;
     const hdx_status status = hdx_table_write(&items, spool, out, directory, err);
     if (status == HDX_ERR_LIMIT)
-        hdx_error_hint(err, "--combine keeps every function, so write an .hdx file instead");
+        hdx_error_hint(
+            err, "hdx_merge_options.combine keeps every function, so write an .hdx file instead");
     return status;
 }
 

@@ -63,10 +63,11 @@ hdx_status hdx_job_admit_counters(const hdx_job *job, const char *name, hdx_erro
     hdx_error_set(err, HDX_ERR_INCOMPATIBLE, name, NULL, HDX_NO_OFFSET,
                   "has PGO counters, for which %s output has no place",
                   hdx_format_name(job->options.format));
-    hdx_error_hint(err,
-                   "to keep them: heapdex merge %s INPUT... -o merged.profdata, or add "
-                   "--counters-output FILE; heapdex merge --drop-pgo-counters leaves them out",
-                   name);
+    hdx_error_hint(
+        err,
+        "to keep them: heapdex merge %s INPUT... -o merged.profdata, or add "
+        "hdx_pgo_options.destination; hdx_merge_options.drop_pgo_counters leaves them out",
+        name);
     return HDX_ERR_INCOMPATIBLE;
 }
 

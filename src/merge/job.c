@@ -36,9 +36,10 @@ static hdx_status check_options(const hdx_job *job, hdx_error *err)
         mistake = "unknown failure mode";
     else if (has_llvm_options && options->format != HDX_FORMAT_LLVM &&
              options->format != HDX_FORMAT_AUTO)
-        mistake = "--for-clang, --memprof-version and --memprof-full-schema are for LLVM output";
+        mistake = "hdx_merge_options.for_clang, hdx_merge_options.memprof_version and "
+                  "hdx_merge_options.full_schema are for LLVM output";
     else if (options->full_schema && options->fields == HDX_FIELDS_CLANG)
-        mistake = "--memprof-full-schema and --fields clang contradict each other";
+        mistake = "hdx_merge_options.full_schema and HDX_FIELDS_CLANG contradict each other";
     else if (options->prune && (job->keep & HDX_FIELDS_CLANG) != HDX_FIELDS_CLANG)
         mistake = "pruning needs the four fields that clang reads";
     return mistake ? hdx_fail(err, HDX_ERR_USAGE, NULL, "%s", mistake) : HDX_OK;

@@ -12,7 +12,7 @@ hdx_status hdx_check_frame_count(const hdx_pager *pager, hdx_section_kind kind, 
 }
 
 /* It has the function's number in place of its GUID. */
-static inline hdx_frame frame_in(hdx_row row)
+static inline hdx_frame frame_in(hdx_table_row row)
 {
     const uint64_t column = hdx_cell(row, HDX_FRAME_COLUMN);
     return (hdx_frame){hdx_cell(row, HDX_FRAME_FUNCTION),
@@ -22,7 +22,7 @@ static inline hdx_frame frame_in(hdx_row row)
 
 static const uint8_t *prefetch_row(const hdx_pager *pager, hdx_section_kind kind, uint64_t number)
 {
-    hdx_row row;
+    hdx_table_row row;
     if (!hdx_find_row(pager, kind, number, &row))
         return NULL;
     __builtin_prefetch(row.bytes);
@@ -42,7 +42,7 @@ uint32_t hdx_peek_chains(const hdx_pager *pager, const uint32_t *numbers, size_t
         rows[i] = prefetch_row(pager, HDX_CHAINS, numbers[i]);
     uint32_t found = 0;
     for (size_t i = 0; i < count; i++) {
-        const hdx_row row = {rows[i], archive->known[HDX_CHAINS].cells};
+        const hdx_table_row row = {rows[i], archive->known[HDX_CHAINS].cells};
         if (!row.bytes)
             continue;
         frames[i] = frame_in(row);
@@ -54,7 +54,7 @@ uint32_t hdx_peek_chains(const hdx_pager *pager, const uint32_t *numbers, size_t
     }
     for (uint32_t left = found; left; left &= left - 1) {
         const int i = __builtin_ctz(left);
-        frames[i].function = hdx_cell((hdx_row){rows[i], archive->known[HDX_GUIDS].cells}, 0);
+        frames[i].function = hdx_cell((hdx_table_row){rows[i], archive->known[HDX_GUIDS].cells}, 0);
     }
     return found;
 }
@@ -63,7 +63,7 @@ hdx_status hdx_read_chain(hdx_pager *pager, uint64_t number, hdx_frame_vec *fram
 {
     if (hdx_archive_is_v1(pager->archive))
         return hdx_v1_read_chain(pager, number, frames, err);
-    hdx_row row;
+    hdx_table_row row;
     HDX_TRY(hdx_read_row(pager, HDX_CHAINS, number, &row, err));
     const uint64_t length = hdx_cell(row, HDX_CHAIN_LENGTH);
     const uint64_t first = hdx_cell(row, HDX_CHAIN_INLINED);
@@ -92,7 +92,7 @@ hdx_status hdx_check_inlined_frames(hdx_pager *pager, hdx_error *err)
     static const char problem[] = "the chains disagree with the inlined frames";
     uint64_t total = 0;
     for (uint64_t i = 0; i < hdx_archive_count(pager->archive, HDX_CHAINS); i++) {
-        hdx_row row;
+        hdx_table_row row;
         HDX_TRY(hdx_read_row(pager, HDX_CHAINS, i, &row, err));
         HDX_TRY(hdx_pager_require(pager, hdx_cell(row, HDX_CHAIN_INLINED) == total, HDX_CHAINS,
                                   problem, err));

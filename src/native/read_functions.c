@@ -14,7 +14,7 @@ enum {
 static hdx_status read_function(hdx_pager *pager, uint64_t number, hdx_function_item *item,
                                 hdx_error *err)
 {
-    hdx_row row;
+    hdx_table_row row;
     HDX_TRY(hdx_read_number(pager, HDX_GUIDS, number, &item->guid, err));
     HDX_TRY(hdx_read_row(pager, HDX_FUNCTIONS, number + 1, &row, err));
     const uint64_t end = hdx_cell(row, HDX_RECORD_OFFSET);

@@ -1,7 +1,7 @@
 #include "native/read_rows.h"
 
-hdx_status hdx_load_row(hdx_pager *pager, hdx_section_kind kind, uint64_t number, hdx_row *row,
-                        hdx_error *err)
+hdx_status hdx_load_row(hdx_pager *pager, hdx_section_kind kind, uint64_t number,
+                        hdx_table_row *row, hdx_error *err)
 {
     const hdx_archive_section *section = &pager->archive->known[kind];
     HDX_TRY(hdx_pager_require(pager, number < section->about.item_count, kind,
@@ -37,7 +37,7 @@ hdx_status hdx_find_floor(hdx_pager *pager, hdx_section_kind kind, uint64_t valu
 hdx_status hdx_read_cells(hdx_pager *pager, hdx_section_kind kind, uint64_t number, uint64_t *cells,
                           size_t count, hdx_error *err)
 {
-    hdx_row row;
+    hdx_table_row row;
     HDX_TRY(hdx_read_row(pager, kind, number, &row, err));
     for (size_t i = 0; i < count; i++) {
         const hdx_cell_place *place = &row.cells[i];

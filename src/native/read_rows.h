@@ -5,24 +5,24 @@
 #include "native/read_pager.h"
 
 /* Valid until the pager's next call. */
-typedef struct hdx_row {
+typedef struct hdx_table_row {
     const uint8_t *bytes;
     const hdx_cell_place *cells;
-} hdx_row;
+} hdx_table_row;
 
-static inline hdx_row hdx_row_in(const hdx_archive_section *section, const uint8_t *page,
-                                 uint64_t number)
+static inline hdx_table_row hdx_row_in(const hdx_archive_section *section, const uint8_t *page,
+                                       uint64_t number)
 {
-    return (hdx_row){page + (number & section->row_mask) * section->row_size, section->cells};
+    return (hdx_table_row){page + (number & section->row_mask) * section->row_size, section->cells};
 }
 
 /* Brings the page of a row into the cache. */
-hdx_status hdx_load_row(hdx_pager *pager, hdx_section_kind kind, uint64_t number, hdx_row *row,
-                        hdx_error *err);
+hdx_status hdx_load_row(hdx_pager *pager, hdx_section_kind kind, uint64_t number,
+                        hdx_table_row *row, hdx_error *err);
 
 /* The slot of a row that is in the cache, or NULL. */
 static inline const hdx_slot *hdx_find_row(const hdx_pager *pager, hdx_section_kind kind,
-                                           uint64_t number, hdx_row *row)
+                                           uint64_t number, hdx_table_row *row)
 {
     const hdx_archive_section *section = &pager->archive->known[kind];
     const hdx_slot *slot =
@@ -34,7 +34,7 @@ static inline const hdx_slot *hdx_find_row(const hdx_pager *pager, hdx_section_k
 }
 
 static inline hdx_status hdx_read_row(hdx_pager *pager, hdx_section_kind kind, uint64_t number,
-                                      hdx_row *row, hdx_error *err)
+                                      hdx_table_row *row, hdx_error *err)
 {
     const hdx_slot *slot = hdx_find_row(pager, kind, number, row);
     if (!slot)
@@ -44,7 +44,7 @@ static inline hdx_status hdx_read_row(hdx_pager *pager, hdx_section_kind kind, u
 }
 
 /* A cell that one load covers: a row's first, or one of at most 56 bits. */
-static inline uint64_t hdx_cell(hdx_row row, size_t number)
+static inline uint64_t hdx_cell(hdx_table_row row, size_t number)
 {
     const hdx_cell_place *place = &row.cells[number];
     return hdx_load_u64(row.bytes + place->byte) >> place->bit & place->mask;
@@ -54,7 +54,7 @@ static inline uint64_t hdx_cell(hdx_row row, size_t number)
 static inline hdx_status hdx_read_number(hdx_pager *pager, hdx_section_kind kind, uint64_t number,
                                          uint64_t *value, hdx_error *err)
 {
-    hdx_row row;
+    hdx_table_row row;
     HDX_TRY(hdx_read_row(pager, kind, number, &row, err));
     *value = hdx_cell(row, 0);
     return HDX_OK;

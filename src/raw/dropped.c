@@ -30,7 +30,8 @@ static void put_loss(hdx_buffer *out, const hdx_binaries *binaries, const hdx_ra
         hdx_put_format(out, "%" PRIu64 " in %s (no debug info)", lost->addresses,
                        binaries->list.items[module->binary].path);
     else if (id[0])
-        hdx_put_format(out, "%" PRIu64 " in build id %s (no --binary)", lost->addresses, id);
+        hdx_put_format(out, "%" PRIu64 " in build id %s (no hdx_inputs_add_binary())",
+                       lost->addresses, id);
     else
         hdx_put_format(out, "%" PRIu64 " in no known module", places->stray_addresses);
 }
@@ -65,7 +66,7 @@ hdx_status hdx_tell_of_dropped(const hdx_env *env, const hdx_binaries *binaries,
     for (uint32_t i = 0; i < module_count; i++)
         losses[i].module = &hdx_set_array(&places->modules, hdx_module)[i];
     for (uint32_t i = 0; i < hdx_set_count(&places->places); i++)
-        losses[hdx_set_array(&places->places, hdx_place)[i].module].addresses += is_dropped[i];
+        losses[hdx_set_array(&places->places, hdx_address)[i].module].addresses += is_dropped[i];
     hdx_sort_array(losses, module_count, sizeof *losses, compare_losses);
     size_t count = 0;
     while (count < module_count && losses[count].addresses)

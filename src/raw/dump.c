@@ -44,7 +44,7 @@ static hdx_status read_header(hdx_scanner *in, hdx_dump *dump, hdx_error *err)
                       "truncated: the dump should have %" PRIu64 " bytes, but has %" PRIu64, size,
                       room);
         hdx_error_hint(err, "the program may have been killed, or the disk full; "
-                            "--failure-mode=warn skips such inputs");
+                            "HDX_FAIL_NEVER skips such inputs");
         return HDX_ERR_CORRUPT;
     }
     hdx_scan_require(in,

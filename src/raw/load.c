@@ -23,19 +23,19 @@ static hdx_status load_run(loading *self, hdx_error *err)
     self->dumps.count = 0;
     hdx_part_catalog(self->part)->traits.tallies[HDX_TALLY_RUNS]++;
 
-    hdx_mappings mappings = {0};
+    hdx_raw_mappings mappings = {0};
     hdx_status status = hdx_match_segments(self->binaries, self->file->name, dumps->version,
                                            &self->segments, &mappings, err);
     if (status != HDX_OK) {
         hdx_vec_free(self->env, &mappings);
         return status;
     }
-    hdx_run run;
-    status = hdx_run_open(self->env, self->part, self->places, &mappings, &run, err);
+    hdx_raw_run run;
+    status = hdx_raw_run_open(self->env, self->part, self->places, &mappings, &run, err);
     if (status == HDX_OK)
         status = count == 1 && self->may_step ? hdx_pair_in_step(self->file, dumps, &run, err)
                                               : hdx_pair_by_id(self->file, dumps, count, &run, err);
-    hdx_run_close(&run);
+    hdx_raw_run_close(&run);
     return status;
 }
 

@@ -3,12 +3,13 @@
 #define PAGE_MASK UINT64_C(0xfff)
 #define ID_TEXT_SIZE (2 * HDX_MAX_BUILD_ID_LENGTH + 1)
 
-static hdx_mapping match_by_build_id(const hdx_binaries *binaries, const hdx_segment *segment)
+static hdx_raw_mapping match_by_build_id(const hdx_binaries *binaries, const hdx_segment *segment)
 {
     const size_t length = segment->build_id_length;
     const hdx_binary *binary =
         length ? hdx_binaries_find(binaries, segment->build_id, length) : NULL;
-    hdx_mapping mapping = {segment->start, segment->end, segment->offset, {HDX_NO_BINARY, 0, {0}}};
+    hdx_raw_mapping mapping = {
+        segment->start, segment->end, segment->offset, {HDX_NO_BINARY, 0, {0}}};
     if (binary) {
         mapping.module.binary = (uint64_t)(binary - binaries->list.items);
     } else {
@@ -46,9 +47,9 @@ static bool is_only_one_of_its_shape(const hdx_segments *segments, const hdx_seg
 /* Version 2 has no build ids, so the size and file offset of the code must do. */
 static hdx_status match_by_shape(const hdx_binaries *binaries, const char *name,
                                  const hdx_segments *segments, const hdx_segment *segment,
-                                 hdx_mapping *mapping, hdx_error *err)
+                                 hdx_raw_mapping *mapping, hdx_error *err)
 {
-    *mapping = (hdx_mapping){segment->start, segment->end, 0, {HDX_NO_BINARY, 0, {0}}};
+    *mapping = (hdx_raw_mapping){segment->start, segment->end, 0, {HDX_NO_BINARY, 0, {0}}};
     for (size_t i = 0; i < binaries->list.count; i++) {
         const hdx_binary *binary = &binaries->list.items[i];
         const hdx_code_segment *code = code_shaped_like(binary, segment);
@@ -68,7 +69,7 @@ static hdx_status match_by_shape(const hdx_binaries *binaries, const char *name,
     return HDX_OK;
 }
 
-static bool is_mapped(const hdx_mappings *mappings, size_t binary)
+static bool is_mapped(const hdx_raw_mappings *mappings, size_t binary)
 {
     for (size_t i = 0; i < mappings->count; i++)
         if (mappings->items[i].module.binary == binary)
@@ -78,7 +79,8 @@ static bool is_mapped(const hdx_mappings *mappings, size_t binary)
 
 /* Of the binaries that are not in the dump, the one that the user most likely took for its
    program, or NULL. */
-static const hdx_binary *find_suspect(const hdx_binaries *binaries, const hdx_mappings *mappings)
+static const hdx_binary *find_suspect(const hdx_binaries *binaries,
+                                      const hdx_raw_mappings *mappings)
 {
     for (size_t i = 0; i < binaries->list.count; i++) {
         const hdx_binary *binary = &binaries->list.items[i];
@@ -94,14 +96,15 @@ static hdx_status explain_mismatch(const hdx_binaries *binaries, const hdx_binar
 {
     char wanted[ID_TEXT_SIZE], given[ID_TEXT_SIZE];
     hdx_hex(wanted, sizeof wanted, (hdx_bytes){program->build_id, program->build_id_length});
-    const char *hint = "pass the binary that was profiled with --binary, or skip this input with "
-                       "--failure-mode=warn";
+    const char *hint =
+        "pass the binary that was profiled with hdx_inputs_add_binary(), or skip this input with "
+        "HDX_FAIL_NEVER";
     hdx_buffer cause = {.env = binaries->env};
     if (binaries->list.count == 0) {
         hdx_put_text(&cause, "a raw profile needs the binary that it was recorded from");
         if (wanted[0])
             hdx_put_format(&cause, ", which has build id %s", wanted);
-        hint = "pass it with --binary";
+        hint = "pass it with hdx_inputs_add_binary()";
     } else if (version == 2) {
         hdx_put_format(&cause,
                        "recorded from a program whose code has another size than that of %s",
@@ -128,7 +131,8 @@ static hdx_status explain_mismatch(const hdx_binaries *binaries, const hdx_binar
 }
 
 hdx_status hdx_match_segments(const hdx_binaries *binaries, const char *name, uint32_t version,
-                              const hdx_segments *segments, hdx_mappings *mappings, hdx_error *err)
+                              const hdx_segments *segments, hdx_raw_mappings *mappings,
+                              hdx_error *err)
 {
     if (segments->count == 0)
         return hdx_fail(err, HDX_ERR_CORRUPT, name, "damaged: a dump lists no segments");
@@ -136,7 +140,7 @@ hdx_status hdx_match_segments(const hdx_binaries *binaries, const char *name, ui
     bool has_match = false;
     for (mappings->count = 0; mappings->count < segments->count; mappings->count++) {
         const hdx_segment *segment = &segments->items[mappings->count];
-        hdx_mapping *mapping = &mappings->items[mappings->count];
+        hdx_raw_mapping *mapping = &mappings->items[mappings->count];
         if (version == 2)
             HDX_TRY(match_by_shape(binaries, name, segments, segment, mapping, err));
         else

@@ -15,7 +15,7 @@ enum {
 };
 
 /* Gives room for `size` bytes after the key, or NULL. */
-static uint8_t *put_key(hdx_batch *batch, uint64_t id, const hdx_dump *dump, bool is_mib,
+static uint8_t *put_key(hdx_feed *batch, uint64_t id, const hdx_dump *dump, bool is_mib,
                         uint64_t offset, size_t size)
 {
     uint8_t *key = hdx_buffer_reserve(&batch->items, KEY_SIZE + size);
@@ -28,8 +28,7 @@ static uint8_t *put_key(hdx_batch *batch, uint64_t id, const hdx_dump *dump, boo
     return key + KEY_SIZE;
 }
 
-static hdx_status sort_stack(hdx_scanner *in, const hdx_dump *dump, hdx_batch *batch,
-                             hdx_error *err)
+static hdx_status sort_stack(hdx_scanner *in, const hdx_dump *dump, hdx_feed *batch, hdx_error *err)
 {
     const uint64_t offset = hdx_scan_offset(in), id = hdx_scan_u64(in);
     hdx_bytes addresses;
@@ -37,11 +36,11 @@ static hdx_status sort_stack(hdx_scanner *in, const hdx_dump *dump, hdx_batch *b
     uint8_t *room = put_key(batch, id, dump, false, offset, addresses.size);
     if (room)
         hdx_buffer_end_at(&batch->items, mempcpy(room, addresses.data, addresses.size));
-    return hdx_batch_end_item(batch, err);
+    return hdx_feed_end_item(batch, err);
 }
 
 static hdx_status sort_mib(hdx_scanner *in, const hdx_dump *dump, hdx_mib_reader *reader,
-                           hdx_batch *batch, hdx_error *err)
+                           hdx_feed *batch, hdx_error *err)
 {
     const uint64_t offset = hdx_scan_offset(in), id = hdx_scan_u64(in);
     HDX_TRY(hdx_read_mib(reader, in, err));
@@ -49,11 +48,11 @@ static hdx_status sort_mib(hdx_scanner *in, const hdx_dump *dump, hdx_mib_reader
     if (room)
         hdx_buffer_end_at(&batch->items,
                           hdx_counters_pack(room, &reader->counters, HDX_FIELDS_ALL));
-    return hdx_batch_end_item(batch, err);
+    return hdx_feed_end_item(batch, err);
 }
 
 static hdx_status sort_dump(const hdx_env *env, const hdx_file *file, const hdx_dump *dump,
-                            hdx_batch *batch, hdx_error *err)
+                            hdx_feed *batch, hdx_error *err)
 {
     hdx_mib_reader reader = hdx_mib_reader_open(env, dump->version, true);
     hdx_entries mibs = hdx_dump_mibs(env, file, dump);
@@ -71,7 +70,7 @@ static hdx_status sort_dump(const hdx_env *env, const hdx_file *file, const hdx_
 
 /* The stack at hand, and what its MIBs have come to. */
 typedef struct folding {
-    hdx_run *run;
+    hdx_raw_run *run;
     const char *name;
     bool has_stack;
     uint64_t id, dump;
@@ -120,7 +119,7 @@ static hdx_status take_mib(folding *self, const uint8_t *key, hdx_bytes packed, 
 static hdx_status finish_stack(folding *self, hdx_error *err)
 {
     if (self->total.fields)
-        HDX_TRY(hdx_run_add(self->run, hdx_buffer_bytes(&self->addresses), &self->total, err));
+        HDX_TRY(hdx_raw_run_add(self->run, hdx_buffer_bytes(&self->addresses), &self->total, err));
     self->total.fields = 0;
     return HDX_OK;
 }
@@ -146,7 +145,8 @@ static hdx_status take_stack(folding *self, const uint8_t *key, hdx_bytes addres
     return hdx_buffer_check(&self->addresses, err);
 }
 
-static hdx_status fold_sorted(const char *name, hdx_sorter *sorter, hdx_run *run, hdx_error *err)
+static hdx_status fold_sorted(const char *name, hdx_sorter *sorter, hdx_raw_run *run,
+                              hdx_error *err)
 {
     folding self = {.run = run, .name = name, .addresses.env = run->env};
     hdx_sorted_item entry;
@@ -164,16 +164,16 @@ static hdx_status fold_sorted(const char *name, hdx_sorter *sorter, hdx_run *run
     return status;
 }
 
-hdx_status hdx_pair_by_id(const hdx_file *file, const hdx_dump *dumps, size_t count, hdx_run *run,
-                          hdx_error *err)
+hdx_status hdx_pair_by_id(const hdx_file *file, const hdx_dump *dumps, size_t count,
+                          hdx_raw_run *run, hdx_error *err)
 {
     hdx_sorter *sorter;
     HDX_TRY(hdx_sorter_new(run->env, hdx_part_spool(run->part), &sorter, err));
-    hdx_batch batch = hdx_batch_open(sorter);
+    hdx_feed batch = hdx_feed_open(sorter);
     hdx_status status = HDX_OK;
     for (size_t i = 0; i < count && status == HDX_OK; i++)
         status = sort_dump(run->env, file, &dumps[i], &batch, err);
-    status = hdx_batch_close(&batch, status, err);
+    status = hdx_feed_close(&batch, status, err);
     if (status == HDX_OK)
         status = fold_sorted(file->name, sorter, run, err);
     hdx_sorter_free(sorter);

@@ -18,7 +18,7 @@ static bool is_new_id(stepping *self, uint64_t id)
     return true;
 }
 
-static hdx_status step_through(stepping *self, hdx_run *run, hdx_error *err)
+static hdx_status step_through(stepping *self, hdx_raw_run *run, hdx_error *err)
 {
     HDX_TRY(hdx_scan_check(&self->mibs.in, self->mibs.section, err));
     HDX_TRY(hdx_scan_check(&self->stacks.in, self->stacks.section, err));
@@ -35,12 +35,12 @@ static hdx_status step_through(stepping *self, hdx_run *run, hdx_error *err)
         HDX_TRY(hdx_read_stack(&self->stacks.in, &addresses, err));
         if (id != stack_id || !is_new_id(self, id))
             return HDX_NOT_FOUND;
-        HDX_TRY(hdx_run_add(run, addresses, &self->reader.counters, err));
+        HDX_TRY(hdx_raw_run_add(run, addresses, &self->reader.counters, err));
     }
     return HDX_OK;
 }
 
-hdx_status hdx_pair_in_step(const hdx_file *file, const hdx_dump *dump, hdx_run *run,
+hdx_status hdx_pair_in_step(const hdx_file *file, const hdx_dump *dump, hdx_raw_run *run,
                             hdx_error *err)
 {
     const bool keeps_histograms = hdx_part_kept_fields(run->part) & HDX_FIELDS_HISTOGRAM;

@@ -83,9 +83,9 @@ static hdx_status load_ids(hdx_pending_raw *self, const raw_input *input, hdx_er
     return hdx_ids_load(self->env, self->spool, &input->places, &self->ids, err);
 }
 
-static const hdx_place *place_of(const hdx_pending_raw *self, uint32_t id)
+static const hdx_address *place_of(const hdx_pending_raw *self, uint32_t id)
 {
-    return &hdx_set_array(&self->places.places, hdx_place)[id];
+    return &hdx_set_array(&self->places.places, hdx_address)[id];
 }
 
 static uint64_t binary_of(const hdx_pending_raw *self, uint32_t id)
@@ -192,7 +192,7 @@ static hdx_status judge(const hdx_pending_raw *self, const findings *found, cons
     hdx_error_set(why, HDX_ERR_SYMBOLS, name, NULL, HDX_NO_OFFSET,
                   "no debug info covers any of its addresses in %s", path ? path : "the binaries");
     hdx_error_hint(why, "compile with -g -fdebug-info-for-profiling -fno-omit-frame-pointer, and "
-                        "pass each library that allocates with --binary");
+                        "pass each library that allocates with hdx_inputs_add_binary()");
     return HDX_ERR_SYMBOLS;
 }
 

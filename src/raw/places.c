@@ -11,7 +11,7 @@ hdx_status hdx_raw_places_absorb(const hdx_env *env, hdx_raw_places *places, hdx
                                  hdx_u32_vec *ids, hdx_error *err)
 {
     const uint32_t count = hdx_set_count(&other->places), modules = hdx_set_count(&other->modules);
-    hdx_place *added = hdx_set_array(&other->places, hdx_place);
+    hdx_address *added = hdx_set_array(&other->places, hdx_address);
     HDX_TRY(hdx_vec_reserve(env, ids, HDX_MAX(count, modules), err));
     HDX_TRY(hdx_set_add_all(env, &places->modules, other->modules.bytes.items, sizeof(hdx_module),
                             modules, ids->items, err));

@@ -16,7 +16,7 @@ typedef struct hdx_module {
 
 typedef struct hdx_raw_places {
     hdx_set modules; /* hdx_module */
-    hdx_set places;  /* hdx_place */
+    hdx_set places;  /* hdx_address */
 
     uint64_t stray_addresses; /* in no module that can be named; they share one place */
     uint64_t stacks;

@@ -6,27 +6,27 @@ enum {
 
 static int compare_mappings(const void *a, const void *b)
 {
-    return HDX_ORDER(((const hdx_mapping *)a)->start, ((const hdx_mapping *)b)->start);
+    return HDX_ORDER(((const hdx_raw_mapping *)a)->start, ((const hdx_raw_mapping *)b)->start);
 }
 
-hdx_status hdx_run_open(const hdx_env *env, hdx_part *part, hdx_raw_places *places,
-                        hdx_mappings *mappings, hdx_run *run, hdx_error *err)
+hdx_status hdx_raw_run_open(const hdx_env *env, hdx_part *part, hdx_raw_places *places,
+                            hdx_raw_mappings *mappings, hdx_raw_run *run, hdx_error *err)
 {
-    *run = (hdx_run){.env = env,
-                     .part = part,
-                     .places = places,
-                     .mappings = *mappings,
-                     .is_first = hdx_set_count(&places->places) == 0,
-                     .program_start = mappings->items[0].start,
-                     .program_end = mappings->items[0].end};
-    *mappings = (hdx_mappings){0};
+    *run = (hdx_raw_run){.env = env,
+                         .part = part,
+                         .places = places,
+                         .mappings = *mappings,
+                         .is_first = hdx_set_count(&places->places) == 0,
+                         .program_start = mappings->items[0].start,
+                         .program_end = mappings->items[0].end};
+    *mappings = (hdx_raw_mappings){0};
     hdx_vec_sort(&run->mappings, compare_mappings);
     return hdx_known_open(env, &run->known, err);
 }
 
 /* A dump does not say what the cap on depth was. A whole stack ends in the C library, so under
    another cap than the usual one, the deepest stacks count if they end in the program. */
-static void count_cut_stacks(const hdx_run *run)
+static void count_cut_stacks(const hdx_raw_run *run)
 {
     const uint64_t cut = run->depth == DEFAULT_DEPTH_CAP ? run->deepest : run->deepest_in_program;
     run->places->cut_stacks += cut;
@@ -34,21 +34,21 @@ static void count_cut_stacks(const hdx_run *run)
         run->places->cut_depth = HDX_MAX(run->places->cut_depth, run->depth);
 }
 
-void hdx_run_close(hdx_run *run)
+void hdx_raw_run_close(hdx_raw_run *run)
 {
     count_cut_stacks(run);
     hdx_vec_free(run->env, &run->mappings);
     hdx_known_free(run->env, &run->known);
 }
 
-static const hdx_mapping *find_mapping(const hdx_mappings *mappings, uint64_t address)
+static const hdx_raw_mapping *find_mapping(const hdx_raw_mappings *mappings, uint64_t address)
 {
-    _Static_assert(offsetof(hdx_mapping, start) == 0, "the search goes by the first member");
+    _Static_assert(offsetof(hdx_raw_mapping, start) == 0, "the search goes by the first member");
     const size_t after = hdx_vec_count_up_to(mappings, address);
     return after && address < mappings->items[after - 1].end ? &mappings->items[after - 1] : NULL;
 }
 
-static hdx_status add_place(hdx_run *run, const hdx_mapping *mapping, uint64_t address,
+static hdx_status add_place(hdx_raw_run *run, const hdx_raw_mapping *mapping, uint64_t address,
                             uint32_t *id, hdx_error *err)
 {
     static const hdx_module nowhere = {.binary = HDX_NO_BINARY};
@@ -57,14 +57,14 @@ static hdx_status add_place(hdx_run *run, const hdx_mapping *mapping, uint64_t a
         HDX_TRY(hdx_set_add(run->env, &run->places->modules, is_stray ? &nowhere : &mapping->module,
                             sizeof nowhere, &run->last_module, err));
     run->last_mapping = mapping;
-    const hdx_place place = {run->last_module, is_stray ? 0 : address - mapping->bias};
+    const hdx_address place = {run->last_module, is_stray ? 0 : address - mapping->bias};
     run->places->stray_addresses += is_stray;
     return run->is_first && !is_stray
                ? hdx_set_append(run->env, &run->places->places, &place, sizeof place, id, err)
                : hdx_set_add(run->env, &run->places->places, &place, sizeof place, id, err);
 }
 
-static hdx_status look_up(hdx_run *run, uint64_t address, uint32_t *place, hdx_error *err)
+static hdx_status look_up(hdx_raw_run *run, uint64_t address, uint32_t *place, hdx_error *err)
 {
     *place = hdx_known_find(&run->known, address);
     if (*place != HDX_NO_ID)
@@ -97,7 +97,7 @@ static uint64_t guess_places(const hdx_known_addresses *known, const uint8_t *ad
                : guess_with(known, false, addresses, count, end);
 }
 
-static void note_depth(hdx_run *run, uint64_t depth, uint64_t outermost)
+static void note_depth(hdx_raw_run *run, uint64_t depth, uint64_t outermost)
 {
     run->places->stacks++;
     if (depth > run->depth) {
@@ -109,8 +109,8 @@ static void note_depth(hdx_run *run, uint64_t depth, uint64_t outermost)
         depth == run->depth && outermost >= run->program_start && outermost < run->program_end;
 }
 
-hdx_status hdx_run_add(hdx_run *run, hdx_bytes addresses, const hdx_counters *counters,
-                       hdx_error *err)
+hdx_status hdx_raw_run_add(hdx_raw_run *run, hdx_bytes addresses, const hdx_counters *counters,
+                           hdx_error *err)
 {
     static const uint8_t no_address[8];
     if (addresses.size == 0)

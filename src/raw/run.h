@@ -6,13 +6,13 @@
 #include "raw/known.h"
 #include "raw/match.h"
 
-typedef struct hdx_run {
+typedef struct hdx_raw_run {
     const hdx_env *env;
     hdx_part *part;
     hdx_raw_places *places;
-    hdx_mappings mappings;
+    hdx_raw_mappings mappings;
     bool is_first; /* of its file, so that a new address is a new place */
-    const hdx_mapping *last_mapping;
+    const hdx_raw_mapping *last_mapping;
     uint32_t last_module;
 
     hdx_known_addresses known;
@@ -20,14 +20,14 @@ typedef struct hdx_run {
     /* The deepest stacks so far. */
     uint64_t program_start, program_end;
     uint64_t depth, deepest, deepest_in_program;
-} hdx_run;
+} hdx_raw_run;
 
 /* Takes `mappings` over. After any result, the run is to be closed. */
-hdx_status hdx_run_open(const hdx_env *env, hdx_part *part, hdx_raw_places *places,
-                        hdx_mappings *mappings, hdx_run *run, hdx_error *err);
+hdx_status hdx_raw_run_open(const hdx_env *env, hdx_part *part, hdx_raw_places *places,
+                            hdx_raw_mappings *mappings, hdx_raw_run *run, hdx_error *err);
 
 /* `addresses` is as hdx_read_stack() gives it. */
-hdx_status hdx_run_add(hdx_run *run, hdx_bytes addresses, const hdx_counters *counters,
-                       hdx_error *err);
+hdx_status hdx_raw_run_add(hdx_raw_run *run, hdx_bytes addresses, const hdx_counters *counters,
+                           hdx_error *err);
 
-void hdx_run_close(hdx_run *run);
+void hdx_raw_run_close(hdx_raw_run *run);

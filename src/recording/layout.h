@@ -74,14 +74,14 @@ typedef struct hdx_correlation_entry {
 } hdx_correlation_entry;
 
 /* What is measured of each block. */
-typedef enum hdx_measure {
-    HDX_MEASURE_SIZE,
-    HDX_MEASURE_LIFETIME, /* in milliseconds */
-    HDX_MEASURE_ACCESSES,
-    HDX_MEASURE_DENSITY,
-    HDX_MEASURE_LIFETIME_DENSITY,
-    HDX_MEASURE_COUNT
-} hdx_measure;
+typedef enum hdx_quantity {
+    HDX_QUANTITY_SIZE,
+    HDX_QUANTITY_LIFETIME, /* in milliseconds */
+    HDX_QUANTITY_ACCESSES,
+    HDX_QUANTITY_DENSITY,
+    HDX_QUANTITY_LIFETIME_DENSITY,
+    HDX_QUANTITY_COUNT
+} hdx_quantity;
 
 typedef struct hdx_spread {
     uint64_t total, least, most;
@@ -90,7 +90,7 @@ typedef struct hdx_spread {
 /* Of the blocks whose lives have ended. All zeros is that of none. */
 typedef struct hdx_totals {
     uint64_t count;
-    hdx_spread spreads[HDX_MEASURE_COUNT];
+    hdx_spread spreads[HDX_QUANTITY_COUNT];
 } hdx_totals;
 
 /* Frames follow, innermost first. */
@@ -152,15 +152,15 @@ static inline void hdx_totals_add_block(hdx_totals *totals, const hdx_block_entr
                                         uint64_t now)
 {
     const uint64_t lifetime = now > block->born_at ? (now - block->born_at) / 1000000 : 0;
-    uint64_t values[HDX_MEASURE_COUNT] = {block->size, lifetime, block->accesses};
+    uint64_t values[HDX_QUANTITY_COUNT] = {block->size, lifetime, block->accesses};
     if (block->accesses) {
         const uint64_t density =
             hdx_saturating_multiply(block->accesses, 100) / HDX_MAX(block->size, 1);
-        values[HDX_MEASURE_DENSITY] = density;
-        values[HDX_MEASURE_LIFETIME_DENSITY] =
+        values[HDX_QUANTITY_DENSITY] = density;
+        values[HDX_QUANTITY_LIFETIME_DENSITY] =
             hdx_saturating_multiply(density, 1000) / HDX_MAX(lifetime, 1);
     }
-    for (size_t i = 0; i < HDX_MEASURE_COUNT; i++) {
+    for (size_t i = 0; i < HDX_QUANTITY_COUNT; i++) {
         const hdx_spread one = {hdx_saturating_multiply(values[i], block->weight), values[i],
                                 values[i]};
         hdx_spread_add(&totals->spreads[i], one, totals->count == 0);

@@ -13,12 +13,12 @@ enum {
 };
 
 /* The field of each measure's total. Those of its minimum and its maximum come next. */
-static const hdx_field total_fields[HDX_MEASURE_COUNT] = {
-    [HDX_MEASURE_SIZE] = HDX_TOTAL_SIZE,
-    [HDX_MEASURE_LIFETIME] = HDX_TOTAL_LIFETIME,
-    [HDX_MEASURE_ACCESSES] = HDX_TOTAL_ACCESS_COUNT,
-    [HDX_MEASURE_DENSITY] = HDX_TOTAL_ACCESS_DENSITY,
-    [HDX_MEASURE_LIFETIME_DENSITY] = HDX_TOTAL_LIFETIME_ACCESS_DENSITY,
+static const hdx_field total_fields[HDX_QUANTITY_COUNT] = {
+    [HDX_QUANTITY_SIZE] = HDX_TOTAL_SIZE,
+    [HDX_QUANTITY_LIFETIME] = HDX_TOTAL_LIFETIME,
+    [HDX_QUANTITY_ACCESSES] = HDX_TOTAL_ACCESS_COUNT,
+    [HDX_QUANTITY_DENSITY] = HDX_TOTAL_ACCESS_DENSITY,
+    [HDX_QUANTITY_LIFETIME_DENSITY] = HDX_TOTAL_LIFETIME_ACCESS_DENSITY,
 };
 
 _Static_assert(HDX_RECORDER_MAX_DEPTH + HDX_RECORDER_MAX_NESTING + 1 <= HDX_MAX_CHAINS,
@@ -140,7 +140,7 @@ static hdx_status gather_context(loader *self, hdx_recorded_context context,
     size_t depth = stack.size / sizeof *places, site = 0, count;
     if (has_noise(self, places, depth)) {
         hdx_tally_add(&self->catalog->traits, HDX_TALLY_FILTERED_BYTES,
-                      totals->spreads[HDX_MEASURE_SIZE].total);
+                      totals->spreads[HDX_QUANTITY_SIZE].total);
         return HDX_OK;
     }
     while (site + 1 < depth &&
@@ -159,7 +159,8 @@ static hdx_counters counters_of(const hdx_totals *totals, uint32_t traits)
 {
     hdx_counters counters = {.fields = HDX_FIELD_BIT(HDX_ALLOC_COUNT)};
     counters.values[HDX_ALLOC_COUNT] = totals->count;
-    const size_t known = traits & HDX_TRAIT_NO_ACCESSES ? HDX_MEASURE_ACCESSES : HDX_MEASURE_COUNT;
+    const size_t known =
+        traits & HDX_TRAIT_NO_ACCESSES ? HDX_QUANTITY_ACCESSES : HDX_QUANTITY_COUNT;
     for (size_t i = 0; i < known; i++) {
         const hdx_spread *spread = &totals->spreads[i];
         const uint64_t values[] = {spread->total, spread->least, spread->most};
@@ -213,7 +214,7 @@ static void summarize(const loader *self, hdx_recording_summary *summary)
         const hdx_totals *totals = &self->contexts.totals.items[i];
         summary->allocations = hdx_saturating_add(summary->allocations, totals->count);
         summary->allocated_bytes =
-            hdx_saturating_add(summary->allocated_bytes, totals->spreads[HDX_MEASURE_SIZE].total);
+            hdx_saturating_add(summary->allocated_bytes, totals->spreads[HDX_QUANTITY_SIZE].total);
     }
 }
 

@@ -38,7 +38,7 @@ hdx_status hdx_ledger_add(const hdx_env *env, hdx_ledger *ledger, hdx_bytes key,
     if (id == ledger->totals.count)
         ledger->totals.items[ledger->totals.count++] = (hdx_totals){0};
     hdx_totals *sum = &ledger->totals.items[id];
-    for (size_t i = 0; i < HDX_MEASURE_COUNT; i++)
+    for (size_t i = 0; i < HDX_QUANTITY_COUNT; i++)
         hdx_spread_add(&sum->spreads[i], totals->spreads[i], sum->count == 0);
     sum->count = hdx_saturating_add(sum->count, totals->count);
     return HDX_OK;
@@ -171,8 +171,8 @@ static hdx_status read_stack(session *self, hdx_scanner *in, uint32_t *stack, hd
     for (size_t i = 0; i < depth; i++) {
         const uint64_t frame = hdx_scan_u64(in);
         const uint32_t module = look_up(in, &self->modules, frame >> HDX_FRAME_ADDRESS_BITS);
-        const hdx_place place = {module == HDX_NO_ID ? 0 : module + 1,
-                                 frame & HDX_FRAME_ADDRESS_MASK};
+        const hdx_address place = {module == HDX_NO_ID ? 0 : module + 1,
+                                   frame & HDX_FRAME_ADDRESS_MASK};
         HDX_TRY(hdx_set_add(self->env, &self->recording->places, &place, sizeof place, &places[i],
                             err));
     }

@@ -29,7 +29,7 @@ typedef struct hdx_recorded_context {
 typedef struct hdx_recording {
     const hdx_env *env;
     hdx_set modules;     /* each a hdx_module_entry, then a path with its NUL */
-    hdx_set places;      /* hdx_place: a module counts from 1, and 0 is none */
+    hdx_set places;      /* hdx_address: a module counts from 1, and 0 is none */
     hdx_set stacks;      /* arrays of place numbers, innermost first */
     hdx_set texts;       /* each with its NUL */
     hdx_set labels;      /* hdx_recorded_label */

@@ -121,8 +121,10 @@ static hdx_status answer(void *context, const hdx_question *question, hdx_error 
     if (looked_up == HDX_ERR_MEMORY || looked_up == HDX_ERR_CANCELLED)
         return hdx_error_copy(err, &problem);
     if (hdx_failed(looked_up)) {
-        hdx_error_hint(&problem, "its frames are named by their addresses; --binary takes a copy "
-                                 "with the same build id");
+        hdx_error_hint(
+            &problem,
+            "its frames are named by their addresses; hdx_inputs_add_binary() takes a copy "
+            "with the same build id");
         hdx_warn_of(env, &problem);
     }
     hdx_buffer name = {.env = env};

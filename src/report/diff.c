@@ -62,7 +62,8 @@ static void settle_runs(side *self, uint64_t given)
     self->runs_are_assumed = !given && hdx_view_has_trait(&self->view, HDX_TRAIT_RUNS_GUESSED);
     if (self->runs_are_assumed)
         hdx_warn(self->view.catalog->env, self->view.name,
-                 "give the true counts with --runs-before and --runs-after",
+                 "give the true counts with hdx_report_options.runs_before and "
+                 "hdx_report_options.runs_after",
                  "LLVM's formats keep no count of runs; assuming %s",
                  hdx_grouped_text(self->runs).text);
 }

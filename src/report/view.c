@@ -32,7 +32,8 @@ static void examine(hdx_view *view)
     if (hdx_view_has_trait(view, HDX_TRAIT_NO_ACCESSES))
         view->measures &= ~(1U << HDX_MEASURE_ACCESSES | 1U << HDX_MEASURE_COLD_BYTES);
     if (hdx_view_has_trait(view, HDX_TRAIT_PRUNED))
-        hdx_warn(&view->inputs->env, view->name, "for true totals, merge the runs without --prune",
+        hdx_warn(&view->inputs->env, view->name,
+                 "for true totals, merge the runs without hdx_merge_options.prune",
                  "the profile was pruned, so it lacks the contexts that change no hint");
 }
 
@@ -83,7 +84,7 @@ static hdx_status refuse_measure(const hdx_view *view, hdx_error *err)
         hdx_measures[view->options->measure].heading,
         hdx_view_has_trait(view, HDX_TRAIT_NO_ACCESSES) ? "it was recorded without access counts"
                                                         : "it was written without those counters");
-    hdx_error_hint(err, "choose another measure with --by");
+    hdx_error_hint(err, "choose another measure with hdx_report_options.measure");
     return status;
 }
 
@@ -92,7 +93,8 @@ hdx_status hdx_view_settle(hdx_view *view, hdx_error *err)
     if (!hdx_has_measure(view->measures, view->options->measure))
         return refuse_measure(view, err);
     if (view->names.unknown_count && view->names.unknown_count == view->names.list.count)
-        hdx_warn(&view->inputs->env, view->name, "pass the profiled program with --binary",
+        hdx_warn(&view->inputs->env, view->name,
+                 "pass the profiled program with hdx_inputs_add_binary()",
                  "no function has a name, so GUIDs are shown and the innermost frame is blamed");
     return hdx_blame_init(&view->blame, &view->names, view->options, err);
 }

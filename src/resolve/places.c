@@ -8,7 +8,7 @@ enum {
 };
 
 typedef struct resolving {
-    const hdx_place *places;
+    const hdx_address *places;
     uint32_t count; /* of those that are wanted */
     uint32_t *ids;
     uint64_t *addresses;
@@ -17,7 +17,7 @@ typedef struct resolving {
 
 static uint64_t key_of(const void *places, uint32_t id)
 {
-    const hdx_place *place = (const hdx_place *)places + id;
+    const hdx_address *place = (const hdx_address *)places + id;
     if (place->module >> MODULE_BITS)
         return UINT64_MAX;
     return place->module << ADDRESS_BITS | HDX_MIN(place->address, (1u << ADDRESS_BITS) - 1);
@@ -25,7 +25,8 @@ static uint64_t key_of(const void *places, uint32_t id)
 
 static int compare_places(const void *places, uint32_t first, uint32_t second)
 {
-    const hdx_place *a = (const hdx_place *)places + first, *b = (const hdx_place *)places + second;
+    const hdx_address *a = (const hdx_address *)places + first,
+                      *b = (const hdx_address *)places + second;
     return a->module != b->module ? HDX_ORDER(a->module, b->module)
                                   : HDX_ORDER(a->address, b->address);
 }
@@ -65,7 +66,7 @@ hdx_status hdx_resolve_places(const hdx_env *env, const hdx_set *places, const b
                               hdx_answer_fn answer, void *context, uint32_t *chains, hdx_error *err)
 {
     const uint32_t total = hdx_set_count(places);
-    resolving self = {.places = hdx_set_array(places, hdx_place),
+    resolving self = {.places = hdx_set_array(places, hdx_address),
                       .ids = hdx_new_array(env, uint32_t, total),
                       .addresses = hdx_new_array(env, uint64_t, total),
                       .found = hdx_new_array(env, uint32_t, total)};

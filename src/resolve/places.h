@@ -5,10 +5,10 @@
 #include "symbolize/symbolize.h"
 
 /* An address apart from where its module was loaded. */
-typedef struct hdx_place {
+typedef struct hdx_address {
     uint64_t module;  /* a number of the caller's */
     uint64_t address; /* in its ELF file */
-} hdx_place;
+} hdx_address;
 
 /* The addresses of one module, ascending and distinct. */
 typedef struct hdx_question {

@@ -157,7 +157,7 @@ static hdx_status refuse(const hdx_budget *budget, uint64_t total, const char *f
     hdx_error_set(err, HDX_ERR_LIMIT, file, NULL, HDX_NO_OFFSET,
                   "the memory limit of %gM is too small: %s needs at least %" PRIu64 "M",
                   (double)budget->limit / HDX_MIB, work, needed);
-    hdx_error_hint(err, "pass --memory-limit %" PRIu64 "M or more", needed);
+    hdx_error_hint(err, "pass hdx_merge_options.memory_limit %" PRIu64 "M or more", needed);
     return HDX_ERR_LIMIT;
 }
 

@@ -10,9 +10,9 @@ enum {
 struct hdx_sorter {
     const hdx_env *env;
     hdx_spool *spool;
-    pthread_mutex_t lock; /* for `runs`, while batches are open */
-    HDX_VEC(hdx_tape) runs;
-    hdx_run_merge *merge; /* once reading has begun */
+    pthread_mutex_t lock; /* for `sequences`, while feeds are open */
+    HDX_VEC(hdx_tape) sequences;
+    hdx_sequence_merge *merge; /* once reading has begun */
 };
 
 hdx_status hdx_sorter_new(const hdx_env *env, hdx_spool *spool, hdx_sorter **out, hdx_error *err)
@@ -28,143 +28,146 @@ void hdx_sorter_free(hdx_sorter *sorter)
 {
     if (!sorter)
         return;
-    hdx_run_merge_free(sorter->merge);
-    for (size_t i = 0; i < sorter->runs.count; i++)
-        hdx_tape_free(sorter->spool, &sorter->runs.items[i]);
-    hdx_vec_free(sorter->env, &sorter->runs);
+    hdx_sequence_merge_free(sorter->merge);
+    for (size_t i = 0; i < sorter->sequences.count; i++)
+        hdx_tape_free(sorter->spool, &sorter->sequences.items[i]);
+    hdx_vec_free(sorter->env, &sorter->sequences);
     hdx_free(sorter->env, sorter);
 }
 
-/* Adds the run that was being written if `status` is HDX_OK, and else frees it. Leaves it empty. */
-static hdx_status end_run(hdx_sorter *sorter, hdx_tape *run, hdx_buffer *pending, hdx_status status,
-                          hdx_error *err)
+/* Adds the sequence that was being written if `status` is HDX_OK, and else frees it. Leaves it
+ * empty. */
+static hdx_status end_sequence(hdx_sorter *sorter, hdx_tape *sequence, hdx_buffer *pending,
+                               hdx_status status, hdx_error *err)
 {
     if (status == HDX_OK)
-        status = hdx_tape_flush(sorter->spool, run, pending, err);
+        status = hdx_tape_flush(sorter->spool, sequence, pending, err);
     hdx_buffer_free(pending);
     if (status == HDX_OK) {
         (void)pthread_mutex_lock(&sorter->lock);
-        status = hdx_vec_push(sorter->env, &sorter->runs, *run, err);
+        status = hdx_vec_push(sorter->env, &sorter->sequences, *sequence, err);
         (void)pthread_mutex_unlock(&sorter->lock);
     }
     if (status != HDX_OK)
-        hdx_tape_free(sorter->spool, run);
-    *run = (hdx_tape){0};
+        hdx_tape_free(sorter->spool, sequence);
+    *sequence = (hdx_tape){0};
     return status;
 }
 
-hdx_batch hdx_batch_open(hdx_sorter *sorter)
+hdx_feed hdx_feed_open(hdx_sorter *sorter)
 {
     const hdx_buffer empty = {.env = sorter->env};
-    return (hdx_batch){.sorter = sorter, .items = empty, .pending = empty, .last_item = empty};
+    return (hdx_feed){.sorter = sorter, .items = empty, .pending = empty, .last_item = empty};
 }
 
-static hdx_bytes item_of(const hdx_batch *batch, size_t index)
+static hdx_bytes item_of(const hdx_feed *feed, size_t index)
 {
-    return hdx_batch_item(batch, HDX_MIN(index, batch->entries.count - 1));
+    return hdx_feed_item(feed, HDX_MIN(index, feed->entries.count - 1));
 }
 
-static hdx_status sort_entries(hdx_batch *batch, hdx_error *err)
+static hdx_status sort_entries(hdx_feed *feed, hdx_error *err)
 {
-    hdx_put_bytes(&batch->items, (uint8_t[HDX_SORT_SLACK]){0}, HDX_SORT_SLACK);
-    HDX_TRY(hdx_buffer_check(&batch->items, err));
-    hdx_sort_entries(batch->items.data, batch->entries.items, batch->entries.count);
+    hdx_put_bytes(&feed->items, (uint8_t[HDX_SORT_SLACK]){0}, HDX_SORT_SLACK);
+    HDX_TRY(hdx_buffer_check(&feed->items, err));
+    hdx_sort_entries(feed->items.data, feed->entries.items, feed->entries.count);
     return HDX_OK;
 }
 
-hdx_status hdx_batch_sort_here(hdx_batch *batch, hdx_error *err)
+hdx_status hdx_feed_sort_here(hdx_feed *feed, hdx_error *err)
 {
-    return batch->last_item.data ? HDX_NOT_FOUND : sort_entries(batch, err);
+    return feed->last_item.data ? HDX_NOT_FOUND : sort_entries(feed, err);
 }
 
-static hdx_status sort_batch(hdx_batch *batch, hdx_error *err)
+static hdx_status sort_feed(hdx_feed *feed, hdx_error *err)
 {
-    HDX_TRY(sort_entries(batch, err));
-    hdx_bytes previous = hdx_buffer_bytes(&batch->last_item);
-    if (hdx_bytes_compare(item_of(batch, 0), previous) < 0) {
-        HDX_TRY(end_run(batch->sorter, &batch->run, &batch->pending, HDX_OK, err));
+    HDX_TRY(sort_entries(feed, err));
+    hdx_bytes previous = hdx_buffer_bytes(&feed->last_item);
+    if (hdx_bytes_compare(item_of(feed, 0), previous) < 0) {
+        HDX_TRY(end_sequence(feed->sorter, &feed->sequence, &feed->pending, HDX_OK, err));
         previous.size = 0;
     }
-    for (size_t i = 0; i < batch->entries.count; i++) {
-        const hdx_bytes next = item_of(batch, i), soon = item_of(batch, i + PREFETCH_DISTANCE);
+    for (size_t i = 0; i < feed->entries.count; i++) {
+        const hdx_bytes next = item_of(feed, i), soon = item_of(feed, i + PREFETCH_DISTANCE);
         __builtin_prefetch(soon.data);
         __builtin_prefetch(soon.data + soon.size);
         const hdx_sorted_item item = {next, hdx_common_prefix(previous, next, 0)};
-        HDX_TRY(hdx_run_append(batch->sorter->spool, &batch->run, &batch->pending, item, err));
+        HDX_TRY(
+            hdx_sequence_append(feed->sorter->spool, &feed->sequence, &feed->pending, item, err));
         previous = next;
     }
-    batch->last_item.size = 0;
-    if (hdx_buffer_reserve(&batch->last_item, previous.size + HDX_SORT_SLACK))
-        hdx_put_bytes(&batch->last_item, previous.data, previous.size);
-    hdx_batch_clear(batch);
-    return hdx_buffer_check(&batch->last_item, err);
+    feed->last_item.size = 0;
+    if (hdx_buffer_reserve(&feed->last_item, previous.size + HDX_SORT_SLACK))
+        hdx_put_bytes(&feed->last_item, previous.data, previous.size);
+    hdx_feed_clear(feed);
+    return hdx_buffer_check(&feed->last_item, err);
 }
 
-hdx_status hdx_batch_end_item(hdx_batch *batch, hdx_error *err)
+hdx_status hdx_feed_end_item(hdx_feed *feed, hdx_error *err)
 {
-    HDX_TRY(hdx_buffer_check(&batch->items, err));
-    if (batch->items.size > UINT32_MAX)
+    HDX_TRY(hdx_buffer_check(&feed->items, err));
+    if (feed->items.size > UINT32_MAX)
         return hdx_fail(err, HDX_ERR_LIMIT, NULL, "one context passes the limit of 4 GiB");
     hdx_sort_entry entry = {0};
-    if (batch->entries.count) {
-        const hdx_sort_entry *last = &batch->entries.items[batch->entries.count - 1];
+    if (feed->entries.count) {
+        const hdx_sort_entry *last = &feed->entries.items[feed->entries.count - 1];
         entry.offset = last->offset + last->size;
     }
-    entry.size = (uint32_t)batch->items.size - entry.offset;
-    HDX_TRY(hdx_vec_push(batch->items.env, &batch->entries, entry, err));
-    const size_t size = batch->items.size + batch->entries.count * sizeof entry;
-    return size < HDX_BATCH_SIZE ? HDX_OK : sort_batch(batch, err);
+    entry.size = (uint32_t)feed->items.size - entry.offset;
+    HDX_TRY(hdx_vec_push(feed->items.env, &feed->entries, entry, err));
+    const size_t size = feed->items.size + feed->entries.count * sizeof entry;
+    return size < HDX_FEED_SIZE ? HDX_OK : sort_feed(feed, err);
 }
 
-hdx_status hdx_batch_close(hdx_batch *batch, hdx_status status, hdx_error *err)
+hdx_status hdx_feed_close(hdx_feed *feed, hdx_status status, hdx_error *err)
 {
-    if (!batch->sorter)
+    if (!feed->sorter)
         return status;
-    if (status == HDX_OK && batch->entries.count)
-        status = sort_batch(batch, err);
-    status = end_run(batch->sorter, &batch->run, &batch->pending, status, err);
-    hdx_vec_free(batch->items.env, &batch->entries);
-    hdx_buffer_free(&batch->items);
-    hdx_buffer_free(&batch->last_item);
-    *batch = (hdx_batch){0};
+    if (status == HDX_OK && feed->entries.count)
+        status = sort_feed(feed, err);
+    status = end_sequence(feed->sorter, &feed->sequence, &feed->pending, status, err);
+    hdx_vec_free(feed->items.env, &feed->entries);
+    hdx_buffer_free(&feed->items);
+    hdx_buffer_free(&feed->last_item);
+    *feed = (hdx_feed){0};
     return status;
 }
 
-/* Replaces `count` runs, from `first` on, by one at the end of the list. */
-static hdx_status merge_runs(hdx_sorter *sorter, size_t first, size_t count, hdx_error *err)
+/* Replaces `count` sequences, from `first` on, by one at the end of the list. */
+static hdx_status merge_sequences(hdx_sorter *sorter, size_t first, size_t count, hdx_error *err)
 {
-    hdx_run_merge *merge;
-    hdx_tape run = {0};
+    hdx_sequence_merge *merge;
+    hdx_tape sequence = {0};
     hdx_buffer pending = {.env = sorter->env};
-    hdx_status status = hdx_run_merge_new(sorter->env, sorter->spool, sorter->runs.items + first,
-                                          count, &merge, err);
+    hdx_status status = hdx_sequence_merge_new(sorter->env, sorter->spool,
+                                               sorter->sequences.items + first, count, &merge, err);
     hdx_sorted_item item;
-    while (status == HDX_OK && (status = hdx_run_merge_next(merge, &item, err)) == HDX_OK)
-        status = hdx_run_append(sorter->spool, &run, &pending, item, err);
-    hdx_run_merge_free(merge);
-    return end_run(sorter, &run, &pending, hdx_ended(status), err);
+    while (status == HDX_OK && (status = hdx_sequence_merge_next(merge, &item, err)) == HDX_OK)
+        status = hdx_sequence_append(sorter->spool, &sequence, &pending, item, err);
+    hdx_sequence_merge_free(merge);
+    return end_sequence(sorter, &sequence, &pending, hdx_ended(status), err);
 }
 
-/* Each run that is read from disk needs a block in memory. Those blocks may take half as much again
-   as the spool's budget; if there are more runs than that allows, just enough are merged first. */
+/* Each sequence that is read from disk needs a block in memory. Those blocks may take half as much
+   again as the spool's budget; if there are more sequences than that allows, just enough are merged
+   first. */
 static hdx_status begin_reading(hdx_sorter *sorter, hdx_error *err)
 {
     const size_t affordable = hdx_spool_budget(sorter->spool) / 2 / HDX_BLOCK_SIZE;
-    const size_t fan_in = HDX_MIN(HDX_MAX(affordable, MIN_FAN_IN), HDX_MAX_RUNS);
+    const size_t fan_in = HDX_MIN(HDX_MAX(affordable, MIN_FAN_IN), HDX_MAX_SEQUENCES);
     size_t first = 0;
-    while (sorter->runs.count - first > fan_in) {
-        const size_t count = HDX_MIN(fan_in, sorter->runs.count - first - fan_in + 1);
-        HDX_TRY(merge_runs(sorter, first, count, err));
+    while (sorter->sequences.count - first > fan_in) {
+        const size_t count = HDX_MIN(fan_in, sorter->sequences.count - first - fan_in + 1);
+        HDX_TRY(merge_sequences(sorter, first, count, err));
         first += count;
     }
-    hdx_tape *runs = sorter->runs.count ? sorter->runs.items + first : NULL;
-    return hdx_run_merge_new(sorter->env, sorter->spool, runs, sorter->runs.count - first,
-                             &sorter->merge, err);
+    hdx_tape *sequences = sorter->sequences.count ? sorter->sequences.items + first : NULL;
+    return hdx_sequence_merge_new(sorter->env, sorter->spool, sequences,
+                                  sorter->sequences.count - first, &sorter->merge, err);
 }
 
 hdx_status hdx_sorter_next(hdx_sorter *sorter, hdx_sorted_item *item, hdx_error *err)
 {
     if (!sorter->merge)
         HDX_TRY(begin_reading(sorter, err));
-    return hdx_run_merge_next(sorter->merge, item, err);
+    return hdx_sequence_merge_next(sorter->merge, item, err);
 }

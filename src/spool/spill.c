@@ -97,7 +97,9 @@ static hdx_status write_at(const hdx_spill *spill, uint64_t offset, const void *
         return HDX_OK;
     const hdx_status status =
         hdx_fail_system(err, code, hdx_temp_dir(spill->env), "spill to a temporary file");
-    hdx_error_hint(err, "make room there, set TMPDIR to a larger disk, or raise --memory-limit");
+    hdx_error_hint(
+        err,
+        "make room there, set TMPDIR to a larger disk, or raise hdx_merge_options.memory_limit");
     return status;
 }
 

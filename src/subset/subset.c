@@ -58,7 +58,7 @@ static hdx_status check_pruning(const job *self, hdx_error *err)
     const char *problem = hdx_buffer_text(&text);
     const hdx_status status = hdx_buffer_check(&text, err);
     if (status == HDX_OK)
-        hdx_warn(text.env, NULL, "merge the runs again without --prune, or at these thresholds",
+        hdx_warn(text.env, NULL, "merge the runs again without pruning, or at these thresholds",
                  "%s, so hints may be wrong", problem);
     hdx_buffer_free(&text);
     return status;

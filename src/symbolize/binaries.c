@@ -97,7 +97,8 @@ static hdx_status add_if_file(search *found, const char *path, hdx_error *err)
         S_ISDIR(about.st_mode) ? HDX_OK : add_file(found, path, &about, true, err);
     if (status != HDX_ERR_FORMAT)
         return status;
-    hdx_error_hint(err, "--binary takes the program or shared library that was profiled");
+    hdx_error_hint(err,
+                   "hdx_inputs_add_binary() takes the program or shared library that was profiled");
     if (err)
         err->status = HDX_ERR_SYMBOLS;
     return HDX_ERR_SYMBOLS;

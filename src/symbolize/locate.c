@@ -124,14 +124,14 @@ static void describe_miss(const hdx_search *search, const char *path, const char
         (void)hdx_fail(search->err, HDX_ERR_SYMBOLS, path, "%s cannot be read: %s", what,
                        search->near_miss.message);
     hdx_error_hint(search->err, "pass the directory that holds this build's debug file, or a "
-                                ".build-id tree with it, as --debug-dir");
+                                ".build-id tree with it, as hdx_inputs_add_debug_dir()");
 }
 
 hdx_status hdx_lacks_debug_info(const hdx_binary *binary, hdx_error *err)
 {
     (void)hdx_fail(err, HDX_ERR_SYMBOLS, binary->path, "has no debug info");
     hdx_error_hint(err, "build it with -g -fdebug-info-for-profiling; if it was stripped, pass the "
-                        "full binary or its debug file with --binary");
+                        "full binary or its debug file with hdx_inputs_add_binary()");
     return HDX_NOT_FOUND;
 }
 

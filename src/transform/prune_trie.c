@@ -21,7 +21,7 @@ struct hdx_trie {
     const hdx_places *places;
     uint8_t *kept;
     hdx_sorter *sorter;
-    hdx_batch batch;
+    hdx_feed batch;
     hdx_u64_vec last_turns; /* of each group, or 0 */
 
     uint64_t turn;
@@ -45,7 +45,7 @@ hdx_status hdx_trie_new(const hdx_places *places, hdx_spool *spool, uint8_t *kep
     trie->places = places;
     trie->kept = kept;
     trie->sorter = sorter;
-    trie->batch = hdx_batch_open(sorter);
+    trie->batch = hdx_feed_open(sorter);
     *out = trie;
     return HDX_OK;
 }
@@ -54,7 +54,7 @@ void hdx_trie_free(hdx_trie *trie)
 {
     if (!trie)
         return;
-    (void)hdx_batch_close(&trie->batch, HDX_ERR_CANCELLED, NULL);
+    (void)hdx_feed_close(&trie->batch, HDX_ERR_CANCELLED, NULL);
     hdx_sorter_free(trie->sorter);
     hdx_vec_free(trie->env, &trie->last_turns);
     for (size_t depth = 0; depth < HDX_COUNT_OF(trie->nodes); depth++)
@@ -77,7 +77,7 @@ hdx_status hdx_trie_add(hdx_trie *trie, const hdx_stack *stack, hdx_candidate ca
     hdx_store_key64(bytes + GROUP_AT, candidate.group);
     bytes[HOTNESS_AT] = (uint8_t)candidate.hotness;
     hdx_put_bytes(&trie->batch.items, bytes, sizeof bytes);
-    return hdx_batch_end_item(&trie->batch, err);
+    return hdx_feed_end_item(&trie->batch, err);
 }
 
 static hdx_candidate load_candidate(const uint8_t *bytes)
@@ -138,8 +138,8 @@ static hdx_status visit(hdx_trie *trie, hdx_sorted_item item, hdx_error *err)
 
 hdx_status hdx_trie_choose(hdx_trie *trie, hdx_error *err)
 {
-    hdx_status status = hdx_batch_close(&trie->batch, HDX_OK, err);
-    trie->batch = (hdx_batch){0};
+    hdx_status status = hdx_feed_close(&trie->batch, HDX_OK, err);
+    trie->batch = (hdx_feed){0};
     hdx_sorted_item item;
     while (status == HDX_OK && (status = hdx_sorter_next(trie->sorter, &item, err)) == HDX_OK)
         status = visit(trie, item, err);

@@ -31,11 +31,11 @@ typedef struct union_source {
     member *members;
     player *tree; /* [0] is the winner; member i is the leaf count + i; node n hangs from n / 2 */
 
-    /* The stack at hand. Its counters are in the batch or, if they are very many, in the sorter. */
+    /* The stack at hand. Its counters are in the feed or, if they are very many, in the sorter. */
     hdx_context context;
     uint32_t callers[HDX_MAX_CHAINS];
     hdx_sorter *sorter;
-    hdx_batch batch;
+    hdx_feed feed;
     size_t given, total;
 } union_source;
 
@@ -108,8 +108,8 @@ static hdx_status gather_counters(union_source *self, hdx_error *err)
     player winner = self->tree[0];
     do {
         const hdx_bytes counters = winner.member->context->counters;
-        hdx_put_bytes(&self->batch.items, counters.data, counters.size);
-        HDX_TRY(hdx_batch_end_item(&self->batch, err));
+        hdx_put_bytes(&self->feed.items, counters.data, counters.size);
+        HDX_TRY(hdx_feed_end_item(&self->feed, err));
         self->total++;
         HDX_TRY(advance(&winner, err));
         if (winner.agreement == SAME_STACK)
@@ -126,17 +126,17 @@ static hdx_status next_stack(union_source *self, hdx_error *err)
 {
     if (self->tree[0].agreement == ENDED)
         return HDX_END;
-    if (!self->batch.sorter) {
+    if (!self->feed.sorter) {
         hdx_sorter_free(self->sorter);
         HDX_TRY(hdx_sorter_new(self->env, self->spool, &self->sorter, err));
-        self->batch = hdx_batch_open(self->sorter);
+        self->feed = hdx_feed_open(self->sorter);
     }
-    hdx_batch_clear(&self->batch);
+    hdx_feed_clear(&self->feed);
     self->given = self->total = 0;
     begin_stack(self, self->tree[0]);
     HDX_TRY(gather_counters(self, err));
-    const hdx_status status = hdx_batch_sort_here(&self->batch, err);
-    return status == HDX_NOT_FOUND ? hdx_batch_close(&self->batch, HDX_OK, err) : status;
+    const hdx_status status = hdx_feed_sort_here(&self->feed, err);
+    return status == HDX_NOT_FOUND ? hdx_feed_close(&self->feed, HDX_OK, err) : status;
 }
 
 static hdx_status next_context(hdx_source *source, const hdx_context **out, hdx_error *err)
@@ -147,8 +147,8 @@ static hdx_status next_context(hdx_source *source, const hdx_context **out, hdx_
     if (self->given == self->total)
         HDX_TRY(next_stack(self, err));
     hdx_sorted_item counters;
-    if (self->batch.sorter)
-        counters.bytes = hdx_batch_item(&self->batch, self->given);
+    if (self->feed.sorter)
+        counters.bytes = hdx_feed_item(&self->feed, self->given);
     else
         HDX_TRY(hdx_sorter_next(self->sorter, &counters, err));
     self->given++;
@@ -160,7 +160,7 @@ static hdx_status next_context(hdx_source *source, const hdx_context **out, hdx_
 static void close_source(hdx_source *source)
 {
     union_source *self = (union_source *)source;
-    (void)hdx_batch_close(&self->batch, HDX_ERR_CANCELLED, NULL);
+    (void)hdx_feed_close(&self->feed, HDX_ERR_CANCELLED, NULL);
     hdx_sorter_free(self->sorter);
     for (size_t i = self->count; i-- > 0;)
         hdx_source_close(self->members[i].source);

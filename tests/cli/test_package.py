@@ -103,7 +103,8 @@ def test_pkg_config_links_the_static_libraries(project, prefix, tmp_path):
     flags = {library: pkg_config(static, "--static", library) for library in LIBRARIES}
     for shared in libdir(static).glob("*.so*"):
         shared.unlink()
-    run("gcc", project / "write_profile.c", *flags["heapdex"], "-o", project / "write_profile")
+    run("gcc", "-static", project / "write_profile.c", *flags["heapdex"],
+        "-o", project / "write_profile")
     run("gcc", "-static", project / "read_profile.c", *flags["heapdex-reader"],
         "-o", project / "read_profile")
     assert_examples_work(project)
@@ -112,7 +113,9 @@ def test_pkg_config_links_the_static_libraries(project, prefix, tmp_path):
     for library in LIBRARIES:
         every_function = [f"-Wl,-u,{name}"
                           for name in symbols("-D", libdir(prefix) / f"lib{library}.so")]
-        run("gcc", project / "empty.c", *every_function, *flags[library], "-o", project / "empty")
+        for mode in ["-pie"] if library == "heapdex-record" else ["-pie", "-static"]:
+            run("gcc", mode, project / "empty.c", *every_function, *flags[library],
+                "-o", project / "empty")
 
 
 def test_find_package_gives_static_and_shared_targets(project, prefix):

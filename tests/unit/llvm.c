@@ -214,22 +214,29 @@ static size_t highest_write(void)
     return peak;
 }
 
-/* These records have no rows, so only their own vectors can make the difference. */
+/* These records share a few rows, so only their own vectors can make the difference. */
 Test(llvm, each_record_frees_its_vectors_as_it_is_emitted)
 {
-    const size_t records = 2000, each = 100;
-    hdx_catalog *catalog = hdx_part_catalog(part);
-    for (uint32_t i = 0, chain; i < records * each; i++) {
-        assert_ok(
-            hdx_catalog_add_frames(catalog, &(hdx_frame){1, i % each}, 1, &chain, &test_error));
-        assert_ok(hdx_catalog_add_call_site(catalog, i / each, chain, NULL, 0, &test_error));
+    enum {
+        records = 200,
+        each = 200
+    };
+    for (uint32_t site = 0; site < each; site++) {
+        hdx_frame frames[records];
+        hdx_stack stack = {0};
+        const hdx_counters counters = counters_of(1);
+        for (uint32_t i = 0; i < records; i++)
+            frames[i] = (hdx_frame){i, i ? 0 : site, 0, i + 1 < records};
+        assert_ok(hdx_catalog_add_frames(hdx_part_catalog(part), frames, records, &stack.site,
+                                         &test_error));
+        assert_ok(hdx_part_add_context(part, &stack, &counters, &test_error));
     }
     assert_ok(write_default());
-    const size_t peak = highest_write(), vectors = records * each * sizeof(hdx_llvm_call_site);
+    const size_t vectors = (size_t)records * each * sizeof(hdx_llvm_group *);
     const size_t *live = writes.live_bytes;
-    cr_assert_geq(writes.count, peak + 5);
-    for (size_t i = peak + 1; i < peak + 5; i++)
-        cr_assert_lt(live[i], live[i - 1] - vectors / 10);
+    cr_assert_geq(writes.count, 9);
+    for (size_t i = writes.count / 2; i < writes.count / 2 + 3; i++)
+        cr_assert_lt(live[i], live[i - 1] - vectors / 20);
 }
 
 /* The stacks are most of this file. */
@@ -529,12 +536,16 @@ Test(llvm, an_index_beyond_32_bits_is_refused)
     uint32_t room[HDX_MAX_CHAINS];
     const hdx_stack stack = long_stack(10, 1, room);
     hdx_sink sink = hdx_memory_sink(&counted.env);
-    hdx_llvm_array array = {
-        .catalog = hdx_part_catalog(part), .out = &sink, .written = UINT32_MAX - 13};
+    hdx_llvm_array array = {.catalog = hdx_part_catalog(part),
+                            .spool = spool,
+                            .out = &sink,
+                            .height = UINT32_MAX - 13,
+                            .chunk.env = &counted.env};
+    assert_ok(hdx_vec_push(&counted.env, &array.segment_ends, array.height, &test_error));
     uint64_t ticket;
     assert_ok(hdx_llvm_array_add(&array, &stack, 0, &ticket, &test_error));
     assert_status(hdx_llvm_array_add(&array, &stack, 0, &ticket, &test_error), HDX_ERR_LIMIT);
-    cr_assert(strstr(test_error.hint, "--combine"));
+    cr_assert(strstr(test_error.hint, "hdx_merge_options.combine"));
     hdx_llvm_array_free(&array);
 }
 

@@ -37,17 +37,17 @@ static uint64_t check_sorting(size_t count, size_t longest, size_t per_run, size
     assert_ok(hdx_sorter_new(env, spool, &sorter, &test_error));
     hdx_bytes *strings = calloc(count + 1, sizeof *strings);
     uint64_t random = count;
-    hdx_batch batch = hdx_batch_open(sorter);
+    hdx_feed batch = hdx_feed_open(sorter);
     for (size_t i = 0; i < count; i++) {
         strings[i] = random_string(&random, longest);
         hdx_put_bytes(&batch.items, strings[i].data, strings[i].size);
-        assert_ok(hdx_batch_end_item(&batch, &test_error));
+        assert_ok(hdx_feed_end_item(&batch, &test_error));
         if ((i + 1) % per_run == 0) {
-            assert_ok(hdx_batch_close(&batch, HDX_OK, &test_error));
-            batch = hdx_batch_open(sorter);
+            assert_ok(hdx_feed_close(&batch, HDX_OK, &test_error));
+            batch = hdx_feed_open(sorter);
         }
     }
-    assert_ok(hdx_batch_close(&batch, HDX_OK, &test_error));
+    assert_ok(hdx_feed_close(&batch, HDX_OK, &test_error));
     qsort(strings, count, sizeof *strings, compare);
 
     hdx_sorted_item item;
@@ -86,19 +86,19 @@ Test(sorter, merges_in_several_passes_when_it_may_hold_nothing)
 Test(sorter, goes_on_with_a_run_while_the_batches_ascend)
 {
     enum {
-        COUNT = 3 * HDX_BATCH_SIZE / 24 /* an item and its entry take 24 bytes */
+        COUNT = 3 * HDX_FEED_SIZE / 24 /* an item and its entry take 24 bytes */
     };
     test_env counted;
     hdx_spool *spool;
     hdx_sorter *sorter;
     assert_ok(hdx_spool_new(test_env_init(&counted), SIZE_MAX, &spool, &test_error));
     assert_ok(hdx_sorter_new(&counted.env, spool, &sorter, &test_error));
-    hdx_batch batch = hdx_batch_open(sorter);
+    hdx_feed batch = hdx_feed_open(sorter);
     for (uint64_t i = 0; i < 2 * COUNT; i++) {
         hdx_store_key64(hdx_buffer_extend(&batch.items, 8), i % COUNT);
-        assert_ok(hdx_batch_end_item(&batch, &test_error));
+        assert_ok(hdx_feed_end_item(&batch, &test_error));
     }
-    assert_ok(hdx_batch_close(&batch, HDX_OK, &test_error));
+    assert_ok(hdx_feed_close(&batch, HDX_OK, &test_error));
     hdx_sorted_item item;
     for (uint64_t i = 0; i < 2 * COUNT; i++) {
         assert_ok(hdx_sorter_next(sorter, &item, &test_error));

@@ -1,5 +1,8 @@
 #include "common/console.h"
 
+#include "common/flag_names.h"
+#include "common/heap.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -78,9 +81,12 @@ void console_say(const char *format, ...)
 
 static void print_problem(const char *kind, const hdx_error *problem)
 {
-    console_say("%s%s", kind, problem->message);
-    if (problem->hint[0])
-        print_line("  ", problem->hint);
+    char text[sizeof problem->message + sizeof problem->hint];
+    name_flags(problem->message, text, sizeof text);
+    console_say("%s%s", kind, text);
+    name_flags(problem->hint, text, sizeof text);
+    if (text[0])
+        print_line("  ", text);
 }
 
 static void show_warning(void *context, const hdx_error *warning)
@@ -115,6 +121,7 @@ static bool is_cancelled(void *context)
 const hdx_env *console_env(void)
 {
     static hdx_env env = {.size = sizeof env,
+                          .reallocate = heap_reallocate,
                           .is_cancelled = is_cancelled,
                           .on_warning = show_warning,
                           .on_note = show_note};

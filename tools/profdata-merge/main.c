@@ -1,4 +1,5 @@
 /* Stands in for `llvm-profdata merge` in build scripts. */
+#include "common/heap.h"
 #include "flags.h"
 
 #include <inttypes.h>
@@ -63,6 +64,8 @@ static int merge(const request *job)
         if (destination.write && isatty(STDOUT_FILENO))
             return flags_misuse("standard output", "this is a terminal; name a file with -o");
     }
+    if (!options.memory_limit)
+        heap_use_huge_pages();
     hdx_error err;
     hdx_status status = choose_inputs(job, &err);
     if (status == HDX_OK)

@@ -1,6 +1,12 @@
 #include "options.h"
 
+#include "common/heap.h"
+
+#include <errno.h>
+#include <inttypes.h>
 #include <limits.h>
+#include <stdio.h>
+#include <string.h>
 
 static hdx_status parse_format(const char *text, void *target, hdx_error *err)
 {
@@ -62,9 +68,39 @@ static hdx_status parse_list(const char *text, void *target, hdx_error *err)
     return hdx_inputs_add_list(named->inputs, text, err);
 }
 
+static int write_summary(const hdx_merge_summary *summary, const char *path)
+{
+#define MEMBER(name)                                                                               \
+    {                                                                                              \
+        #name, summary->name                                                                       \
+    }
+    const struct {
+        const char *name;
+        uint64_t value;
+    } members[] = {MEMBER(inputs),          MEMBER(raw_inputs),
+                   MEMBER(skipped_inputs),  MEMBER(runs),
+                   MEMBER(contexts),        MEMBER(pruned_contexts),
+                   MEMBER(functions),       MEMBER(cold_contexts),
+                   MEMBER(allocated_bytes), MEMBER(unsymbolized_bytes),
+                   MEMBER(output_size),     MEMBER(spilled_bytes),
+                   MEMBER(pgo_inputs),      MEMBER(pgo_functions)};
+#undef MEMBER
+    FILE *file = fopen(path, "we");
+    for (size_t i = 0; file && i < sizeof members / sizeof *members; i++)
+        (void)fprintf(file, "%s\"%s\": %" PRIu64, i ? ", " : "{", members[i].name,
+                      members[i].value);
+    if (file) {
+        (void)fputs("}\n", file);
+        if (fclose(file) == 0)
+            return EXIT_DONE;
+    }
+    console_say("%s: cannot write: %s", path, strerror(errno));
+    return EXIT_FAILED;
+}
+
 static int merge(const command *self, int argc, char **argv, hdx_inputs *inputs)
 {
-    const char *output = NULL, *counters_output = NULL;
+    const char *output = NULL, *counters_output = NULL, *summary_output = NULL;
     hdx_pgo_options pgo = {.size = sizeof pgo};
     naming named = {inputs, false};
     hdx_thresholds thresholds = hdx_default_thresholds();
@@ -101,6 +137,8 @@ static int merge(const command *self, int argc, char **argv, hdx_inputs *inputs)
          "leave out the counters of these"},
         {"keep-vtable-symbols", 0, NULL, parse_flag, &pgo.keep_vtable_symbols,
          "store the names of profiled vtables"},
+        {"summary-json", 0, "FILE", parse_text, (void *)&summary_output,
+         "write what was merged here too, for a program to read"},
         {"memory-limit", 0, "SIZE", parse_size, &how.memory_limit,
          "such as 256M or 4G; default: half of the memory"},
         {"threads", 'j', "N", parse_count, &how.threads, "default: one for each core"},
@@ -114,6 +152,8 @@ static int merge(const command *self, int argc, char **argv, hdx_inputs *inputs)
     if (paths.count == 0 && !named.has_named)
         return options_misuse(self, "merge needs an INPUT");
 
+    if (!how.memory_limit)
+        heap_use_huge_pages();
     hdx_error err;
     hdx_status status = HDX_OK;
     for (int i = 0; i < paths.count && status == HDX_OK; i++)
@@ -122,11 +162,14 @@ static int merge(const command *self, int argc, char **argv, hdx_inputs *inputs)
     const hdx_destination apart = console_destination(counters_output);
     pgo.destination = counters_output ? &apart : NULL;
     hdx_merge_summary summary = {.size = sizeof summary};
+    if (status == HDX_OK && summary_output)
+        status = hdx_inputs_check_output(inputs, summary_output, &err);
     if (status == HDX_OK)
         status = hdx_merge(inputs, &destination, &how, &summary, &err);
-    if (status == HDX_OK)
-        console_summarize(&summary, destination.path);
-    return console_result(status, &err);
+    if (status != HDX_OK)
+        return console_result(status, &err);
+    console_summarize(&summary, destination.path);
+    return summary_output ? write_summary(&summary, summary_output) : EXIT_DONE;
 }
 
 static int run(const command *self, int argc, char **argv)
