@@ -1,6 +1,7 @@
 """What the benchmarks share: inputs, measuring a process, and tables of ratios."""
 
 import os
+import shutil
 import statistics
 import subprocess
 import sys
@@ -16,6 +17,8 @@ HEAPDEX = BUILD / "bin" / "heapdex"
 
 # Inputs that take long to make stay here from one run to the next.
 CACHE = Path(os.environ.get("HEAPDEX_TEST_CACHE", ROOT / "build" / "test-cache")).resolve()
+
+LAST_RELEASE = "643a406"  # also the last to write version 1 of .hdx
 
 Command = Sequence[str | int | Path]
 
@@ -96,6 +99,27 @@ def wide_profile(functions: int = 200_000) -> Path:
     return path
 
 
+def wide_program(runs: int) -> tuple[Path, list[Path]]:
+    """The binary and raw profiles of a very large program."""
+    folder = CACHE / "wide-program"
+    run([ROOT / "bench" / "workload" / "make-wide-program", folder, runs])
+    return folder / "bin", [folder / f"run{number}.memprofraw" for number in range(1, runs + 1)]
+
+
+def released_heapdex() -> Path:
+    """The program of the last release, built from this repository's history."""
+    source = CACHE / f"release-{LAST_RELEASE}"
+    program = source / "build" / "bin" / "heapdex"
+    if not program.exists():
+        shutil.rmtree(source, ignore_errors=True)
+        run(["git", "clone", "--quiet", "--no-checkout", ROOT, source])
+        run(["git", "-C", source, "checkout", "--quiet", LAST_RELEASE])
+        run([source / "scripts" / "install-packages", "build"])
+        run(["cmake", "-S", source, "-B", source / "build"])
+        run(["cmake", "--build", source / "build", "--parallel", 2, "--target", "heapdex-program"])
+    return program
+
+
 def build_lookup(output: Path) -> Path:
     """bench/lookup.c, with the reader linked in statically and the system's libraries shared."""
     run(["clang-22", "-O2", "-I", ROOT / "include", ROOT / "bench" / "lookup.c", "-o", output,
@@ -120,7 +144,8 @@ def scratch() -> tempfile.TemporaryDirectory[str]:
 
 
 def at_least(ratio: float, floor: float) -> str:
-    return f"{ratio:.1f}x (floor {floor:g}x{'' if ratio >= floor else ', MISSED'})"
+    digits = 1 if ratio >= 2 else 2
+    return f"{ratio:.{digits}f}x (floor {floor:g}x{'' if ratio >= floor else ', MISSED'})"
 
 
 def at_most(value: float, ceiling: float, unit: str = "x") -> str:

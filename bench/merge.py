@@ -1,6 +1,7 @@
 """Merging raw profiles, beside llvm-profdata-22.
 
-With no arguments it measures the workload; its 32 runs take the peer 15 GB of memory.
+With no arguments it measures the workload and the wide program. The former's 32 runs
+take the peer 15 GB of memory.
 With BINARY RAW... it measures the first and all of the runs of another program.
 """
 
@@ -11,10 +12,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from measure import (HEAPDEX, Command, at_least, at_most, llvm_merge, measure_in_turns,
-                     print_table, require_same_records, run, scratch, workload)
+                     print_table, require_same_records, run, scratch, wide_program, workload)
 
 # Runs: how many times less CPU time and peak memory than the peer.
 WORKLOAD_FLOORS = {1: (15, 6), 8: (35, 30), 32: (50, 40)}
+WIDE_FLOORS = {1: (8, 4), 4: (20, 10)}
 OTHER_FLOORS = ((4, 3), (20, 15))
 
 # Not 0, where the debug info of code that the linker discarded begins.
@@ -69,10 +71,12 @@ def beside_peer(binary: Path, raws: Sequence[Path], floors: tuple[int, int],
                                     (merge(binary, raws, hdx), 7))
     run([HEAPDEX, "merge", hdx, "--memprof-version=4", "-o", folder / "again.profdata"])
     require_same_bytes(llvm, folder / "again.profdata")
+    peers_size = theirs.stat().st_size
     require_agreement(binary, raws, theirs, llvm, folder)
     return [[len(raws), name, peer, cost, at_least(peer.cpu / cost.cpu, floors[0]),
-             at_least(peer.peak_mb / cost.peak_mb, floors[1])]
-            for name, cost in zip(("LLVM", ".hdx"), costs)]
+             at_least(peer.peak_mb / cost.peak_mb, floors[1]),
+             f"{output.stat().st_size / peers_size:.2f}"]
+            for name, cost, output in zip(("LLVM", ".hdx"), costs, (llvm, hdx))]
 
 
 def under_a_limit(binary: Path, raws: Sequence[Path], output: Path) -> list[list[object]]:
@@ -106,6 +110,14 @@ def one_more_run(binary: Path, raws: Sequence[Path], folder: Path) -> list[objec
             f"CPU {at_least(again.cpu / added.cpu, 1)}"]
 
 
+def print_beside_peer(binary: Path, raws: Sequence[Path], floors: dict[int, tuple[int, int]],
+                      folder: Path) -> None:
+    print_table(["Runs", "Output", "llvm-profdata", "heapdex", "Less CPU", "Less memory",
+                 "Size, of the peer's"],
+                [row for runs in floors
+                 for row in beside_peer(binary, raws[:runs], floors[runs], folder)])
+
+
 def main(arguments: Sequence[str]) -> None:
     if arguments:
         binary, *raws = map(Path, arguments)
@@ -115,10 +127,9 @@ def main(arguments: Sequence[str]) -> None:
         floors = dict(WORKLOAD_FLOORS)
     with scratch() as name:
         folder = Path(name)
-        print_table(["Runs", "Output", "llvm-profdata", "heapdex", "Less CPU", "Less memory"],
-                    [row for runs in floors
-                     for row in beside_peer(binary, raws[:runs], floors[runs], folder)])
+        print_beside_peer(binary, raws, floors, folder)
         if not arguments:
+            print_beside_peer(*wide_program(4), WIDE_FLOORS, folder)
             print_table(["Merge", "Cost", "Result", ""],
                         [*under_a_limit(binary, raws[:32], folder / "out.profdata"),
                          *under_a_limit(binary, raws[:32], folder / "out.hdx"),

@@ -4,25 +4,19 @@ import random
 import sys
 from pathlib import Path
 
-from measure import (CACHE, HEAPDEX, ROOT, Command, at_least, at_most, measure_in_turns,
-                     print_table, run, scratch, wide_profile)
+from measure import (CACHE, HEAPDEX, Command, at_least, at_most, measure_in_turns, print_table,
+                     released_heapdex, run, scratch, wide_profile)
 from reader import brief, build_programs, totals
-
-LAST_TO_WRITE_VERSION_1 = "643a406"
 
 
 def files_of_others(ours: Path, folder: Path) -> tuple[Path, Path]:
     """LLVM's file, and one of version 1. Cached: LLVM's tool takes a minute and 8 GB."""
     theirs, old = CACHE / "wide.profdata", CACHE / "wide-v1.hdx"
     if not (theirs.exists() and old.exists()):
-        text, source = folder / "wide.yaml", folder / "release"
+        text = folder / "wide.yaml"
         run([HEAPDEX, "merge", ours, "-o", text])
         run(["llvm-profdata-22", "merge", "--memprof-version=4", text, "-o", theirs])
-        run(["git", "clone", "--quiet", "--no-checkout", ROOT, source])
-        run(["git", "-C", source, "checkout", "--quiet", LAST_TO_WRITE_VERSION_1])
-        run(["cmake", "-S", source, "-B", source / "build"])
-        run(["cmake", "--build", source / "build", "--parallel", 2, "--target", "heapdex-program"])
-        run([source / "build" / "bin" / "heapdex", "merge", text, "-o", old])
+        run([released_heapdex(), "merge", text, "-o", old])
     return theirs, old
 
 

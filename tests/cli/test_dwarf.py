@@ -18,8 +18,8 @@ GC = "-ffunction-sections -Wl,--gc-sections"
 
 def build(folder, command, sources=SOURCES):
     """A program that needs no libraries, and is never run."""
-    run(*command.split(), "-w", *sources, "-nostdlib", "-static", "-fno-exceptions", "-o", "program",
-        "-Wl,--build-id,--entry=main,--unresolved-symbols=ignore-all", cwd=folder)
+    run(*command.split(), "-w", *sources, "-nostdlib", "-static", "-fno-exceptions",
+        "-Wl,--build-id,--entry=main,--unresolved-symbols=ignore-all", "-o", "program", cwd=folder)
     return folder / "program"
 
 

@@ -160,14 +160,19 @@ def test_a_skipped_input_contributes_nothing_however_late_it_fails(tmp_path):
     in_symbolizing = run_profiled(bare, tmp_path / "bare.raw", 1)
     in_yaml = write_profile(tmp_path / "bad.yaml", COLD)
     in_yaml.write_text(in_yaml.read_text() + "- GUID: [\n")
-    bad = [at_its_end, in_symbolizing, in_yaml, tmp_path / "missing"]
+    in_contexts = tmp_path / "bad.hdx"
+    heapdex("merge", raws[1], "--binary", binary, "-o", in_contexts)
+    archive = bytearray(in_contexts.read_bytes())
+    archive[len(archive) // 2] ^= 1
+    in_contexts.write_bytes(archive)
+    bad = [at_its_end, in_symbolizing, in_yaml, in_contexts, tmp_path / "missing"]
     binaries = ["--binary", binary, "--binary", bare]
 
     heapdex("merge", raws[0], *binaries, "-o", tmp_path / "good.hdx")
     for mode in "all", "warn":
         said = heapdex("merge", *bad, raws[0], *binaries, f"--failure-mode={mode}", "-o",
                        tmp_path / "out.hdx").stderr
-        assert all(f"warning: {path}" in said for path in bad) and "1 input (4 skipped)" in said
+        assert all(f"warning: {path}" in said for path in bad) and "1 input (5 skipped)" in said
         assert (tmp_path / "out.hdx").read_bytes() == (tmp_path / "good.hdx").read_bytes()
     for path in bad:
         heapdex("merge", path, raws[0], *binaries, "-o", tmp_path / "none.hdx", status=1)

@@ -180,3 +180,27 @@ Test(memory, the_limit_of_a_cgroup_is_the_least_on_its_way_to_the_root)
         cr_assert(unlink(files[i][0]) == 0 && rmdir(folders[i]) == 0);
     cr_assert_eq(rmdir(root), 0);
 }
+
+static uint64_t number_of(hdx_bytes member)
+{
+    return *(const uint64_t *)(const void *)member.data;
+}
+
+Test(set, sorting_by_key_orders_many_members_and_drops_repeats)
+{
+    enum {
+        COUNT = 5000
+    };
+    hdx_set set = {0};
+    hdx_u32_vec new_ids = {0};
+    for (uint64_t i = 0; i < 2 * COUNT; i++) {
+        const uint64_t rank = i * 7919 % COUNT, value = rank / 50 << 57 | rank % 50;
+        assert_ok(hdx_set_append(&plain, &set, &value, sizeof value, NULL, &test_error));
+    }
+    assert_ok(hdx_set_sort(&plain, &set, hdx_order_u64, number_of, &new_ids, &test_error));
+    cr_assert_eq(hdx_set_count(&set), COUNT);
+    for (uint64_t i = 0; i < 2 * COUNT; i++)
+        assert_quietly(new_ids.items[i] == i * 7919 % COUNT);
+    hdx_vec_free(&plain, &new_ids);
+    hdx_set_free(&plain, &set);
+}

@@ -9,6 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 #include <zstd.h>
 
@@ -117,4 +118,26 @@ Test(inputs, a_call_that_fails_adds_nothing)
     cr_assert_eq(weight, 2);
     cr_assert_null(hdx_inputs_get(inputs, 1, NULL));
     hdx_inputs_free(inputs);
+}
+
+/* Every disk has 4 MiB free. */
+int statvfs(const char *path, struct statvfs *about)
+{
+    *about = (struct statvfs){.f_frsize = 4096, .f_blocks = 4096, .f_bavail = 1024};
+    return 0;
+}
+
+Test(inputs, an_endless_stream_is_refused_before_the_disk_is_full)
+{
+    FILE *endless = popen("echo HeapProfileRecords:; yes -- '- GUID: f'", "r");
+    char path[32];
+    (void)snprintf(path, sizeof path, "/dev/fd/%d", fileno(endless));
+    hdx_inputs *inputs;
+    hdx_reader *reader;
+    assert_ok(hdx_inputs_new(NULL, &inputs, &test_error));
+    assert_ok(hdx_inputs_add_path(inputs, path, 1, &test_error));
+    assert_status(hdx_inputs_open(inputs, NULL, &reader, &test_error), HDX_ERR_LIMIT);
+    cr_assert(strstr(test_error.message, "passes the limit of 3 MiB"));
+    hdx_inputs_free(inputs);
+    (void)pclose(endless);
 }

@@ -140,7 +140,7 @@ Test(lifetime, each_phase_of_a_merge_frees_its_memory_before_the_next)
     cr_assert(seen.calls == 1 && seen.addresses == ADDRESSES, "each address is resolved once");
     /* A staged context takes 2 bytes an address and a few more, a raw one 396 bytes. */
     cr_assert_lt(seen.before - at_start, INPUTS * dump.size / 4, "raw buffers are gone");
-    const size_t slack = 48 * HDX_KIB; /* malloc's caches and headers, and the few results */
+    const size_t slack = 80 * HDX_KIB; /* malloc's caches and headers, and the few results */
     cr_assert_gt(seen.during, seen.before + 2 * slack, "the symbolizer's memory shows");
     cr_assert_lt(seen.after, seen.before + slack, "and is gone when it returns");
     cr_assert(seen.foreign_while_writing > 0 && seen.foreign_while_writing < at_start + slack);

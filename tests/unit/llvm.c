@@ -247,7 +247,7 @@ Test(llvm, the_stacks_of_section_2_are_freed_as_they_are_emitted)
     assert_ok(write_with((hdx_llvm_options){.memprof_version = HDX_MEMPROF_V2}, SIZE_MAX));
     const size_t *live = writes.live_bytes, peak = highest_write();
     cr_assert_gt(live[peak], stacks);
-    cr_assert_lt(live[(peak + writes.count) / 2], stacks * 3 / 4);
+    cr_assert_lt(live[(peak + 3 * writes.count) / 4], stacks / 2);
     cr_assert_lt(live[writes.count - 2], stacks / 4);
 }
 
