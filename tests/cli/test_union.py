@@ -103,7 +103,8 @@ def test_a_limit_that_one_thread_meets_holds_with_many(tmp_path, wide, suffix):
 @pytest.mark.parametrize("kind", [resource.RLIMIT_AS, resource.RLIMIT_DATA], ids=["-v", "-d"])
 def test_a_merge_spills_within_ulimit(tmp_path, wide, kind):
     limit = 128 << 20
-    contexts = json.loads(heapdex("info", wide, "--json").stdout)["contexts"]
+    heapdex("merge", wide, "--summary-json", tmp_path / "summary", "-o", tmp_path / "out.hdx")
+    contexts = json.loads((tmp_path / "summary").read_text())["contexts"]
     heapdex("merge", *(60 * [wide]), "-j8", "--summary-json", tmp_path / "summary", "-o",
             tmp_path / "out.hdx", preexec_fn=lambda: resource.setrlimit(kind, (limit, limit)))
     summary = json.loads((tmp_path / "summary").read_text())
