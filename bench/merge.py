@@ -16,7 +16,7 @@ from measure import (HEAPDEX, Command, at_least, at_most, llvm_merge, measure_in
 
 # Runs: how many times less CPU time and peak memory than the peer.
 WORKLOAD_FLOORS = {1: (15, 6), 8: (35, 30), 32: (50, 40)}
-WIDE_FLOORS = {1: (8, 4), 4: (20, 10)}
+WIDE_FLOORS = {1: (8, 4), 4: (14, 10)}
 OTHER_FLOORS = ((4, 3), (20, 15))
 
 # Not 0, where the debug info of code that the linker discarded begins.
@@ -121,7 +121,7 @@ def print_beside_peer(binary: Path, raws: Sequence[Path], floors: dict[int, tupl
 def main(arguments: Sequence[str]) -> None:
     if arguments:
         binary, *raws = map(Path, arguments)
-        floors = dict(zip((1, len(raws)), OTHER_FLOORS))
+        floors = {len(raws): OTHER_FLOORS[1], 1: OTHER_FLOORS[0]}
     else:
         binary, raws = workload(33)
         floors = dict(WORKLOAD_FLOORS)

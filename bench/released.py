@@ -7,14 +7,15 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from measure import (HEAPDEX, at_least, at_most, measure_in_turns, print_table, released_heapdex,
+from measure import (Command, HEAPDEX, at_least, at_most, measure_in_turns, print_table, released_heapdex,
                      require_same_records, run, scratch, wide_program, workload)
 
 
 def compare(job: str, binary: Path, raws: Sequence[Path], output: Path, floors: tuple[float, float],
             archived: Sequence[Path] = ()) -> list[object]:
     """Each program adds `raws` to its own .hdx file of `archived`."""
-    commands, outputs = [], []
+    commands: list[Command] = []
+    outputs = []
     for name, program in ("released", released_heapdex()), ("ours", HEAPDEX):
         archives = [output.with_name(f"{name}-archive.hdx")] if archived else []
         for archive in archives:
@@ -28,7 +29,7 @@ def compare(job: str, binary: Path, raws: Sequence[Path], output: Path, floors: 
     for path, copy in zip(outputs, again):
         run([HEAPDEX, "merge", path, "--memprof-version=4", "-o", copy])
     if again[0].read_bytes() != again[1].read_bytes():
-        require_same_records(*again)
+        require_same_records(again[0], again[1])
     memory = (at_most(now.peak_mb, floors[1], " MB") if archived
               else at_least(before.peak_mb / now.peak_mb, floors[1]))
     return [job, before, now, at_least(before.cpu / now.cpu, floors[0]), memory]

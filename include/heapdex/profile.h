@@ -146,7 +146,9 @@ typedef enum hdx_tally {
     HDX_TALLY_DROPPED_ALLOCATIONS = 3, /* the recorder was at its cap on contexts */
     HDX_TALLY_DROPPED_BYTES = 4,
     HDX_TALLY_DROPPED_ANNOTATIONS = 5, /* the recorder was at its cap on annotations */
-    HDX_TALLY_FILTERED_BYTES = 6       /* allocated under a function on the recorder's filter */
+    HDX_TALLY_FILTERED_BYTES = 6,      /* allocated under a function on the recorder's filter */
+    HDX_TALLY_CUT_ALLOCATIONS = 7,     /* kept, but the recorder's cap on depth cut their stacks */
+    HDX_TALLY_CUT_BYTES = 8
 } hdx_tally;
 
 /* How a profile came to be. */

@@ -4,6 +4,9 @@
    and may be ended. Its own state is never destroyed, so each call here is safe from any thread
    and at any time, also from an exit handler and after the end. None is safe in a signal handler.
 
+   A report uses no descriptor and no lock of the loader, leaves errno and dlerror() alone, and
+   takes at most 2 kB of stack beyond what `reallocate` does.
+
    After fork(), the child has a new session with the same options, so nothing counts twice. */
 #ifndef HEAPDEX_RECORD_H
 #define HEAPDEX_RECORD_H
@@ -22,7 +25,7 @@ typedef struct hdx_recorder_options {
     size_t size;
 
     /* Only `reallocate` and `temp_dir` are used. What `reallocate` reports is ignored. It must not
-       need a lock that a thread holds while it reports. */
+       need a lock that a thread holds while it reports. Default: memory comes from mmap(). */
     const hdx_env *env;
 
     /* Called once, by the end, after the last session has stopped. It may export that session.
@@ -99,6 +102,11 @@ HDX_API void hdx_recorder_report_alloc(uint64_t address, uint64_t size, uint64_t
 /* Reports a block's end. Call it before another thread can be given the address. A block that this
    session did not record is ignored. */
 HDX_API void hdx_recorder_report_free(uint64_t address);
+
+/* Gives a live block another address, and changes nothing else of it. An allocator that learns
+   only too late whether a block was freed, as with realloc(), first moves it to an address that no
+   block has, and then frees it there or moves it back. */
+HDX_API void hdx_recorder_report_move(uint64_t from, uint64_t to);
 
 /* Reports accesses to the block that begins at `address`. A session without one such call, even
    for a count of 0, has HDX_TRAIT_NO_ACCESSES. */

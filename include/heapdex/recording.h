@@ -1,7 +1,6 @@
 /* Turns a recording into a profile. A recording is what heapdex/record.h keeps: addresses, modules
    and counters. Converting it finds the names, in the binaries that the recording lists, and so is
-   best done outside the recorded process. A recording is no archive: it is read by the release of
-   heapdex that made it. */
+   best done outside the recorded process. Every later release of heapdex reads it too. */
 #ifndef HEAPDEX_RECORDING_H
 #define HEAPDEX_RECORDING_H
 
@@ -42,6 +41,9 @@ typedef struct hdx_recording_summary {
     uint64_t allocated_bytes;
     uint64_t output_size;
     hdx_traits traits;
+    uint64_t peak_bytes; /* the sum of each session's; this and the next are 0 where unknown */
+    uint64_t leaked_bytes;
+    uint64_t was_full; /* not 0 if a session found no more room in its file */
 } hdx_recording_summary;
 
 /* Writes the recording in the file `path` as .hdx: one run, however many sessions it holds. A

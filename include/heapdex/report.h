@@ -27,7 +27,12 @@ typedef enum hdx_measure {
     HDX_MEASURE_COUNT = 1,
     HDX_MEASURE_LIFETIME = 2, /* in milliseconds */
     HDX_MEASURE_ACCESSES = 3,
-    HDX_MEASURE_COLD_BYTES = 4
+    HDX_MEASURE_COLD_BYTES = 4,
+
+    /* Only of a recorded profile. */
+    HDX_MEASURE_PEAK_BYTES = 5,
+    HDX_MEASURE_LEAKED_BYTES = 6,
+    HDX_MEASURE_TEMPORARY_COUNT = 7
 } hdx_measure;
 
 /* What a row of a ranking or a comparison stands for. */

@@ -49,7 +49,7 @@ uint64_t hdx_resident_size(void)
     return own_size(RESIDENT_PAGES);
 }
 
-static uint64_t left_of(int resource, int which)
+static uint64_t left_of(__rlimit_resource_t resource, int which)
 {
     struct rlimit limit;
     if (getrlimit(resource, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY)

@@ -67,9 +67,9 @@ static size_t id_of(const char *name, bool is_split)
 {
     size_t id = 0;
     for (; id < HDX_DEBUG_SECTION_COUNT; id++) {
-        const size_t length = strlen(names[id] + 1);
+        const char *stem = names[id] + 1;
         const char *suffix = is_split && id != HDX_DEBUG_CU_INDEX ? ".dwo" : "";
-        if (strncmp(name, names[id] + 1, length) == 0 && strcmp(name + length, suffix) == 0)
+        if (strncmp(name, stem, strlen(stem)) == 0 && strcmp(name + strlen(stem), suffix) == 0)
             break;
     }
     return id;

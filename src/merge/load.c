@@ -2,6 +2,8 @@
 #include "merge/job.h"
 
 #include "base/parallel.h"
+#include "merge/late_names.h"
+#include "native/native.h"
 #include "raw/pending.h"
 #include "yaml/yaml.h"
 #include "llvm/layout.h"
@@ -43,6 +45,22 @@ typedef struct loading {
     HDX_VEC(load) put_off; /* those that were open already: a pipe cannot be read twice */
 } loading;
 
+static hdx_status load_with_late_names(const loading *self, const hdx_env *env, load *one,
+                                       hdx_error *err)
+{
+    hdx_file own;
+    hdx_reader *reader;
+    hdx_source *source = NULL;
+    HDX_TRY(hdx_file_share(env, &one->file, &own, err));
+    HDX_TRY(hdx_native_open(env, &own, NULL, &reader, err));
+    hdx_status status = hdx_native_source(reader, self->job->keep, &source, err);
+    if (status == HDX_OK)
+        status = hdx_name_late(source, &self->binaries, one->part, err);
+    hdx_source_close(source);
+    hdx_reader_close(reader);
+    return status;
+}
+
 static hdx_status fill_part(const loading *self, const hdx_env *env, load *one, hdx_error *err)
 {
     switch (one->format) {
@@ -51,6 +69,8 @@ static hdx_status fill_part(const loading *self, const hdx_env *env, load *one, 
                             err);
     case HDX_FORMAT_LLVM:
         return hdx_llvm_load(env, &one->file, one->part, err);
+    case HDX_FORMAT_HDX:
+        return load_with_late_names(self, env, one, err);
     default:
         return hdx_yaml_load(env, &one->file, one->part, err);
     }
@@ -61,8 +81,13 @@ static hdx_status read_heap(const loading *self, load *one, hdx_error *err)
     hdx_job *job = self->job;
     const hdx_env *env = &job->budget.modest_env;
     const uint64_t weight = one->input->weight;
-    if (one->format == HDX_FORMAT_HDX)
-        return hdx_archive_input_open(&job->archives, env, &one->file, weight, &one->archive, err);
+    if (one->format == HDX_FORMAT_HDX) {
+        HDX_TRY(
+            hdx_archive_input_open(&job->archives, env, &one->file, weight, &one->archive, err));
+        if (!hdx_may_name_late(self->inputs, &one->archive.catalog))
+            return HDX_OK;
+        hdx_archive_input_close(&job->archives, &one->archive);
+    }
     HDX_TRY(hdx_part_new(env, job->budget.spool, job->keep, weight, &one->part, err));
     HDX_TRY(fill_part(self, env, one, err));
     return hdx_part_settle(one->part, err);
@@ -176,7 +201,7 @@ static hdx_status commit(loading *self, load *one, hdx_error *err)
     HDX_TRY(check_traits(job, one->file.name, &catalog->traits, err));
     job->heap_inputs++;
     job->seen_fields |= one->part ? hdx_part_seen_fields(one->part) : catalog->fields_present;
-    if (one->format == HDX_FORMAT_HDX)
+    if (!one->part)
         return hdx_archives_commit(&job->archives, &one->archive,
                                    hdx_collector_catalog(job->collector), err);
     if (one->format != HDX_FORMAT_RAW)

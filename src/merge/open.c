@@ -2,6 +2,7 @@
 
 #include "counters/read_indexed.h"
 #include "merge/job.h"
+#include "merge/late_names.h"
 #include "native/native.h"
 #include "llvm/read.h"
 
@@ -148,18 +149,30 @@ static hdx_status open_through_scratch(opening *self, const hdx_inputs *inputs,
     return HDX_OK;
 }
 
+static hdx_status open_native(opening *self, const hdx_inputs *inputs, const wishes *wished,
+                              hdx_error *err)
+{
+    hdx_file own;
+    HDX_TRY(hdx_file_share(self->env, &self->file, &own, err));
+    HDX_TRY(hdx_native_open(self->env, &own, wished->reader_options, &self->reader, err));
+    if (!wished->wants_source)
+        return HDX_OK;
+    HDX_TRY(hdx_native_source(self->reader, wished->keep, &self->stream, err));
+    if (!hdx_may_name_late(inputs, self->stream->catalog))
+        return HDX_OK;
+    hdx_source_close(self->stream);
+    self->stream = NULL;
+    HDX_TRY(load(self, inputs, wished->keep, false, err));
+    return hdx_job_source(self->job, &self->stream, err);
+}
+
 static hdx_status open_as_wished(opening *self, const hdx_inputs *inputs, const wishes *wished,
                                  hdx_error *err)
 {
     if (inputs->list.count == 1 && inputs->list.items[0].weight == 1)
         HDX_TRY(hdx_input_open(self->env, inputs->list.items, &self->file, &self->format, err));
-    if (self->format == HDX_FORMAT_HDX) {
-        HDX_TRY(
-            hdx_native_open(self->env, &self->file, wished->reader_options, &self->reader, err));
-        if (wished->wants_source)
-            return hdx_native_source(self->reader, wished->keep, &self->stream, err);
-        return HDX_OK;
-    }
+    if (self->format == HDX_FORMAT_HDX)
+        return open_native(self, inputs, wished, err);
     if (wished->wants_reader && self->format != HDX_FORMAT_LLVM)
         return open_through_scratch(self, inputs, wished, err);
     if (wished->wants_source) {

@@ -191,3 +191,17 @@ bool hdx_catalog_has_callees(const hdx_catalog *catalog)
             return true;
     return false;
 }
+
+hdx_status hdx_catalog_add_heap_sample(hdx_catalog *catalog, hdx_heap_sample sample, hdx_error *err)
+{
+    hdx_heap_sample *all = hdx_set_array(&catalog->timeline, hdx_heap_sample);
+    for (uint32_t i = hdx_set_count(&catalog->timeline); sample.has_chain && i-- > 0;) {
+        if (all[i].process != sample.process || all[i].time != sample.time)
+            break;
+        if (all[i].has_chain && all[i].chain == sample.chain) {
+            all[i].bytes = hdx_saturating_add(all[i].bytes, sample.bytes);
+            return HDX_OK;
+        }
+    }
+    return hdx_set_append(catalog->env, &catalog->timeline, &sample, sizeof sample, NULL, err);
+}

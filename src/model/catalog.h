@@ -172,6 +172,10 @@ hdx_status hdx_catalog_add_datum(hdx_catalog *catalog, hdx_datum datum, uint64_t
 hdx_status hdx_catalog_add_data_entry(hdx_catalog *catalog, const hdx_data_entry *entry,
                                       hdx_error *err);
 
+/* Samples of one stack at one moment add up. The samples of a moment must come together. */
+hdx_status hdx_catalog_add_heap_sample(hdx_catalog *catalog, hdx_heap_sample sample,
+                                       hdx_error *err);
+
 /* Moves in all of `other`, which has the same allocator, with its counts and tallies multiplied by
    `weight`. `chain_ids` receives the number here of each of its chains. After any result, `other`
    is empty. */

@@ -36,7 +36,7 @@ void hdx_annotations_push(hdx_session *session, hdx_pushes *pushes, const char *
         pushes->depth++;
     } else {
         pushes->dropped++;
-        hdx_session_entry_of(session)->dropped_annotations++;
+        session->entry->dropped_annotations++;
     }
 }
 
@@ -57,7 +57,7 @@ static bool add_correlation(hdx_session *session, uint64_t id, const char *text)
     hdx_u32_vec *texts = &session->index.correlation_texts;
     const hdx_correlation_entry entry = {id, find_text(session, text)};
     if (!entry.text || hdx_vec_reserve(journal->env, texts, texts->count + 1, NULL) != HDX_OK ||
-        hdx_journal_reserve(journal, hdx_entry_room(sizeof entry), NULL) != HDX_OK ||
+        hdx_journal_reserve(journal, sizeof entry, NULL) != HDX_OK ||
         hdx_set_add(journal->env, &session->index.correlations, &id, sizeof id, NULL, NULL) !=
             HDX_OK)
         return false;
@@ -77,10 +77,11 @@ void hdx_annotations_add(hdx_session *session, uint64_t correlation, const char 
     if (!correlation || text_of(session, correlation))
         return;
     if (is_at_cap(session) || !add_correlation(session, correlation, text))
-        hdx_session_entry_of(session)->dropped_annotations++;
+        session->entry->dropped_annotations++;
 }
 
-void hdx_annotations_resolve(const hdx_session *session, uint64_t correlation, hdx_context_key *key)
+void hdx_annotations_resolve(const hdx_session *session, uint64_t correlation,
+                             hdx_context_identity *key)
 {
     key->text = correlation ? text_of(session, correlation) : 0;
     key->correlation = key->text || is_at_cap(session) ? 0 : correlation;

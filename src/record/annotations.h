@@ -1,4 +1,5 @@
-/* A session's annotations: the map of correlation ids, and the tree of labels that threads push. */
+/* A session's annotations: the map of correlation ids, and the tree of labels that threads push.
+   Each call wants the session's lock. */
 #pragma once
 
 #include "record/session.h"
@@ -16,4 +17,4 @@ void hdx_annotations_add(hdx_session *session, uint64_t correlation, const char 
 
 /* Sets `text` and `correlation` in `key`. Ids with the same text share their contexts. */
 void hdx_annotations_resolve(const hdx_session *session, uint64_t correlation,
-                             hdx_context_key *key);
+                             hdx_context_identity *key);

@@ -4,11 +4,12 @@
 
 enum {
     FIRST_BUCKET_BITS = 8,
-    CENSUS_BITS = 15
+    KEPT_BUCKET_BITS = 13, /* in a shard that has become empty */
+    CENSUS_BITS = 15,
+    BUNDLE = 63 /* the entries that a shard gets or gives up at once */
 };
 
-/* How many live blocks of a sampled session have each hash. It is not part of the session, since
-   it is read without the lock. */
+/* How many live blocks of a sampled session have each hash. It is read without a lock. */
 static atomic_uint census[1 << CENSUS_BITS];
 
 /* The blocks of one page get neighbouring hashes, since programs use them together. */
@@ -24,6 +25,12 @@ bool hdx_blocks_may_hold(uint64_t address)
     return atomic_load_explicit(&census[hash_of(address, CENSUS_BITS)], memory_order_relaxed) != 0;
 }
 
+void hdx_blocks_reset_census(void)
+{
+    for (size_t i = 0; i < HDX_COUNT_OF(census); i++)
+        atomic_store_explicit(&census[i], 0, memory_order_relaxed);
+}
+
 static void count_in_census(const hdx_session *session, uint64_t address, int change)
 {
     if (session->options.sample_bytes)
@@ -31,126 +38,128 @@ static void count_in_census(const hdx_session *session, uint64_t address, int ch
                                   memory_order_relaxed);
 }
 
-static hdx_block_entry *block_at(const hdx_session *session, size_t offset)
+/* The session's unused bundles are linked through the `address` of their first entries. */
+static hdx_block_entry *take_bundle(hdx_session *session)
 {
-    return hdx_journal_at(&session->journal, offset);
+    static const hdx_block_entry unused[BUNDLE];
+    hdx_session_lock(session);
+    hdx_block_entry *first = session->index.bundles;
+    if (first) {
+        session->index.bundles = (hdx_block_entry *)first->address;
+    } else {
+        first = hdx_session_add(session, HDX_ENTRY_BLOCKS, HDX_BYTES_OF(unused), (hdx_bytes){0});
+        for (size_t i = 1; first && i < BUNDLE; i++)
+            first[i - 1].next = &first[i];
+    }
+    hdx_session_unlock(session);
+    return first;
 }
 
-static uint64_t *bucket_of(const hdx_blocks *blocks, uint64_t address)
+hdx_block_entry *hdx_shard_take_spare(hdx_shard *shard, hdx_session *session)
 {
-    return &blocks->buckets[hash_of(address, blocks->bucket_bits)];
+    if (!shard->spare) {
+        shard->spare = shard->bundle ? shard->bundle : take_bundle(session);
+        shard->bundle = NULL;
+        if (!shard->spare)
+            return NULL;
+        shard->spare_count = BUNDLE;
+    }
+    hdx_block_entry *entry = shard->spare;
+    shard->spare = entry->next;
+    shard->spare_count--;
+    return entry;
 }
 
-static void link_block(hdx_session *session, size_t offset)
+void hdx_shard_return_spare(hdx_shard *shard, hdx_session *session, hdx_block_entry *entry)
 {
-    hdx_block_entry *block = block_at(session, offset);
-    uint64_t *bucket = bucket_of(&session->index.blocks, block->address);
+    if (shard->spare_count == BUNDLE) {
+        if (shard->bundle) {
+            hdx_session_lock(session);
+            shard->bundle->address = (uintptr_t)session->index.bundles;
+            session->index.bundles = shard->bundle;
+            hdx_session_unlock(session);
+        }
+        shard->bundle = shard->spare;
+        shard->spare = NULL;
+        shard->spare_count = 0;
+    }
+    entry->next = shard->spare;
+    shard->spare = entry;
+    shard->spare_count++;
+}
+
+static void push(hdx_block_entry **buckets, unsigned bits, hdx_block_entry *block)
+{
+    hdx_block_entry **bucket = &buckets[hash_of(block->address, bits)];
     block->next = *bucket;
-    *bucket = offset;
+    *bucket = block;
 }
 
-static bool resize(hdx_session *session, unsigned bits)
+static void replace_buckets(hdx_shard *shard, hdx_session *session, hdx_block_entry **buckets,
+                            unsigned bits)
 {
-    hdx_blocks *blocks = &session->index.blocks;
-    const hdx_blocks old = *blocks;
-    uint64_t *buckets = hdx_new_array(session->journal.env, uint64_t, (size_t)1 << bits);
+    hdx_session_lock(session);
+    hdx_free(session->journal.env, (void *)shard->buckets);
+    hdx_session_unlock(session);
+    shard->buckets = buckets;
+    shard->bucket_bits = bits;
+}
+
+__attribute__((noinline)) static void grow(hdx_shard *shard, hdx_session *session)
+{
+    const unsigned bits = shard->buckets ? shard->bucket_bits + 2 : FIRST_BUCKET_BITS;
+    hdx_session_lock(session);
+    hdx_block_entry **buckets =
+        hdx_new_array(session->journal.env, hdx_block_entry *, (size_t)1 << bits);
+    hdx_session_unlock(session);
     if (!buckets)
-        return false;
-    blocks->buckets = buckets;
-    blocks->bucket_bits = bits;
-    for (size_t i = 0; old.buckets && i < (size_t)1 << old.bucket_bits; i++) {
-        for (size_t offset = old.buckets[i]; offset;) {
-            const size_t next = block_at(session, offset)->next;
-            link_block(session, offset);
-            offset = next;
+        return;
+    for (size_t i = 0; shard->buckets && i < (size_t)1 << shard->bucket_bits; i++) {
+        for (hdx_block_entry *block = shard->buckets[i], *next; block; block = next) {
+            next = block->next;
+            push(buckets, bits, block);
         }
     }
-    hdx_free(session->journal.env, old.buckets);
-    return true;
+    replace_buckets(shard, session, buckets, bits);
 }
 
-hdx_status hdx_blocks_open(hdx_session *session, hdx_error *err)
+bool hdx_shard_reserve(hdx_shard *shard, hdx_session *session)
 {
-    for (size_t i = 0; session->options.sample_bytes && i < HDX_COUNT_OF(census); i++)
-        atomic_store_explicit(&census[i], 0, memory_order_relaxed);
-    return resize(session, FIRST_BUCKET_BITS) ? HDX_OK : hdx_fail_memory(err);
+    if (!shard->buckets || 2 * shard->count >> shard->bucket_bits)
+        grow(shard, session);
+    return shard->buckets != NULL;
 }
 
-static bool add_spare(hdx_session *session)
+void hdx_shard_link(hdx_shard *shard, const hdx_session *session, hdx_block_entry *block)
 {
-    static const hdx_block_entry unused;
-    if (hdx_journal_reserve(&session->journal, hdx_entry_room(sizeof unused), NULL) != HDX_OK)
-        return false;
-    session->index.blocks.spare =
-        hdx_journal_add(&session->journal, HDX_ENTRY_BLOCK, HDX_BYTES_OF(unused), (hdx_bytes){0});
-    return true;
-}
-
-bool hdx_blocks_add(hdx_session *session, const hdx_block_entry *block)
-{
-    hdx_blocks *blocks = &session->index.blocks;
-    if (2 * blocks->count >> blocks->bucket_bits && !resize(session, blocks->bucket_bits + 1))
-        return false;
-    if (!blocks->spare && !add_spare(session))
-        return false;
-    const size_t offset = blocks->spare;
-    hdx_block_entry *entry = block_at(session, offset);
-    blocks->spare = entry->next;
-    blocks->count++;
-
-    /* The context makes the entry count, so it comes last. */
-    *entry = (hdx_block_entry){.weight = block->weight,
-                               .size = block->size,
-                               .born_at = block->born_at,
-                               .address = block->address};
-    __atomic_store_n(&entry->context, block->context, __ATOMIC_RELEASE);
-    link_block(session, offset);
+    push(shard->buckets, shard->bucket_bits, block);
+    shard->count++;
     count_in_census(session, block->address, 1);
-    return true;
 }
 
-/* The link that leads to the block at `address`, or the 0 that ends its list. */
-static uint64_t *find_link(const hdx_session *session, uint64_t address)
+/* The link that leads to the block at `address`, or the NULL that ends its list. */
+static hdx_block_entry **find_link(const hdx_shard *shard, uint64_t address)
 {
-    uint64_t *link = bucket_of(&session->index.blocks, address);
-    while (*link && block_at(session, *link)->address != address)
-        link = &block_at(session, *link)->next;
+    hdx_block_entry **link = &shard->buckets[hash_of(address, shard->bucket_bits)];
+    while (*link && (*link)->address != address)
+        link = &(*link)->next;
     return link;
 }
 
-hdx_block_entry *hdx_blocks_find(const hdx_session *session, uint64_t address)
+hdx_block_entry *hdx_shard_find(const hdx_shard *shard, uint64_t address)
 {
-    const size_t offset = *find_link(session, address);
-    return offset ? block_at(session, offset) : NULL;
+    return shard->count ? *find_link(shard, address) : NULL;
 }
 
-static void end_block(hdx_session *session, uint64_t *link, uint64_t now)
+hdx_block_entry *hdx_shard_unlink(hdx_shard *shard, hdx_session *session, uint64_t address)
 {
-    hdx_session_index *index = &session->index;
-    const size_t offset = *link;
-    hdx_block_entry *block = block_at(session, offset);
-    hdx_context_entry *context =
-        hdx_journal_at(&session->journal, index->context_offsets.items[block->context - 1]);
-    hdx_totals_add_block(&context->totals, block, now);
-    block->context = 0;
+    hdx_block_entry **link = shard->count ? find_link(shard, address) : NULL;
+    hdx_block_entry *block = link ? *link : NULL;
+    if (!block)
+        return NULL;
     *link = block->next;
-    block->next = index->blocks.spare;
-    index->blocks.spare = offset;
-    index->blocks.count--;
-    count_in_census(session, block->address, -1);
-}
-
-void hdx_blocks_end(hdx_session *session, uint64_t address, uint64_t now)
-{
-    uint64_t *link = find_link(session, address);
-    if (*link)
-        end_block(session, link, now);
-}
-
-void hdx_blocks_end_all(hdx_session *session, uint64_t now)
-{
-    const hdx_blocks *blocks = &session->index.blocks;
-    for (size_t i = 0; i < (size_t)1 << blocks->bucket_bits; i++)
-        while (blocks->buckets[i])
-            end_block(session, &blocks->buckets[i], now);
+    count_in_census(session, address, -1);
+    if (--shard->count == 0 && shard->bucket_bits > KEPT_BUCKET_BITS)
+        replace_buckets(shard, session, NULL, 0);
+    return block;
 }

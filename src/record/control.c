@@ -1,9 +1,10 @@
 /* The recorder's life: initializing, sessions, export and the end. */
 #include "base/output.h"
+#include "record/pages.h"
 #include "record/state.h"
-#include "record/unwind.h"
 
 #include <errno.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -17,23 +18,22 @@ static hdx_status take_failure(hdx_error *err)
     return action ? hdx_fail_system(err, atomic_load(&recorder->failure), NULL, action) : HDX_OK;
 }
 
-static hdx_status refuse_entry(hdx_error *err)
-{
-    HDX_TRY(take_failure(err));
-    return hdx_fail(err, HDX_ERR_USAGE, NULL, "the recorder was called from within itself");
-}
-
+/* Meanwhile the thread cannot be cancelled, and what it allocates is not recorded. */
 static hdx_status under_lock(locked_step step, void *argument, hdx_error *err)
 {
-    hdx_visit visit;
-    if (!hdx_enter(&visit))
-        return refuse_entry(err);
-    (void)hdx_running_session();
-    const bool is_locked = hdx_lock();
-    const hdx_status status = is_locked ? step(argument, err) : refuse_entry(err);
-    if (is_locked)
-        hdx_unlock();
-    hdx_leave(&visit);
+    if (hdx_this_thread.is_inside)
+        return hdx_fail(err, HDX_ERR_USAGE, NULL, "the recorder was called from within itself");
+    const int saved_errno = errno;
+    int cancel_state;
+    (void)pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    hdx_this_thread.is_inside = true;
+    hdx_own_recorder();
+    hdx_take_lock(&recorder->control);
+    const hdx_status status = step(argument, err);
+    hdx_unlock(&recorder->control);
+    hdx_this_thread.is_inside = false;
+    (void)pthread_setcancelstate(cancel_state, &cancel_state);
+    errno = saved_errno;
     return status;
 }
 
@@ -64,6 +64,8 @@ static hdx_status initialize(void *options, hdx_error *err)
     HDX_TRY(hdx_options_copy(&recorder->options, sizeof recorder->options, options, err));
     HDX_TRY(hdx_env_copy(&recorder->env, recorder->options.env, err));
     recorder->env.is_cancelled = NULL;
+    if (!recorder->env.reallocate)
+        recorder->env.reallocate = hdx_reallocate_pages;
     uint64_t now;
     if (!hdx_recording_now(&now))
         return hdx_fail_system(err, errno, NULL, "read the clock");
@@ -77,7 +79,8 @@ static hdx_status initialize(void *options, hdx_error *err)
 
 hdx_status hdx_recorder_init(const hdx_recorder_options *options, hdx_error *err)
 {
-    HDX_TRY(hdx_unwind_check(err));
+    if (!HDX_CAN_UNWIND)
+        return hdx_fail(err, HDX_ERR_USAGE, NULL, "cannot walk the stacks of this processor");
     return under_lock(initialize, (void *)options, err);
 }
 
@@ -107,22 +110,25 @@ hdx_status hdx_recorder_start(const hdx_session_options *options, hdx_error *err
     return under_lock(start, (void *)options, err);
 }
 
+/* With reports held. */
 static void mark_time(void)
 {
     uint64_t now;
     if (hdx_recording_now(&now))
-        hdx_session_entry_of(&recorder->session)->last_seen_at = now;
+        recorder->session.entry->last_seen_at = now;
     else
-        (void)hdx_succeeded(errno, "read the clock");
+        hdx_note_failure(errno, "read the clock");
 }
 
 static hdx_status stop(void *unused, hdx_error *err)
 {
     (void)unused;
     if (is_running()) {
-        __atomic_store_n(&hdx_recorder_session, 0, __ATOMIC_RELEASE);
+        hdx_hold_reports();
         mark_time();
-        hdx_session_stop(&recorder->session);
+        recorder->session.entry->flags |= HDX_SESSION_STOPPED;
+        hdx_withdraw_session();
+        hdx_admit_reports();
     }
     return take_failure(err);
 }
@@ -135,8 +141,11 @@ hdx_status hdx_recorder_stop(hdx_error *err)
 static hdx_status flush(void *unused, hdx_error *err)
 {
     (void)unused;
-    if (is_running())
+    if (is_running()) {
+        hdx_hold_reports();
         mark_time();
+        hdx_admit_reports();
+    }
     return hdx_journal_sync(&recorder->session.journal, err);
 }
 
@@ -159,7 +168,6 @@ static hdx_status begin_to_end(void *is_first, hdx_error *err)
 static hdx_status release(void *unused, hdx_error *err)
 {
     (void)unused;
-    hdx_vec_free(&recorder->env, &recorder->modules.mappings);
     return hdx_session_close(&recorder->session, err);
 }
 
@@ -185,9 +193,12 @@ static hdx_status copy_recording(void *copy, hdx_error *err)
         HDX_TRY(refuse_if_ended(err));
         return hdx_fail(err, HDX_ERR_USAGE, NULL, "no session has been recorded");
     }
+    hdx_hold_reports();
     if (is_running())
         mark_time();
-    return hdx_journal_copy(&recorder->session.journal, copy, err);
+    const hdx_status status = hdx_journal_copy(&recorder->session.journal, copy, err);
+    hdx_admit_reports();
+    return status;
 }
 
 /* Converting takes long, so it works on a copy while the session goes on. */

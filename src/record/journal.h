@@ -1,19 +1,24 @@
 /* One session's entries, in private memory or in a mapped file that other processes may share.
-   The bytes move as they grow, so entries are known by their offsets. All zeros is a closed one. */
+   An entry never moves. All zeros is a closed journal. */
 #pragma once
 
 #include "base/buffer.h"
 #include "base/vec.h"
 #include "recording/layout.h"
 
+/* A mapped part of the file. Each is at least twice as large as the one before. */
+typedef struct hdx_window {
+    uint8_t *data;
+    size_t offset, size;
+} hdx_window;
+
 typedef struct hdx_journal {
     const hdx_env *env;
-    uint8_t *data;
-    size_t size;        /* of `data` */
-    size_t file_size;   /* 0 in private memory */
-    hdx_u64_vec chunks; /* the offsets of this session's */
-    size_t end, limit;  /* of the entries, and of the last chunk */
-    size_t claimed;     /* the offset of a chunk that could not be used yet, or 0 */
+    size_t file_size; /* 0 in private memory */
+    hdx_window windows[48];
+    size_t window_count;
+    HDX_VEC(hdx_chunk_header *) chunks; /* this session's */
+    size_t claimed;                     /* the offset of a chunk that could not be used yet, or 0 */
 } hdx_journal;
 
 /* `path` may be NULL. After any result, the journal is to be closed. */
@@ -24,24 +29,13 @@ hdx_status hdx_journal_close(hdx_journal *journal, hdx_error *err);
 /* In a child of fork(): leaves the entries so far to the parent. */
 void hdx_journal_disown(hdx_journal *journal);
 
-/* Makes sure that entries of `size` bytes in all, with their headers and padding, fit. */
+/* Makes sure that an entry of `size` bytes fits. A full file gives HDX_ERR_LIMIT. */
 hdx_status hdx_journal_reserve(hdx_journal *journal, size_t size, hdx_error *err);
 
-static inline size_t hdx_entry_room(size_t size)
-{
-    return sizeof(hdx_entry_header) + size + hdx_entry_padding(size);
-}
-
-/* Adds an entry, `head` and then `tail`, in reserved room. Gives the offset of `head`. */
-size_t hdx_journal_add(hdx_journal *journal, hdx_entry_kind kind, hdx_bytes head, hdx_bytes tail);
+/* Adds an entry, `head` and then `tail`, in reserved room. Gives where `head` now is. */
+void *hdx_journal_add(hdx_journal *journal, hdx_entry_kind kind, hdx_bytes head, hdx_bytes tail);
 
 #define HDX_BYTES_OF(object) ((hdx_bytes){(const uint8_t *)&(object), sizeof(object)})
-
-/* Valid until the next reservation. */
-static inline void *hdx_journal_at(const hdx_journal *journal, size_t offset)
-{
-    return journal->data + offset;
-}
 
 hdx_status hdx_journal_sync(const hdx_journal *journal, hdx_error *err);
 

@@ -1,47 +1,76 @@
 /* The calls that allocators make. None of them fails: what is lost is counted in the recording, or
    reported by the stop. */
-#include "record/blocks.h"
+#include "record/heap.h"
 #include "record/state.h"
-#include "record/unwind.h"
 
 #include <errno.h>
-#include <sys/single_threaded.h>
 
 static hdx_recorder *const recorder = &hdx_the_recorder;
+static hdx_session *const session = &hdx_the_recorder.session;
 
 static uint64_t now(void)
 {
     uint64_t time;
     if (!hdx_recording_now(&time))
-        (void)hdx_succeeded(errno, "read the clock");
+        hdx_note_failure(errno, "read the clock");
     return time;
 }
 
-/* The number of the session that this thread's report goes to, or 0. */
-static uint64_t join_session(void)
+__attribute__((noinline)) static void begin_thread(uint64_t number)
 {
-    hdx_thread *thread = &hdx_this_thread;
-    const uint64_t number = thread->is_inside ? 0 : hdx_running_session();
-    if (number && thread->session != number)
-        *thread = (hdx_thread){.session = number, .random = now() ^ (uintptr_t)thread << 20};
+    const uint64_t ordinal = ++recorder->thread_count;
+    hdx_this_thread =
+        (hdx_thread){.session = number, .number = ordinal, .random = now() ^ ordinal << 40};
+}
+
+/* The number of the session that this thread's report goes to, or 0. */
+static inline uint64_t join_session(void)
+{
+    if (hdx_this_thread.is_inside || !HDX_RECORDER_IS_RUNNING())
+        return 0;
+    hdx_own_recorder();
+    const uint64_t number = __atomic_load_n(&hdx_recorder_session, __ATOMIC_ACQUIRE);
+    if (number && hdx_this_thread.session != number)
+        begin_thread(number);
     return number;
 }
 
-/* Enters the recorder and takes its lock, if session `number` is still running. */
-static hdx_session *open_session(uint64_t number, hdx_visit *visit)
+/* A report in progress. */
+typedef struct visit {
+    hdx_lock *lock;
+    int saved_errno;
+} visit;
+
+static inline visit begin_visit(void)
 {
-    if (!number || !hdx_enter(visit))
-        return NULL;
-    if (hdx_lock_session(number))
-        return &recorder->session;
-    hdx_leave(visit);
-    return NULL;
+    hdx_this_thread.is_inside = true;
+    return (visit){.saved_errno = errno};
 }
 
-static void close_session(const hdx_visit *visit)
+static inline void end_visit(visit made)
 {
-    hdx_unlock();
-    hdx_leave(visit);
+    hdx_unlock(made.lock);
+    errno = made.saved_errno;
+    hdx_this_thread.is_inside = false;
+}
+
+static inline hdx_lane *take_lane(visit *made)
+{
+    unsigned *lane = &hdx_this_thread.lane;
+    for (unsigned tries = 1; !hdx_try_lock(&recorder->lanes[*lane].lock); tries++) {
+        *lane = (*lane + 1) % HDX_COUNT_OF(recorder->lanes);
+        if (tries % HDX_COUNT_OF(recorder->lanes) == 0)
+            hdx_pause(tries);
+    }
+    made->lock = &recorder->lanes[*lane].lock;
+    return &recorder->lanes[*lane];
+}
+
+static inline hdx_shard *take_shard(uint64_t address)
+{
+    hdx_shard *shard = &recorder->shards[hdx_shard_of(address)];
+    hdx_take_lock(&shard->lock);
+    return shard;
 }
 
 /* SplitMix64. */
@@ -65,105 +94,112 @@ static uint32_t draw_weight(uint64_t size)
     return __builtin_mul_overflow(next_random(), weight, &product) ? 0 : weight;
 }
 
-typedef struct module_survey {
-    uint64_t session;
-    uint64_t changes; /* 0 if the map was up to date */
-    size_t rank;
-    bool has_failed;
-} module_survey;
-
-static int note_module(struct dl_phdr_info *module, size_t size, void *context)
+static inline void add_live(hdx_context_entry *context, uint64_t bytes)
 {
-    (void)size;
-    module_survey *survey = context;
-    const uint64_t changes = module->dlpi_adds + module->dlpi_subs;
-    if (changes == atomic_load_explicit(&recorder->modules_seen, memory_order_acquire) ||
-        !hdx_lock_session(survey->session))
-        return 1;
-    survey->changes = changes;
-    if (hdx_modules_note(&recorder->modules, &recorder->session, survey->session, module,
-                         survey->rank++) != HDX_OK)
-        survey->has_failed = true;
-    hdx_unlock();
-    return 0;
+    if (__libc_single_threaded)
+        context->heap.live += bytes;
+    else
+        __atomic_fetch_add(&context->heap.live, bytes, __ATOMIC_RELAXED);
 }
 
-/* Only the loader's count tells that a library has taken another's place. */
-static void update_modules(uint64_t number)
+/* Moves a block that was unlinked from `shard` into its context's totals. */
+static inline void end_block(hdx_shard *shard, hdx_block_entry *block, uint64_t time)
 {
-    module_survey survey = {.session = number};
-    if (dl_iterate_phdr(note_module, &survey) != 0 || !survey.changes)
-        return;
-    hdx_unwind_forget();
-    if (!survey.has_failed && hdx_lock_session(number)) {
-        atomic_store(&recorder->modules_seen, survey.changes);
-        hdx_unlock();
-    }
+    hdx_context_entry *context = *hdx_context_place(&session->index.contexts, block->context);
+    const uint64_t bytes = hdx_block_bytes(block), peak = hdx_heap_shrink(session, bytes);
+    const bool has_accesses = atomic_load_explicit(&recorder->has_accesses, memory_order_relaxed);
+    hdx_take_lock(&context->heap.lock);
+    add_live(context, -bytes);
+    hdx_count_at_peak(&context->heap, block, peak);
+    if (__atomic_load_n(&block->latest_of, __ATOMIC_RELAXED))
+        context->heap.temporaries += block->weight;
+    hdx_totals_add_block(&context->totals, block, time, has_accesses);
+    hdx_unlock(&context->heap.lock);
+    block->context = 0;
+    hdx_shard_return_spare(shard, session, block);
 }
 
-/* Gives the number of frames, with the lock held; or 0 if the session has stopped.
-
-   Asking the loader takes a lock of the whole process, so a thread begins with that only once one
-   of its stacks has passed through a library that can be closed. */
-static size_t capture_frames(uint64_t number, const void *caller, uint64_t *frames)
+/* Tells whether there is room for a block at `address`. One that still seems to be there ends. */
+static inline bool vacate(hdx_shard *shard, uint64_t address, uint64_t time)
 {
-    const size_t max_depth = atomic_load_explicit(&recorder->max_depth, memory_order_relaxed);
+    hdx_block_entry *old = hdx_shard_unlink(shard, session, address);
+    if (old)
+        end_block(shard, old, time);
+    return hdx_shard_reserve(shard, session);
+}
+
+/* Another thread may have freed this thread's last block, and be using the entry. */
+static inline void retire_latest(void)
+{
     hdx_thread *thread = &hdx_this_thread;
-    hdx_trace trace;
-    for (hdx_code expected = thread->expected_code;; expected++) {
-        if (expected == HDX_CODE_CLOSABLE)
-            update_modules(number);
-        if (expected == HDX_CODE_SUCCESSOR)
-            hdx_unwind_afresh(&trace, caller, max_depth);
-        else
-            hdx_unwind(&trace, caller, max_depth);
-        if (!hdx_lock_session(number))
-            return 0;
-        const hdx_code met =
-            hdx_modules_translate(&recorder->modules, number, trace.addresses, trace.depth, frames);
-        if (met <= expected) {
-            if (met != HDX_CODE_PERMANENT)
-                thread->expected_code = HDX_CODE_CLOSABLE;
-            return trace.depth;
-        }
-        hdx_unlock();
-    }
+    hdx_block_entry *latest = thread->latest;
+    uint64_t ours = thread->number;
+    thread->latest = NULL;
+    if (latest && __libc_single_threaded)
+        latest->latest_of = 0;
+    else if (latest)
+        (void)__atomic_compare_exchange_n(&latest->latest_of, &ours, 0, false, __ATOMIC_RELAXED,
+                                          __ATOMIC_RELAXED);
 }
 
-static void store_block(hdx_session *session, const hdx_block_entry *block)
+static uint32_t find_context(hdx_lane *lane, uint64_t correlation, const void *caller)
 {
-    hdx_blocks_end(session, block->address, block->born_at);
-    const bool is_stored = block->context && hdx_blocks_add(session, block);
-    hdx_session_entry *entry = hdx_session_entry_of(session);
-    entry->last_seen_at = block->born_at;
-    if (is_stored)
-        return;
+    if (!lane->unwinder) {
+        hdx_session_lock(session);
+        lane->unwinder = hdx_unwinder_new(session);
+        hdx_session_unlock(session);
+    }
+    if (!lane->unwinder)
+        return 0;
+    hdx_context_key *key = hdx_unwind(lane->unwinder, caller);
+    key->identity.label = hdx_this_thread.pushes.label;
+    key->identity.text = key->identity.correlation = 0;
+    if (correlation) {
+        hdx_session_lock(session);
+        hdx_annotations_resolve(session, correlation, &key->identity);
+        hdx_session_unlock(session);
+    }
+    return hdx_context_number(session, key);
+}
+
+static void count_as_dropped(const hdx_block_entry *block)
+{
+    hdx_session_entry *entry = session->entry;
+    hdx_session_lock(session);
     entry->dropped_allocations += block->weight;
-    entry->dropped_bytes = hdx_saturating_add(entry->dropped_bytes,
-                                              hdx_saturating_multiply(block->size, block->weight));
+    entry->dropped_bytes = hdx_saturating_add(entry->dropped_bytes, hdx_block_bytes(block));
+    hdx_session_unlock(session);
 }
 
-/* Not inlined, so that an allocation that is not sampled does not pay for this frame. */
-__attribute__((noinline)) static void record_block(uint64_t number, hdx_block_entry block,
-                                                   uint64_t correlation, const void *caller)
+/* The context makes the entry count, so it comes last. */
+static inline void fill_entry(hdx_block_entry *entry, const hdx_block_entry *block)
 {
-    hdx_visit visit;
-    if (!hdx_enter(&visit))
-        return;
-    const bool holds_gate = !__libc_single_threaded && hdx_gate_enter();
-    block.born_at = now();
-    hdx_context_key key;
-    const size_t depth = capture_frames(number, caller, key.frames);
-    if (depth) {
-        key.label = hdx_this_thread.pushes.label;
-        hdx_annotations_resolve(&recorder->session, correlation, &key);
-        block.context = hdx_session_find_context(&recorder->session, &key, depth);
-        store_block(&recorder->session, &block);
-        hdx_unlock();
+    const uint64_t bytes = hdx_block_bytes(block);
+    entry->weight = block->weight;
+    entry->size = block->size;
+    entry->born_at = block->born_at;
+    entry->accesses = 0;
+    entry->address = block->address;
+    entry->peak_before = hdx_heap_grow(session, bytes, block->born_at);
+    __atomic_store_n(&entry->latest_of, hdx_this_thread.number, __ATOMIC_RELAXED);
+    __atomic_store_n(&entry->context, block->context, __ATOMIC_RELEASE);
+    add_live(*hdx_context_place(&session->index.contexts, block->context), bytes);
+    hdx_this_thread.latest = entry;
+}
+
+static inline void store_block(const hdx_block_entry *block)
+{
+    hdx_heap_watch(session, block->born_at);
+    hdx_shard *shard = take_shard(block->address);
+    const bool may_store = vacate(shard, block->address, block->born_at) && block->context;
+    hdx_block_entry *entry = may_store ? hdx_shard_take_spare(shard, session) : NULL;
+    if (entry) {
+        fill_entry(entry, block);
+        hdx_shard_link(shard, session, entry);
+    } else {
+        count_as_dropped(block);
     }
-    if (holds_gate)
-        (void)hdx_succeeded(hdx_gate_leave(), "leave the gate");
-    hdx_leave(&visit);
+    hdx_unlock(&shard->lock);
 }
 
 void hdx_recorder_report_alloc(uint64_t address, uint64_t size, uint64_t correlation,
@@ -171,9 +207,21 @@ void hdx_recorder_report_alloc(uint64_t address, uint64_t size, uint64_t correla
 {
     const uint64_t number = join_session();
     const uint32_t weight = number ? draw_weight(size) : 0;
-    if (weight)
-        record_block(number, (hdx_block_entry){.weight = weight, .size = size, .address = address},
-                     correlation, caller ? caller : __builtin_return_address(0));
+    if (!number || (!weight && !hdx_this_thread.latest))
+        return;
+    visit made = begin_visit();
+    hdx_lane *lane = take_lane(&made);
+    if (hdx_is_running(number)) {
+        retire_latest();
+        if (weight) {
+            hdx_block_entry block = {.weight = weight, .size = size, .address = address};
+            block.born_at = now();
+            block.context =
+                find_context(lane, correlation, caller ? caller : __builtin_return_address(0));
+            store_block(&block);
+        }
+    }
+    end_visit(made);
 }
 
 static bool may_be_recorded(uint64_t address)
@@ -182,65 +230,124 @@ static bool may_be_recorded(uint64_t address)
            hdx_blocks_may_hold(address);
 }
 
-/* It neither allocates nor can be cancelled, so it does without the cost of hdx_enter(). */
 void hdx_recorder_report_free(uint64_t address)
 {
     const uint64_t number = may_be_recorded(address) ? join_session() : 0;
     if (!number)
         return;
+    visit made = begin_visit();
     const uint64_t time = now();
-    hdx_this_thread.is_inside = true;
-    if (hdx_lock_session(number)) {
-        hdx_blocks_end(&recorder->session, address, time);
-        hdx_session_entry_of(&recorder->session)->last_seen_at = time;
-        hdx_unlock();
+    hdx_shard *shard = take_shard(address);
+    made.lock = &shard->lock;
+    if (hdx_is_running(number)) {
+        hdx_heap_watch(session, time);
+        hdx_block_entry *block = hdx_shard_unlink(shard, session, address);
+        if (block)
+            end_block(shard, block, time);
     }
-    hdx_this_thread.is_inside = false;
+    end_visit(made);
+}
+
+/* If there is no room for it at its new address, the block ends. */
+static void move_block(uint64_t from, uint64_t to)
+{
+    hdx_shard *shard = take_shard(from);
+    hdx_block_entry *block = hdx_shard_unlink(shard, session, from);
+    hdx_unlock(&shard->lock);
+    if (!block)
+        return;
+    shard = take_shard(to);
+    block->address = to;
+    if (vacate(shard, to, hdx_shard_find(shard, to) ? now() : 0))
+        hdx_shard_link(shard, session, block);
+    else
+        end_block(shard, block, now());
+    hdx_unlock(&shard->lock);
+}
+
+void hdx_recorder_report_move(uint64_t from, uint64_t to)
+{
+    const uint64_t number = may_be_recorded(from) ? join_session() : 0;
+    if (!number)
+        return;
+    visit made = begin_visit();
+    (void)take_lane(&made);
+    if (hdx_is_running(number))
+        move_block(from, to);
+    end_visit(made);
+}
+
+static void note_accesses(void)
+{
+    hdx_session_lock(session);
+    session->entry->flags |= HDX_SESSION_HAS_ACCESSES;
+    atomic_store_explicit(&recorder->has_accesses, true, memory_order_relaxed);
+    hdx_session_unlock(session);
 }
 
 void hdx_recorder_report_access(uint64_t address, uint64_t count)
 {
     const uint64_t number = join_session();
-    if (!may_be_recorded(address) && atomic_load(&recorder->has_accesses))
+    if (!number || (!may_be_recorded(address) && atomic_load(&recorder->has_accesses)))
         return;
-    hdx_visit visit;
-    hdx_session *session = open_session(number, &visit);
-    if (!session)
-        return;
-    hdx_block_entry *block = hdx_blocks_find(session, address);
-    if (block)
-        block->accesses = hdx_saturating_add(block->accesses, count);
-    hdx_session_entry_of(session)->flags |= HDX_SESSION_HAS_ACCESSES;
-    atomic_store_explicit(&recorder->has_accesses, true, memory_order_relaxed);
-    close_session(&visit);
+    visit made = begin_visit();
+    hdx_shard *shard = take_shard(address);
+    made.lock = &shard->lock;
+    if (hdx_is_running(number)) {
+        if (!atomic_load(&recorder->has_accesses))
+            note_accesses();
+        hdx_block_entry *block = hdx_shard_find(shard, address);
+        if (block)
+            block->accesses = hdx_saturating_add(block->accesses, count);
+    }
+    end_visit(made);
+}
+
+/* Tells whether a session is running, which is then locked for an annotation. */
+static bool begin_annotating(visit *made)
+{
+    const uint64_t number = join_session();
+    if (!number)
+        return false;
+    *made = begin_visit();
+    (void)take_lane(made);
+    if (!hdx_is_running(number)) {
+        end_visit(*made);
+        return false;
+    }
+    hdx_session_lock(session);
+    return true;
+}
+
+static void end_annotating(visit made)
+{
+    hdx_session_unlock(session);
+    end_visit(made);
 }
 
 void hdx_recorder_annotate(uint64_t correlation, const char *text)
 {
-    hdx_visit visit;
-    hdx_session *session = open_session(join_session(), &visit);
-    if (!session)
+    visit made;
+    if (!begin_annotating(&made))
         return;
     hdx_annotations_add(session, correlation, text ? text : "");
-    close_session(&visit);
+    end_annotating(made);
 }
 
 void hdx_recorder_push(const char *text)
 {
-    hdx_visit visit;
-    hdx_session *session = open_session(join_session(), &visit);
-    if (!session)
+    visit made;
+    if (!begin_annotating(&made))
         return;
     hdx_annotations_push(session, &hdx_this_thread.pushes, text ? text : "");
-    close_session(&visit);
+    end_annotating(made);
 }
 
 void hdx_recorder_pop(void)
 {
-    hdx_visit visit;
-    hdx_session *session = open_session(join_session(), &visit);
-    if (!session)
+    visit made;
+    if (!begin_annotating(&made))
         return;
     hdx_annotations_pop(session, &hdx_this_thread.pushes);
-    close_session(&visit);
+    end_annotating(made);
 }

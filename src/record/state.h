@@ -1,14 +1,15 @@
 /* The recorder of the process and the way into it. It is static data, so it is never destroyed.
 
-   Locks are taken in this order: the gate, the loader's, the recorder's. dlclose() frees memory
-   while it holds the loader's, so nothing may unwind or list modules under the recorder's. */
+   A report holds a lane or a shard, and the session stays as long as it does. Locks are taken in
+   this order: `control`, a lane, a shard, and then the session's or a context's. */
 #pragma once
 
 #include "record/annotations.h"
-#include "record/modules.h"
+#include "record/blocks.h"
+#include "record/unwind.h"
 
-#include <pthread.h>
 #include <stdatomic.h>
+#include <sys/types.h>
 
 typedef enum hdx_phase {
     HDX_PHASE_NEW,
@@ -16,35 +17,52 @@ typedef enum hdx_phase {
     HDX_PHASE_ENDED
 } hdx_phase;
 
+/* What a thread borrows for one report. It takes another if its last one is in use, so there are
+   as many unwinders as threads report at once, and a thread that ends leaves nothing. */
+typedef struct hdx_lane {
+    _Alignas(HDX_CACHE_LINE) hdx_lock lock;
+    hdx_unwinder *unwinder;
+} hdx_lane;
+
+typedef enum hdx_owner {
+    HDX_OWNED_BY_PARENT,
+    HDX_BEING_TAKEN_OVER,
+    HDX_OWNED
+} hdx_owner;
+
 typedef struct hdx_recorder {
-    pthread_mutex_t lock;
+    hdx_lane lanes[128];
+    hdx_shard shards[1 << HDX_SHARD_BITS];
+    hdx_session session;
+
+    hdx_lock control;
     hdx_phase phase;
     hdx_env env;
     hdx_recorder_options options;
     pid_t first_process;
+    pid_t process; /* that began the running session */
     uint64_t session_count;
-    hdx_session session;
-    hdx_module_map modules;
 
-    /* The rest is read without the lock. */
+    /* The rest is read without a lock. */
 
-    /* 0 in a child that has its parent's session. Where it can, the kernel itself clears the page
-       that this lies in, since a child of clone() or _Fork() runs no handlers. */
-    atomic_int *is_own;
+    /* An hdx_owner. Where it can, the kernel itself clears the page that this lies in for a child,
+       since one of clone() or _Fork() runs no handlers. */
+    _Atomic(atomic_int *) owner;
 
-    atomic_uint sample_bytes, max_depth;
+    atomic_uint sample_bytes;
     atomic_bool has_accesses;
-    _Atomic uint64_t modules_seen;       /* the loader's count of changes when the map was made */
+    _Atomic uint64_t thread_count;
     _Atomic(const char *) failed_action; /* the first that failed in a report of this session */
     atomic_int failure;
 } hdx_recorder;
 
 typedef struct hdx_thread {
-    bool is_inside;              /* what the recorder's own work reports is ignored */
-    bool holds_gate, holds_lock; /* during fork() */
-    uint64_t session;            /* the one in which the rest holds */
+    bool is_inside; /* what the recorder's own work reports is ignored */
+    unsigned lane;
+    uint64_t session; /* the one in which the rest holds */
+    uint64_t number;
     uint64_t random;
-    hdx_code expected_code; /* in its next stack */
+    hdx_block_entry *latest; /* the entry of its last allocation, which may have been reused */
     hdx_pushes pushes;
 } hdx_thread;
 
@@ -54,30 +72,34 @@ typedef struct hdx_thread {
 extern hdx_recorder hdx_the_recorder;
 extern HDX_THREAD_LOCAL hdx_thread hdx_this_thread;
 
-/* What a call into the recorder leaves as it found it. */
-typedef struct hdx_visit {
-    int saved_errno;
-    int cancel_state;
-} hdx_visit;
+/* Keeps a failure of `action` for the stop to report. */
+void hdx_note_failure(int code, const char *action);
 
-/* Gives false if the thread is inside already. Until it leaves, the thread cannot be cancelled. */
-bool hdx_enter(hdx_visit *visit);
-void hdx_leave(const hdx_visit *visit);
+static inline bool hdx_is_running(uint64_t session)
+{
+    return __atomic_load_n(&hdx_recorder_session, __ATOMIC_RELAXED) == session;
+}
 
-/* Keeps a failure of `action` for the stop to report, unless `code` is 0. Tells whether it is. */
-bool hdx_succeeded(int code, const char *action);
+/* Makes the recorder of a child of fork() its own, with a new session if one was running. */
+void hdx_take_over(void);
 
-bool hdx_lock(void);
-void hdx_unlock(void);
+/* To be called before any lock is taken. */
+static inline void hdx_own_recorder(void)
+{
+    const atomic_int *owner = atomic_load_explicit(&hdx_the_recorder.owner, memory_order_acquire);
+    if (owner && atomic_load_explicit(owner, memory_order_acquire) != HDX_OWNED)
+        hdx_take_over();
+}
 
-/* Takes the lock if session `number` is still running. */
-bool hdx_lock_session(uint64_t number);
+/* Under `control`, these wait for all reports and keep others out, and let them in again. */
+void hdx_hold_reports(void);
+void hdx_admit_reports(void);
 
-/* The number of the running session, or 0. In a child of fork(), this begins the child's own. */
-uint64_t hdx_running_session(void);
-
-/* Under the lock: lets reports into the session that was just opened. */
+/* Lets reports into the session that was just opened. */
 void hdx_publish_session(void);
 
-/* Prepares for fork(). What it installs stays for good, and does nothing without a session. */
+/* With reports held: ends the running session, and frees what only that needed. */
+void hdx_withdraw_session(void);
+
+/* Prepares for fork(). What it installs stays for good, and holds no thread up. */
 hdx_status hdx_watch_forks(hdx_error *err);

@@ -1,91 +1,225 @@
 #include "record/unwind.h"
 
-#include "base/bytes.h"
+#include "record/frame_rule.h"
+#include "record/modules.h"
 
-#include <pthread.h>
-#include <time.h>
-
-#define UNW_LOCAL_ONLY
-#include <libunwind.h>
+#include <errno.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 enum {
-    GATE_PATIENCE_SECONDS = 2
+    OWN_FRAMES = 16, /* at most, between the walk and its `caller` */
+    FIRST_SLOTS = 1 << 8,
+    MAX_SLOTS = 1 << 17,
+    SLOTS_FOR_A_PLACE = 3,
+    PAGE = 4096,
+    KNOWN_PAGES = 64,
+    MAX_GUESSED_FRAME = 16384
 };
 
-/* Without the preference, threads that keep allocating would keep fork() waiting. */
-static pthread_rwlock_t gate = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
+/* What is known of a return address. */
+typedef struct place {
+    uint64_t address; /* 0 in an empty slot */
+    hdx_frame_rule rule;
+    uint64_t frame;
+    uint64_t seal; /* of its module */
+} place;
 
-hdx_status hdx_unwind_check(hdx_error *err)
-{
-    void *addresses[2];
-    if (unw_backtrace(addresses, HDX_COUNT_OF(addresses)) > 0)
-        return HDX_OK;
-    return hdx_fail(err, HDX_ERR_IO, NULL, "libunwind cannot walk the stack");
-}
+struct hdx_unwinder {
+    hdx_session *session;
+    place *slots;
+    size_t slot_mask, place_count;
+    place passing; /* one that is not to be kept */
+    uint64_t readable[KNOWN_PAGES];
+    hdx_context_key key;
+};
 
-static void begin_at(hdx_trace *trace, size_t count, const void *caller, size_t max_depth)
+typedef struct registers {
+    uint64_t pc, sp;
+    uint64_t fp_at; /* where the frame pointer is stored: few frames need it */
+} registers;
+
+hdx_unwinder *hdx_unwinder_new(hdx_session *session)
 {
-    size_t first = 0;
-    while (first < count && trace->room[first] != caller)
-        first++;
-    if (first == count) {
-        trace->room[0] = (void *)caller;
-        first = 0;
-        count = 1;
+    const hdx_env *env = session->journal.env;
+    hdx_unwinder *self = hdx_new(env, hdx_unwinder);
+    place *slots = self ? hdx_new_array(env, place, FIRST_SLOTS) : NULL;
+    if (!slots) {
+        hdx_free(env, self);
+        return NULL;
     }
-    trace->addresses = trace->room + first;
-    trace->depth = HDX_MIN(count - first, max_depth);
+    self->session = session;
+    self->slots = slots;
+    self->slot_mask = FIRST_SLOTS - 1;
+    return self;
 }
 
-void hdx_unwind(hdx_trace *trace, const void *caller, size_t max_depth)
+void hdx_unwinder_free(hdx_unwinder *self)
 {
-    const int count = unw_backtrace(trace->room, (int)(max_depth + HDX_OWN_FRAMES));
-    begin_at(trace, (size_t)HDX_MAX(count, 0), caller, max_depth);
+    if (!self)
+        return;
+    hdx_free(self->session->journal.env, self->slots);
+    hdx_free(self->session->journal.env, self);
 }
 
-void hdx_unwind_afresh(hdx_trace *trace, const void *caller, size_t max_depth)
+static inline place *slot_for(place *slots, size_t mask, uint64_t address)
 {
-    unw_context_t context;
-    unw_cursor_t cursor;
-    unw_word_t address;
-    size_t count = 0;
-    if (unw_getcontext(&context) == 0 && unw_init_local(&cursor, &context) == 0)
-        while (count < max_depth + HDX_OWN_FRAMES && unw_step(&cursor) > 0 &&
-               unw_get_reg(&cursor, UNW_REG_IP, &address) == 0)
-            trace->room[count++] = (void *)address;
-    begin_at(trace, count, caller, max_depth);
+    size_t at = (address ^ address >> 11) & mask;
+    while (__builtin_expect(slots[at].address != address, 0) && slots[at].address)
+        at = (at + 1) & mask;
+    return &slots[at];
 }
 
-void hdx_unwind_forget(void)
+static void forget_places(hdx_unwinder *self)
 {
-    unw_flush_cache(unw_local_addr_space, 0, 0);
+    memset(self->slots, 0, (self->slot_mask + 1) * sizeof *self->slots);
+    self->place_count = 0;
 }
 
-static bool wait_for_gate(int (*take)(pthread_rwlock_t *, const struct timespec *))
+static void make_room(hdx_unwinder *self)
 {
-    struct timespec deadline;
-    if (clock_gettime(CLOCK_REALTIME, &deadline) != 0)
-        return false;
-    deadline.tv_sec += GATE_PATIENCE_SECONDS;
-    return take(&gate, &deadline) == 0;
+    const hdx_env *env = self->session->journal.env;
+    const size_t count = self->slot_mask + 1;
+    hdx_session_lock(self->session);
+    place *slots = count < MAX_SLOTS ? hdx_new_array(env, place, 2 * count) : NULL;
+    if (slots) {
+        for (const place *old = self->slots; old < self->slots + count; old++)
+            if (old->address)
+                *slot_for(slots, 2 * count - 1, old->address) = *old;
+        hdx_free(env, self->slots);
+        self->slots = slots;
+        self->slot_mask = 2 * count - 1;
+    } else {
+        forget_places(self);
+    }
+    hdx_session_unlock(self->session);
 }
 
-bool hdx_gate_enter(void)
+/* A module may yet be loaded where there is none, so such an address is not kept. */
+__attribute__((noinline)) static const place *learn(hdx_unwinder *self, uint64_t address)
 {
-    return pthread_rwlock_tryrdlock(&gate) == 0 || wait_for_gate(pthread_rwlock_timedrdlock);
+    const uint64_t call = address - 1;
+    const hdx_module module = hdx_module_at(self->session, call);
+    place *slot = &self->passing;
+    if (module.number) {
+        if (++self->place_count * SLOTS_FOR_A_PLACE > self->slot_mask)
+            make_room(self);
+        slot = slot_for(self->slots, self->slot_mask, address);
+    }
+    *slot = (place){address, hdx_frame_rule_at(module.frame_table, call),
+                    module.number << HDX_FRAME_ADDRESS_BITS |
+                        ((call - module.bias) & HDX_FRAME_ADDRESS_MASK),
+                    module.seal};
+    return slot;
 }
 
-bool hdx_gate_enter_alone(void)
+/* `checked` is the seal that this walk last found to hold. */
+static inline const place *place_at(hdx_unwinder *self, uint64_t address, uint64_t *checked)
 {
-    return wait_for_gate(pthread_rwlock_timedwrlock);
+    const place *known = slot_for(self->slots, self->slot_mask, address);
+    if (__builtin_expect(!known->address, 0))
+        return learn(self, address);
+    if (__builtin_expect(!known->seal, 1) || known->seal == *checked)
+        return known;
+    if (hdx_module_remains(address - 1, known->seal)) {
+        *checked = known->seal;
+        return known;
+    }
+    forget_places(self);
+    return learn(self, address);
 }
 
-int hdx_gate_leave(void)
+/* The kernel reads the set of signals before it finds that there is no such operation. */
+__attribute__((noinline)) static bool can_read(uint64_t address)
 {
-    return pthread_rwlock_unlock(&gate);
+    return address >= PAGE && address % sizeof(uint64_t) == 0 &&
+           syscall(SYS_rt_sigprocmask, -1, address, NULL, sizeof(uint64_t)) != 0 && errno != EFAULT;
 }
 
-void hdx_gate_reset_in_child(void)
+/* Gives 0 for what cannot be read. */
+__attribute__((no_sanitize("address", "thread"))) static inline uint64_t load(hdx_unwinder *self,
+                                                                              uint64_t address)
 {
-    gate = (pthread_rwlock_t)PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
+    const uint64_t page = address | (PAGE - sizeof(uint64_t));
+    uint64_t *known = &self->readable[address / PAGE % KNOWN_PAGES];
+    if (__builtin_expect(*known != page, 0)) {
+        if (!can_read(address))
+            return 0;
+        *known = page;
+    }
+    return *(const volatile uint64_t *)address;
+}
+
+static uint64_t offset_by(uint64_t address, int32_t offset)
+{
+    return address + (uint64_t)(int64_t)offset;
+}
+
+__attribute__((noinline)) static registers step_unusually(hdx_unwinder *self, registers at,
+                                                          const hdx_frame_rule *rule)
+{
+    uint64_t bases[] = {[HDX_BASE_SP] = at.sp, [HDX_BASE_FP] = load(self, at.fp_at)};
+    uint64_t cfa = offset_by(bases[rule->cfa_base], rule->cfa_offset);
+    if (!rule->cfa_base || rule->pc_base < HDX_BASE_CFA)
+        return (registers){0};
+    bases[HDX_BASE_CFA] = cfa = rule->flags & HDX_RULE_INDIRECT ? load(self, cfa) : cfa;
+    const bool is_signal = rule->flags & HDX_RULE_SIGNAL;
+    if ((cfa <= at.sp && !is_signal) ||
+        (rule->flags & HDX_RULE_GUESS && cfa - at.sp > MAX_GUESSED_FRAME))
+        return (registers){0};
+    const uint64_t pc = load(self, offset_by(bases[rule->pc_base], rule->pc_offset));
+    if (rule->fp_base != HDX_BASE_SAME)
+        at.fp_at = rule->fp_base ? offset_by(bases[rule->fp_base], rule->fp_offset) : 0;
+    /* An interrupted instruction is made to look like a call that has been made. */
+    return (registers){pc ? pc + is_signal : 0, cfa, at.fp_at};
+}
+
+/* Gives a `pc` of 0 at the end of the stack. */
+static inline registers step(hdx_unwinder *self, registers at, const hdx_frame_rule *rule)
+{
+    if (__builtin_expect(rule->flags, 0)) {
+        at = step_unusually(self, at, rule);
+    } else {
+        const uint64_t cfa = offset_by(rule->cfa_base == HDX_BASE_SP ? at.sp : load(self, at.fp_at),
+                                       rule->cfa_offset);
+        if (__builtin_expect(cfa <= at.sp, 0))
+            return (registers){0};
+        at =
+            (registers){load(self, offset_by(cfa, rule->pc_offset)), cfa,
+                        rule->fp_base == HDX_BASE_CFA ? offset_by(cfa, rule->fp_offset) : at.fp_at};
+    }
+#ifdef __aarch64__
+    at.pc &= HDX_FRAME_ADDRESS_MASK; /* the rest may be a signature */
+#endif
+    return at;
+}
+
+hdx_context_key *hdx_unwind(hdx_unwinder *self, const void *caller)
+{
+    uint64_t pc = 0, sp = 0, fp = 0, checked = 0;
+#if defined __x86_64__
+    __asm__ volatile("mov %%rbp, %2; mov %%rsp, %1; lea 0(%%rip), %0"
+                     : "=a"(pc), "=c"(sp), "=d"(fp));
+#elif defined __aarch64__
+    __asm__ volatile("mov %2, x29; mov %1, sp; adr %0, ." : "=r"(pc), "=r"(sp), "=r"(fp));
+#endif
+    registers at = {pc, sp, (uintptr_t)&fp};
+    for (unsigned own = 0; at.pc && at.pc != (uintptr_t)caller && own < OWN_FRAMES; own++)
+        at = step(self, at, &place_at(self, at.pc, &checked)->rule);
+
+    hdx_context_key *key = &self->key;
+    const size_t max_depth = self->session->options.max_depth;
+    size_t depth = 0;
+    if (at.pc != (uintptr_t)caller) {
+        key->frames[depth++] = place_at(self, (uintptr_t)caller, &checked)->frame;
+        at.pc = 0;
+    }
+    while (at.pc && depth < max_depth) {
+        const place *here = place_at(self, at.pc, &checked);
+        key->frames[depth++] = here->frame;
+        at = step(self, at, &here->rule);
+    }
+    key->depth = depth;
+    key->identity.is_cut = at.pc != 0;
+    return key;
 }

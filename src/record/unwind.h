@@ -1,39 +1,23 @@
-/* Stacks from libunwind, and the gate that keeps fork() out of it. A child that was forked while
-   another thread held libunwind's or the loader's lock would wait for that lock for ever. */
+/* Walks the stack of the calling thread. It takes no descriptor and no lock of the loader, and
+   reads no page that the kernel has not said can be read. What it learns of a return address is
+   kept, so a step is mostly one look-up and one load. */
 #pragma once
 
-#include "base/error.h"
+#include "record/contexts.h"
 
-#include <heapdex/record.h>
+#if defined __x86_64__ || defined __aarch64__
+#define HDX_CAN_UNWIND true
+#else
+#define HDX_CAN_UNWIND false
+#endif
 
-enum {
-    HDX_OWN_FRAMES = 16 /* room for those between the unwinder and the caller */
-};
+/* For one session, and for one thread at a time. */
+typedef struct hdx_unwinder hdx_unwinder;
 
-typedef struct hdx_trace {
-    void *const *addresses; /* in `room`, innermost first */
-    size_t depth;           /* at least 1 */
-    void *room[HDX_RECORDER_MAX_DEPTH + HDX_OWN_FRAMES];
-} hdx_trace;
+/* These two want the session's lock. The first gives NULL if memory runs out. */
+hdx_unwinder *hdx_unwinder_new(hdx_session *session);
+void hdx_unwinder_free(hdx_unwinder *unwinder);
 
-hdx_status hdx_unwind_check(hdx_error *err);
-
-/* The return addresses from `caller` outwards; only that one if the unwinder does not get to it. */
-void hdx_unwind(hdx_trace *trace, const void *caller, size_t max_depth);
-
-/* The same, many times slower, without the cache of frames that libunwind keeps for each thread.
-   That cache cannot be flushed, so it is wrong about code that has replaced other code. */
-void hdx_unwind_afresh(hdx_trace *trace, const void *caller, size_t max_depth);
-
-/* Makes libunwind forget what it can of modules that were closed. */
-void hdx_unwind_forget(void);
-
-/* These wait only so long, since a thread inside the gate may need a lock that the caller holds.
-   They tell whether the gate is to be left. */
-bool hdx_gate_enter(void);
-bool hdx_gate_enter_alone(void);
-
-/* Gives 0 or an errno value. */
-int hdx_gate_leave(void);
-
-void hdx_gate_reset_in_child(void);
+/* Gives a key with the frames from the return address `caller` outwards, or with only that one if
+   the walk does not get to it. It is valid until the next walk. */
+hdx_context_key *hdx_unwind(hdx_unwinder *unwinder, const void *caller);

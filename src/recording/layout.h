@@ -12,8 +12,10 @@
 
 #include <time.h>
 
-/* "\x89heaprc1". The last byte is the version. */
-#define HDX_RECORDING_MAGIC UINT64_C(0x3163727061656889)
+/* "\x89heaprc2". The last byte is the version of the newest session in the file. A session of
+   version 1 has a shorter first entry, and its entries lack what is marked so below. */
+#define HDX_RECORDING_MAGIC UINT64_C(0x3263727061656889)
+#define HDX_RECORDING_MAGIC_1 UINT64_C(0x3163727061656889)
 #define HDX_CHUNK_SIZE (64 * HDX_KIB)
 
 typedef struct hdx_recording_header {
@@ -33,7 +35,8 @@ typedef enum hdx_entry_kind {
     HDX_ENTRY_LABEL = 4,
     HDX_ENTRY_CORRELATION = 5,
     HDX_ENTRY_CONTEXT = 6,
-    HDX_ENTRY_BLOCK = 7
+    HDX_ENTRY_BLOCKS = 7, /* any number of them */
+    HDX_ENTRY_MOMENT = 8
 } hdx_entry_kind;
 
 typedef struct hdx_entry_header {
@@ -43,6 +46,8 @@ typedef struct hdx_entry_header {
 
 #define HDX_SESSION_SAMPLED UINT64_C(1)
 #define HDX_SESSION_HAS_ACCESSES UINT64_C(2)
+#define HDX_SESSION_STOPPED UINT64_C(4) /* at `last_seen_at`, though its process went on */
+#define HDX_SESSION_FILE_WAS_FULL UINT64_C(8)
 
 typedef struct hdx_session_entry {
     uint64_t process;
@@ -52,6 +57,7 @@ typedef struct hdx_session_entry {
     uint64_t dropped_allocations;
     uint64_t dropped_bytes;
     uint64_t dropped_annotations;
+    uint64_t peak, peak_at; /* the most bytes that were alive, and when; not in version 1 */
 } hdx_session_entry;
 
 /* The path follows, without a NUL. */
@@ -93,12 +99,26 @@ typedef struct hdx_totals {
     hdx_spread spreads[HDX_QUANTITY_COUNT];
 } hdx_totals;
 
-/* Frames follow, innermost first. */
-typedef struct hdx_context_entry {
-    hdx_totals totals;
+/* A context's part in the heap. */
+typedef struct hdx_context_heap {
+    uint64_t lock, live;    /* only the recorder reads these */
+    uint64_t temporaries;   /* the blocks that were freed before their thread allocated again */
+    uint64_t peak;          /* the session's, when `bytes_at_peak` last changed */
+    uint64_t bytes_at_peak; /* of the blocks that were alive then, and have ended */
+} hdx_context_heap;
+
+typedef struct hdx_context_identity {
     uint64_t label;       /* that the thread had pushed */
     uint64_t text;        /* of the correlation id, if it had one by then */
     uint64_t correlation; /* the id, if it had none */
+    uint64_t is_cut;      /* the stack had more frames; not in version 1 */
+} hdx_context_identity;
+
+/* Frames follow, innermost first. */
+typedef struct hdx_context_entry {
+    hdx_context_heap heap; /* not in version 1 */
+    hdx_totals totals;
+    hdx_context_identity identity;
 } hdx_context_entry;
 
 /* A frame is a module's number above an ELF virtual address in it, which lies within the call.
@@ -113,8 +133,24 @@ typedef struct hdx_block_entry {
     uint64_t size;
     uint64_t born_at;
     uint64_t accesses;
-    uint64_t address, next; /* only the recorder reads these */
+    uint64_t address; /* only the recorder reads this and the next */
+    struct hdx_block_entry *next;
+    uint64_t peak_before; /* the session's, before its birth; from here on not in version 1 */
+    uint64_t latest_of;   /* the number of its thread, until that allocates again */
 } hdx_block_entry;
+
+#define HDX_MAX_MOMENTS 128
+
+typedef struct hdx_context_share {
+    uint64_t context, bytes;
+} hdx_context_share;
+
+/* The heap at one time. */
+typedef struct hdx_moment_entry {
+    uint64_t time; /* 0 in an entry that waits to be used again */
+    uint64_t bytes;
+    hdx_context_share largest[64]; /* descending; a context may be a later entry */
+} hdx_moment_entry;
 
 static inline uint64_t hdx_chunk_offset(uint64_t number)
 {
@@ -147,9 +183,15 @@ static inline void hdx_spread_add(hdx_spread *spread, hdx_spread more, bool is_f
     spread->most = HDX_MAX(spread->most, more.most);
 }
 
-/* Counts a block whose life ends at `now`. The densities are those of MemProf's runtime. */
+static inline uint64_t hdx_block_bytes(const hdx_block_entry *block)
+{
+    return hdx_saturating_multiply(block->size, block->weight);
+}
+
+/* Counts a block whose life ends at `now`. The densities are those of MemProf's runtime. They can
+   be skipped as long as no block has had accesses. */
 static inline void hdx_totals_add_block(hdx_totals *totals, const hdx_block_entry *block,
-                                        uint64_t now)
+                                        uint64_t now, bool with_accesses)
 {
     const uint64_t lifetime = now > block->born_at ? (now - block->born_at) / 1000000 : 0;
     uint64_t values[HDX_QUANTITY_COUNT] = {block->size, lifetime, block->accesses};
@@ -160,10 +202,33 @@ static inline void hdx_totals_add_block(hdx_totals *totals, const hdx_block_entr
         values[HDX_QUANTITY_LIFETIME_DENSITY] =
             hdx_saturating_multiply(density, 1000) / HDX_MAX(lifetime, 1);
     }
-    for (size_t i = 0; i < HDX_QUANTITY_COUNT; i++) {
+    for (size_t i = 0; i < (with_accesses ? HDX_QUANTITY_COUNT : HDX_QUANTITY_ACCESSES); i++) {
         const hdx_spread one = {hdx_saturating_multiply(values[i], block->weight), values[i],
                                 values[i]};
         hdx_spread_add(&totals->spreads[i], one, totals->count == 0);
     }
     totals->count = hdx_saturating_add(totals->count, block->weight);
+}
+
+/* Counts a block whose life ends while the session's peak is `peak`. The order of such calls does
+   not matter. */
+static inline void hdx_count_at_peak(hdx_context_heap *heap, const hdx_block_entry *block,
+                                     uint64_t peak)
+{
+    if (peak <= block->peak_before || peak < heap->peak)
+        return;
+    heap->bytes_at_peak =
+        hdx_saturating_add(peak == heap->peak ? heap->bytes_at_peak : 0, hdx_block_bytes(block));
+    heap->peak = peak;
+}
+
+static inline void hdx_moment_add(hdx_moment_entry *moment, uint64_t context, uint64_t bytes)
+{
+    size_t at = HDX_COUNT_OF(moment->largest) - 1;
+    moment->bytes = hdx_saturating_add(moment->bytes, bytes);
+    if (bytes <= moment->largest[at].bytes)
+        return;
+    for (; at > 0 && moment->largest[at - 1].bytes < bytes; at--)
+        moment->largest[at] = moment->largest[at - 1];
+    moment->largest[at] = (hdx_context_share){context, bytes};
 }

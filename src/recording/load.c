@@ -1,6 +1,7 @@
 /* Filters a recording's contexts, puts annotations at their roots, and adds them to a part. */
 #include "base/buffer.h"
 #include "base/text.h"
+#include "model/unnamed.h"
 #include "recording/recording.h"
 
 #include <fnmatch.h>
@@ -30,8 +31,9 @@ typedef struct loader {
     hdx_catalog *catalog;
     uint32_t *place_chains;
     uint32_t *text_chains;
-    uint8_t *chain_roles; /* of the places' chains */
-    hdx_ledger contexts;  /* by their chains from the root down: several addresses may give one */
+    uint8_t *chain_roles;   /* of the places' chains */
+    uint32_t *context_keys; /* in `contexts`, of each recorded one; HDX_NO_ID if it is filtered */
+    hdx_ledger contexts;    /* by their chains from the root down: several addresses may give one */
 } loader;
 
 static void put_piece(const char *piece, size_t size, void *name)
@@ -133,14 +135,15 @@ static bool has_noise(const loader *self, const uint32_t *places, size_t depth)
 
 /* A program's own operator new calls malloc(), but the site of interest is what calls it. */
 static hdx_status gather_context(loader *self, hdx_recorded_context context,
-                                 const hdx_totals *totals, hdx_error *err)
+                                 const hdx_account *account, uint32_t *key, hdx_error *err)
 {
     const hdx_bytes stack = hdx_set_member(&self->recording->stacks, context.stack);
     const uint32_t *places = (const uint32_t *)(const void *)stack.data;
     size_t depth = stack.size / sizeof *places, site = 0, count;
     if (has_noise(self, places, depth)) {
         hdx_tally_add(&self->catalog->traits, HDX_TALLY_FILTERED_BYTES,
-                      totals->spreads[HDX_QUANTITY_SIZE].total);
+                      account->totals.spreads[HDX_QUANTITY_SIZE].total);
+        *key = HDX_NO_ID;
         return HDX_OK;
     }
     while (site + 1 < depth &&
@@ -151,16 +154,17 @@ static hdx_status gather_context(loader *self, hdx_recorded_context context,
     while (depth > site)
         chains[count++] = self->place_chains[places[--depth]];
     return hdx_ledger_add(self->env, &self->contexts,
-                          (hdx_bytes){(const uint8_t *)chains, count * sizeof *chains}, totals,
-                          err);
+                          (hdx_bytes){(const uint8_t *)chains, count * sizeof *chains}, account,
+                          key, err);
 }
 
-static hdx_counters counters_of(const hdx_totals *totals, uint32_t traits)
+static hdx_counters counters_of(const hdx_account *account, const hdx_recording *recording)
 {
+    const hdx_totals *totals = &account->totals;
     hdx_counters counters = {.fields = HDX_FIELD_BIT(HDX_ALLOC_COUNT)};
     counters.values[HDX_ALLOC_COUNT] = totals->count;
-    const size_t known =
-        traits & HDX_TRAIT_NO_ACCESSES ? HDX_QUANTITY_ACCESSES : HDX_QUANTITY_COUNT;
+    const size_t known = recording->traits.flags & HDX_TRAIT_NO_ACCESSES ? HDX_QUANTITY_ACCESSES
+                                                                         : HDX_QUANTITY_COUNT;
     for (size_t i = 0; i < known; i++) {
         const hdx_spread *spread = &totals->spreads[i];
         const uint64_t values[] = {spread->total, spread->least, spread->most};
@@ -169,21 +173,81 @@ static hdx_counters counters_of(const hdx_totals *totals, uint32_t traits)
             counters.values[total_fields[i] + at] = values[at];
         }
     }
+    if (recording->has_version_1)
+        return counters;
+    counters.fields |= HDX_FIELD_BIT(HDX_PEAK_BYTES) | HDX_FIELD_BIT(HDX_LEAKED_BYTES) |
+                       HDX_FIELD_BIT(HDX_TEMPORARY_COUNT);
+    counters.values[HDX_PEAK_BYTES] = account->peak_bytes;
+    counters.values[HDX_LEAKED_BYTES] = account->leaked_bytes;
+    counters.values[HDX_TEMPORARY_COUNT] = account->temporaries;
     return counters;
+}
+
+static hdx_stack stack_of(const loader *self, uint32_t id)
+{
+    const hdx_bytes key = hdx_set_member(&self->contexts.keys, id);
+    const uint32_t *chains = (const uint32_t *)(const void *)key.data;
+    const uint32_t caller_count = (uint32_t)(key.size / sizeof *chains) - 1;
+    return (hdx_stack){chains[caller_count], caller_count, chains};
 }
 
 static hdx_status add_contexts(loader *self, hdx_part *part, hdx_error *err)
 {
-    for (uint32_t i = 0; i < self->contexts.totals.count; i++) {
-        const hdx_bytes key = hdx_set_member(&self->contexts.keys, i);
-        const uint32_t *chains = (const uint32_t *)(const void *)key.data;
-        const uint32_t caller_count = (uint32_t)(key.size / sizeof *chains) - 1;
-        const hdx_stack stack = {chains[caller_count], caller_count, chains};
+    hdx_unnamed unnamed;
+    hdx_status status = hdx_unnamed_open(&unnamed, self->catalog, err);
+    for (uint32_t i = 0; i < self->contexts.accounts.count && status == HDX_OK; i++) {
+        const hdx_stack stack = stack_of(self, i);
         const hdx_counters counters =
-            counters_of(&self->contexts.totals.items[i], self->catalog->traits.flags);
-        HDX_TRY(hdx_part_add_stack(part, &stack, &counters, err));
+            counters_of(&self->contexts.accounts.items[i], self->recording);
+        hdx_unnamed_count(&unnamed, hdx_catalog_chain(self->catalog, stack.site).frames[0],
+                          counters.values[HDX_TOTAL_SIZE]);
+        status = hdx_part_add_stack(part, &stack, &counters, err);
+    }
+    if (status == HDX_OK)
+        hdx_unnamed_warn(&unnamed, self->env, NULL);
+    hdx_unnamed_close(&unnamed);
+    return status;
+}
+
+static hdx_status add_whole_stack(loader *self, uint32_t context, hdx_u32_vec *frames,
+                                  uint32_t *chain, hdx_error *err)
+{
+    const hdx_stack stack = stack_of(self, context);
+    frames->count = 0;
+    for (uint32_t left = stack.caller_count + 1; left-- > 0;) {
+        const hdx_chain piece = hdx_catalog_chain(self->catalog, stack.callers[left]);
+        for (size_t i = 0; i < piece.length; i++)
+            HDX_TRY(hdx_vec_push(self->env, frames, piece.frames[i], err));
+    }
+    return hdx_catalog_add_chain(self->catalog, (hdx_chain){frames->items, frames->count}, chain,
+                                 err);
+}
+
+static hdx_status add_timeline(loader *self, const hdx_recorded_timeline *timeline,
+                               hdx_u32_vec *frames, hdx_error *err)
+{
+    for (size_t i = 0; i < timeline->samples.count; i++) {
+        const hdx_recorded_sample *each = &timeline->samples.items[i];
+        hdx_heap_sample sample = {timeline->process, each->time, each->bytes,
+                                  each->context != HDX_NO_ID, 0};
+        if (sample.has_chain && self->context_keys[each->context] == HDX_NO_ID)
+            continue;
+        if (sample.has_chain)
+            HDX_TRY(add_whole_stack(self, self->context_keys[each->context], frames, &sample.chain,
+                                    err));
+        HDX_TRY(hdx_catalog_add_heap_sample(self->catalog, sample, err));
     }
     return HDX_OK;
+}
+
+static hdx_status add_timelines(loader *self, hdx_error *err)
+{
+    hdx_u32_vec frames = {0};
+    hdx_status status = HDX_OK;
+    for (size_t i = 0; i < HDX_COUNT_OF(self->recording->timelines) && status == HDX_OK; i++)
+        status = add_timeline(self, &self->recording->timelines[i], &frames, err);
+    hdx_vec_free(self->env, &frames);
+    return status;
 }
 
 static hdx_status gather(loader *self, const hdx_recording_lookup *lookup, hdx_error *err)
@@ -192,26 +256,33 @@ static hdx_status gather(loader *self, const hdx_recording_lookup *lookup, hdx_e
     const size_t text_count = hdx_set_count(&recording->texts);
     self->place_chains = hdx_new_array(self->env, uint32_t, hdx_set_count(&recording->places));
     self->text_chains = hdx_new_array(self->env, uint32_t, text_count);
-    if (!self->place_chains || !self->text_chains)
+    self->context_keys = hdx_new_array(self->env, uint32_t, recording->contexts.accounts.count);
+    if (!self->place_chains || !self->text_chains || !self->context_keys)
         return hdx_fail_memory(err);
     for (size_t i = 0; i < text_count; i++)
         self->text_chains[i] = HDX_NO_ID;
     HDX_TRY(hdx_recording_symbolize(recording, lookup, self->catalog, self->place_chains, err));
     HDX_TRY(assign_roles(self, lookup->filters, err));
     const hdx_ledger *recorded = &recording->contexts;
-    for (size_t i = 0; i < recorded->totals.count; i++)
+    for (size_t i = 0; i < recorded->accounts.count; i++)
         HDX_TRY(gather_context(self, hdx_set_array(&recorded->keys, hdx_recorded_context)[i],
-                               &recorded->totals.items[i], err));
+                               &recorded->accounts.items[i], &self->context_keys[i], err));
     return HDX_OK;
 }
 
 static void summarize(const loader *self, hdx_recording_summary *summary)
 {
     summary->sessions = self->recording->sessions;
-    summary->contexts = self->contexts.totals.count;
+    summary->contexts = self->contexts.accounts.count;
     summary->traits = self->catalog->traits;
-    for (size_t i = 0; i < self->contexts.totals.count; i++) {
-        const hdx_totals *totals = &self->contexts.totals.items[i];
+    summary->was_full = self->recording->was_full;
+    for (size_t i = 0; i < self->contexts.accounts.count && !self->recording->has_version_1; i++) {
+        const hdx_account *account = &self->contexts.accounts.items[i];
+        summary->peak_bytes = hdx_saturating_add(summary->peak_bytes, account->peak_bytes);
+        summary->leaked_bytes = hdx_saturating_add(summary->leaked_bytes, account->leaked_bytes);
+    }
+    for (size_t i = 0; i < self->contexts.accounts.count; i++) {
+        const hdx_totals *totals = &self->contexts.accounts.items[i].totals;
         summary->allocations = hdx_saturating_add(summary->allocations, totals->count);
         summary->allocated_bytes =
             hdx_saturating_add(summary->allocated_bytes, totals->spreads[HDX_QUANTITY_SIZE].total);
@@ -227,10 +298,13 @@ hdx_status hdx_recording_load(const hdx_recording *recording, const hdx_recordin
     hdx_status status = gather(&self, lookup, err);
     if (status == HDX_OK)
         status = add_contexts(&self, part, err);
+    if (status == HDX_OK)
+        status = add_timelines(&self, err);
     summarize(&self, summary);
     hdx_free(self.env, self.place_chains);
     hdx_free(self.env, self.text_chains);
     hdx_free(self.env, self.chain_roles);
+    hdx_free(self.env, self.context_keys);
     hdx_ledger_free(self.env, &self.contexts);
     return status;
 }

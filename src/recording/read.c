@@ -1,5 +1,5 @@
 #include "base/scanner.h"
-#include "recording/recording.h"
+#include "recording/session.h"
 
 #include <errno.h>
 
@@ -7,57 +7,17 @@ typedef struct chunk {
     uint64_t session, offset, used;
 } chunk;
 
-typedef struct session_context {
-    hdx_context_entry entry;
-    uint32_t stack;
-} session_context;
-
-/* One session while it is read. Each vector is by the number of an entry less 1, and those of
-   numbers hold what the recording calls the same thing. */
+/* One session while it is read. Each vector of numbers is by the number of an entry less 1, and
+   holds what the recording calls the same thing. */
 typedef struct session {
     hdx_recording *recording;
     const hdx_env *env;
-    uint64_t end; /* when its live blocks end, if later than it was last seen */
-    hdx_session_entry entry;
+    hdx_read_session found;
     hdx_u32_vec modules, texts, labels;
-    hdx_set correlations;
-    hdx_u32_vec correlation_texts;
-    HDX_VEC(session_context) contexts;
-    HDX_VEC(hdx_block_entry) blocks;
     hdx_buffer scratch;
 } session;
 
 typedef HDX_VEC(chunk) chunk_list;
-
-hdx_status hdx_ledger_add(const hdx_env *env, hdx_ledger *ledger, hdx_bytes key,
-                          const hdx_totals *totals, hdx_error *err)
-{
-    uint32_t id;
-    HDX_TRY(hdx_vec_reserve(env, &ledger->totals, ledger->totals.count + 1, err));
-    HDX_TRY(hdx_set_add(env, &ledger->keys, key.data, key.size, &id, err));
-    if (id == ledger->totals.count)
-        ledger->totals.items[ledger->totals.count++] = (hdx_totals){0};
-    hdx_totals *sum = &ledger->totals.items[id];
-    for (size_t i = 0; i < HDX_QUANTITY_COUNT; i++)
-        hdx_spread_add(&sum->spreads[i], totals->spreads[i], sum->count == 0);
-    sum->count = hdx_saturating_add(sum->count, totals->count);
-    return HDX_OK;
-}
-
-void hdx_ledger_free(const hdx_env *env, hdx_ledger *ledger)
-{
-    hdx_set_free(env, &ledger->keys);
-    hdx_vec_free(env, &ledger->totals);
-}
-
-void hdx_recording_free(hdx_recording *recording)
-{
-    hdx_set *const sets[] = {&recording->modules, &recording->places, &recording->stacks,
-                             &recording->texts, &recording->labels};
-    for (size_t i = 0; i < HDX_COUNT_OF(sets); i++)
-        hdx_set_free(recording->env, sets[i]);
-    hdx_ledger_free(recording->env, &recording->contexts);
-}
 
 /* Reads a struct that consists of 64-bit words. */
 static void scan_words(hdx_scanner *in, void *into, size_t size)
@@ -95,8 +55,11 @@ static hdx_status add_with_string(session *self, hdx_scanner *in, hdx_set *set,
 static hdx_status read_session(session *self, hdx_scanner *in, hdx_error *err)
 {
     (void)err;
-    scan_words(in, &self->entry, sizeof self->entry);
-    (void)hdx_scan_require(in, self->entry.process != 0, "a session has no process");
+    const size_t old_size = offsetof(hdx_session_entry, peak);
+    hdx_read_session *found = &self->found;
+    found->is_version_1 = hdx_scan_left(in) == old_size;
+    scan_words(in, &found->entry, found->is_version_1 ? old_size : sizeof found->entry);
+    (void)hdx_scan_require(in, found->entry.process != 0, "a session has no process");
     return HDX_OK;
 }
 
@@ -118,19 +81,6 @@ static hdx_status read_text(session *self, hdx_scanner *in, hdx_error *err)
     return add_with_string(self, in, &self->recording->texts, &self->texts, err);
 }
 
-static uint32_t depth_of(const hdx_recording *recording, uint32_t label)
-{
-    return label == HDX_NO_ID ? 0
-                              : hdx_set_array(&recording->labels, hdx_recorded_label)[label].depth;
-}
-
-static hdx_status add_label(hdx_recording *recording, uint32_t text, uint32_t *label,
-                            hdx_error *err)
-{
-    const hdx_recorded_label below = {*label, text, depth_of(recording, *label) + 1};
-    return hdx_set_add(recording->env, &recording->labels, &below, sizeof below, label, err);
-}
-
 static uint32_t scan_text(const session *self, hdx_scanner *in)
 {
     const uint32_t text = look_up(in, &self->texts, hdx_scan_u64(in));
@@ -142,10 +92,10 @@ static hdx_status read_label(session *self, hdx_scanner *in, hdx_error *err)
 {
     uint32_t label = look_up(in, &self->labels, hdx_scan_u64(in));
     const uint32_t text = scan_text(self, in);
-    if (!hdx_scan_require(in, depth_of(self->recording, label) < HDX_RECORDER_MAX_NESTING,
+    if (!hdx_scan_require(in, hdx_label_depth(self->recording, label) < HDX_RECORDER_MAX_NESTING,
                           "annotations nest too deeply"))
         return HDX_OK;
-    HDX_TRY(add_label(self->recording, text, &label, err));
+    HDX_TRY(hdx_add_label(self->recording, text, &label, err));
     return hdx_vec_push(self->env, &self->labels, label, err);
 }
 
@@ -154,11 +104,11 @@ static hdx_status read_correlation(session *self, hdx_scanner *in, hdx_error *er
     const uint64_t correlation = hdx_scan_u64(in);
     const uint32_t text = scan_text(self, in);
     uint32_t id;
-    HDX_TRY(
-        hdx_set_add(self->env, &self->correlations, &correlation, sizeof correlation, &id, err));
-    if (id < self->correlation_texts.count)
+    HDX_TRY(hdx_set_add(self->env, &self->found.correlations, &correlation, sizeof correlation, &id,
+                        err));
+    if (id < self->found.correlation_texts.count)
         return HDX_OK;
-    return hdx_vec_push(self->env, &self->correlation_texts, text, err);
+    return hdx_vec_push(self->env, &self->found.correlation_texts, text, err);
 }
 
 static hdx_status read_stack(session *self, hdx_scanner *in, uint32_t *stack, hdx_error *err)
@@ -182,31 +132,48 @@ static hdx_status read_stack(session *self, hdx_scanner *in, uint32_t *stack, hd
 
 static hdx_status read_context(session *self, hdx_scanner *in, hdx_error *err)
 {
-    session_context context = {0};
-    scan_words(in, &context.entry, sizeof context.entry);
-    context.entry.label = look_up(in, &self->labels, context.entry.label);
-    context.entry.text = look_up(in, &self->texts, context.entry.text);
+    hdx_session_context context = {.key = HDX_NO_ID};
+    hdx_context_identity *identity = &context.entry.identity;
+    const bool is_old = self->found.is_version_1;
+    scan_words(in, &context.entry.heap, is_old ? 0 : sizeof context.entry.heap);
+    scan_words(in, &context.entry.totals, sizeof context.entry.totals);
+    scan_words(in, identity, is_old ? offsetof(hdx_context_identity, is_cut) : sizeof *identity);
+    identity->label = look_up(in, &self->labels, identity->label);
+    identity->text = look_up(in, &self->texts, identity->text);
     HDX_TRY(read_stack(self, in, &context.stack, err));
-    return hdx_vec_push(self->env, &self->contexts, context, err);
+    return hdx_vec_push(self->env, &self->found.contexts, context, err);
 }
 
-static hdx_status read_block(session *self, hdx_scanner *in, hdx_error *err)
+static hdx_status read_blocks(session *self, hdx_scanner *in, hdx_error *err)
 {
-    hdx_block_entry block;
-    block.context = hdx_scan_u32(in);
-    block.weight = hdx_scan_u32(in);
-    scan_words(in, (uint8_t *)&block + offsetof(hdx_block_entry, size),
-               sizeof block - offsetof(hdx_block_entry, size));
-    return block.context && block.weight ? hdx_vec_push(self->env, &self->blocks, block, err)
-                                         : HDX_OK;
+    const size_t size =
+        self->found.is_version_1 ? offsetof(hdx_block_entry, peak_before) : sizeof(hdx_block_entry);
+    while (hdx_scan_left(in)) {
+        hdx_block_entry block = {0};
+        block.context = hdx_scan_u32(in);
+        block.weight = hdx_scan_u32(in);
+        scan_words(in, (uint8_t *)&block + offsetof(hdx_block_entry, size),
+                   size - offsetof(hdx_block_entry, size));
+        if (block.context && block.weight)
+            HDX_TRY(hdx_vec_push(self->env, &self->found.blocks, block, err));
+    }
+    return HDX_OK;
+}
+
+static hdx_status read_moment(session *self, hdx_scanner *in, hdx_error *err)
+{
+    hdx_moment_entry moment;
+    scan_words(in, &moment, sizeof moment);
+    (void)hdx_scan_require(in, self->found.moments.count < HDX_MAX_MOMENTS, "too many moments");
+    return moment.time ? hdx_vec_push(self->env, &self->found.moments, moment, err) : HDX_OK;
 }
 
 /* A reader leaves what is wrong with its entry in the scanner. */
 static hdx_status (*const entry_readers[])(session *, hdx_scanner *, hdx_error *) = {
     [HDX_ENTRY_SESSION] = read_session, [HDX_ENTRY_MODULE] = read_module,
     [HDX_ENTRY_TEXT] = read_text,       [HDX_ENTRY_LABEL] = read_label,
-    [HDX_ENTRY_BLOCK] = read_block,     [HDX_ENTRY_CORRELATION] = read_correlation,
-    [HDX_ENTRY_CONTEXT] = read_context,
+    [HDX_ENTRY_BLOCKS] = read_blocks,   [HDX_ENTRY_CORRELATION] = read_correlation,
+    [HDX_ENTRY_CONTEXT] = read_context, [HDX_ENTRY_MOMENT] = read_moment,
 };
 
 static hdx_status read_entry(session *self, hdx_scanner *in, hdx_error *err)
@@ -215,7 +182,7 @@ static hdx_status read_entry(session *self, hdx_scanner *in, hdx_error *err)
     const uint64_t offset = hdx_scan_offset(in);
     const uint8_t *bytes = hdx_scan_take(in, hdx_scan_fits(in, size + hdx_entry_padding(size), 1));
     (void)hdx_scan_require(in, kind && kind < HDX_COUNT_OF(entry_readers), "unknown kind of entry");
-    (void)hdx_scan_require(in, (kind == HDX_ENTRY_SESSION) == (self->entry.process == 0),
+    (void)hdx_scan_require(in, (kind == HDX_ENTRY_SESSION) == (self->found.entry.process == 0),
                            "a session must begin once");
     HDX_TRY(hdx_scan_check(in, "chunk", err));
 
@@ -237,61 +204,16 @@ static hdx_status read_chunk(session *self, const hdx_file *file, const chunk *a
     return status == HDX_OK ? hdx_check_cancelled(self->env, err) : status;
 }
 
-static hdx_status add_context(const session *self, const session_context *context, hdx_error *err)
-{
-    hdx_recorded_context key = {context->stack, (uint32_t)context->entry.label};
-    const uint64_t *id = &context->entry.correlation;
-    const uint32_t late = *id ? hdx_set_find(&self->correlations, id, sizeof *id) : HDX_NO_ID;
-    const uint32_t text =
-        late == HDX_NO_ID ? (uint32_t)context->entry.text : self->correlation_texts.items[late];
-    if (text != HDX_NO_ID)
-        HDX_TRY(add_label(self->recording, text, &key.label, err));
-    return hdx_ledger_add(self->env, &self->recording->contexts,
-                          (hdx_bytes){(const uint8_t *)&key, sizeof key}, &context->entry.totals,
-                          err);
-}
-
-static void add_traits(hdx_recording *recording, const hdx_session_entry *entry, bool has_contexts)
-{
-    hdx_traits *traits = &recording->traits;
-    if (entry->flags & HDX_SESSION_SAMPLED)
-        traits->flags |= HDX_TRAIT_SAMPLED;
-    if (entry->flags & HDX_SESSION_HAS_ACCESSES)
-        recording->has_accesses = true;
-    else if (has_contexts)
-        traits->flags |= HDX_TRAIT_NO_ACCESSES;
-    hdx_tally_add(traits, HDX_TALLY_DROPPED_ALLOCATIONS, entry->dropped_allocations);
-    hdx_tally_add(traits, HDX_TALLY_DROPPED_BYTES, entry->dropped_bytes);
-    hdx_tally_add(traits, HDX_TALLY_DROPPED_ANNOTATIONS, entry->dropped_annotations);
-}
-
-/* A block may name a context that a running process added after its chunk was read. */
-static hdx_status finish_session(session *self, hdx_error *err)
-{
-    const uint64_t end = HDX_MAX(self->end, self->entry.last_seen_at);
-    for (size_t i = 0; i < self->blocks.count; i++) {
-        const hdx_block_entry *block = &self->blocks.items[i];
-        if (block->context <= self->contexts.count)
-            hdx_totals_add_block(&self->contexts.items[block->context - 1].entry.totals, block,
-                                 end);
-    }
-    for (size_t i = 0; i < self->contexts.count; i++)
-        if (self->contexts.items[i].entry.totals.count)
-            HDX_TRY(add_context(self, &self->contexts.items[i], err));
-    add_traits(self->recording, &self->entry, self->contexts.count != 0);
-    self->recording->sessions++;
-    return HDX_OK;
-}
-
 static void free_session(session *self)
 {
     hdx_u32_vec *const numbers[] = {&self->modules, &self->texts, &self->labels,
-                                    &self->correlation_texts};
+                                    &self->found.correlation_texts};
     for (size_t i = 0; i < HDX_COUNT_OF(numbers); i++)
         hdx_vec_free(self->env, numbers[i]);
-    hdx_set_free(self->env, &self->correlations);
-    hdx_vec_free(self->env, &self->contexts);
-    hdx_vec_free(self->env, &self->blocks);
+    hdx_set_free(self->env, &self->found.correlations);
+    hdx_vec_free(self->env, &self->found.contexts);
+    hdx_vec_free(self->env, &self->found.blocks);
+    hdx_vec_free(self->env, &self->found.moments);
     hdx_buffer_free(&self->scratch);
 }
 
@@ -310,12 +232,12 @@ static hdx_status read_sessions(hdx_recording *recording, const hdx_file *file,
         const uint64_t number = chunks->items[i].session;
         for (; i < chunks->count && chunks->items[i].session == number && status == HDX_OK; i++)
             status = read_chunk(&self, file, &chunks->items[i], err);
-        if (self.entry.process == ended_process) {
-            self.end = now;
+        if (self.found.entry.process == ended_process) {
+            self.found.end = now;
             ended_process = 0;
         }
         if (status == HDX_OK)
-            status = finish_session(&self, err);
+            status = hdx_recording_fold(recording, &self.found, err);
         free_session(&self);
     }
     return status;
@@ -330,12 +252,12 @@ static int compare_chunks(const void *left, const void *right)
 
 static hdx_status check_magic(uint64_t magic, const char *name, hdx_error *err)
 {
-    if (magic == HDX_RECORDING_MAGIC || magic == 0)
+    if (magic == HDX_RECORDING_MAGIC || magic == HDX_RECORDING_MAGIC_1 || magic == 0)
         return HDX_OK;
     if (magic << 8 != HDX_RECORDING_MAGIC << 8)
         return hdx_fail(err, HDX_ERR_FORMAT, name, "is not a recording");
     hdx_error_set(err, HDX_ERR_VERSION, name, NULL, HDX_NO_OFFSET,
-                  "was recorded by another release of heapdex");
+                  "was recorded by a later release of heapdex");
     hdx_error_hint(err, "convert it with that release");
     return HDX_ERR_VERSION;
 }

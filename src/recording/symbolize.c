@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 typedef struct module {
     hdx_module_entry entry;
@@ -59,9 +60,8 @@ static bool is_unchanged(const hdx_module_entry *entry, const hdx_binary *binary
                              entry->modified_at == hdx_nanoseconds(about->st_mtim));
 }
 
-static hdx_status look_up_at_path(const lookup_state *self, hdx_error *err)
+static hdx_status look_up_at_path(const lookup_state *self, char *path, hdx_error *err)
 {
-    char *path = (char *)self->module.path;
     struct stat about;
     if (stat(path, &about) != 0)
         return hdx_fail_system(err, errno, path, "open");
@@ -80,6 +80,29 @@ static hdx_status look_up_at_path(const lookup_state *self, hdx_error *err)
     return status;
 }
 
+/* A debug file serves even where the module itself is gone. */
+static hdx_status look_up_in_debug_dirs(const lookup_state *self, hdx_error *err)
+{
+    const hdx_module_entry *entry = &self->module.entry;
+    const hdx_paths *dirs = self->lookup->given->debug_dirs;
+    hdx_buffer path = {.env = self->catalog->env};
+    hdx_status status = HDX_NOT_FOUND;
+    for (size_t i = 0; entry->build_id_length && i < dirs->count && status == HDX_NOT_FOUND; i++) {
+        path.size = 0;
+        hdx_put_format(&path, "%s/.build-id/", dirs->items[i]);
+        for (size_t at = 0; at < entry->build_id_length; at++)
+            hdx_put_format(&path, "%02x%s", entry->build_id[at], at ? "" : "/");
+        hdx_put_text(&path, ".debug");
+        char *text = (char *)hdx_buffer_text(&path);
+        if (path.failed)
+            status = hdx_fail_memory(err);
+        else if (access(text, F_OK) == 0)
+            status = look_up_at_path(self, text, err);
+    }
+    hdx_buffer_free(&path);
+    return status;
+}
+
 /* What has no absolute path never was a file: the vDSO, or code outside all modules. */
 static hdx_status look_up_anywhere(const lookup_state *self, hdx_error *err)
 {
@@ -88,8 +111,11 @@ static hdx_status look_up_anywhere(const lookup_state *self, hdx_error *err)
     const hdx_binary *binary = hdx_binaries_find(given, entry->build_id, entry->build_id_length);
     if (binary)
         return look_up(self, given, binary, err);
-    const bool is_file = self->lookup->follows_paths && self->module.path[0] == '/';
-    return is_file ? look_up_at_path(self, err) : HDX_NOT_FOUND;
+    char *path = (char *)self->module.path;
+    if (!self->lookup->follows_paths || path[0] != '/')
+        return HDX_NOT_FOUND;
+    const hdx_status status = look_up_in_debug_dirs(self, err);
+    return status == HDX_NOT_FOUND ? look_up_at_path(self, path, err) : status;
 }
 
 static hdx_status name_by_address(const lookup_state *self, size_t index, hdx_buffer *name,

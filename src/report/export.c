@@ -1,7 +1,7 @@
 /* Chooses an export, and writes those that are plain text. All of these stream. */
 #include "report/export.h"
 
-#include "report/json.h"
+#include "report/timeline.h"
 
 typedef void (*sample_writer)(hdx_report *report, const hdx_sample *sample, void *context);
 
@@ -80,6 +80,14 @@ static void put_csv_number(hdx_buffer *out, bool is_known, uint64_t value)
     hdx_put_format(out, ",%s", is_known ? hdx_integer_text(value).text : "");
 }
 
+/* Only a profile that has the recorder's measures gets their columns, after all others. */
+#define FIRST_LATE_COLUMN HDX_MEASURE_PEAK_BYTES
+
+static unsigned column_count(const hdx_view *view)
+{
+    return view->measures & HDX_RECORDED_MEASURES ? HDX_MEASURE_KINDS : FIRST_LATE_COLUMN;
+}
+
 static void put_csv_row(hdx_report *report, const hdx_sample *sample, void *context)
 {
     const hdx_view *view = &report->view;
@@ -92,12 +100,14 @@ static void put_csv_row(hdx_report *report, const hdx_sample *sample, void *cont
     put_csv_number(out, place.line != 0, place.line);
     put_csv_number(out, !place.is_function, place.frame.column);
     put_csv_number(out, true, sample->sums.contexts);
-    for (unsigned measure = 0; measure < HDX_MEASURE_KINDS; measure++)
+    for (unsigned measure = 0; measure < FIRST_LATE_COLUMN; measure++)
         put_csv_number(out, hdx_has_measure(view->measures, measure), sample->sums.of[measure]);
     hdx_put_format(out, ",%s,", hdx_class_name(&sample->sums));
     stack->size = 0;
     put_stack(stack, &view->names, &sample->stack);
     put_csv_text(out, hdx_buffer_text(stack));
+    for (unsigned measure = FIRST_LATE_COLUMN; measure < column_count(view); measure++)
+        put_csv_number(out, true, sample->sums.of[measure]);
     hdx_put_u8(out, '\n');
     out->failed |= stack->failed;
 }
@@ -105,9 +115,12 @@ static void put_csv_row(hdx_report *report, const hdx_sample *sample, void *cont
 static hdx_status export_csv(hdx_report *report, hdx_error *err)
 {
     hdx_put_text(report->out, "function,file,line,column,contexts");
-    for (unsigned measure = 0; measure < HDX_MEASURE_KINDS; measure++)
+    for (unsigned measure = 0; measure < FIRST_LATE_COLUMN; measure++)
         hdx_put_format(report->out, ",%s", hdx_measures[measure].key);
-    hdx_put_text(report->out, ",class,stack\n");
+    hdx_put_text(report->out, ",class,stack");
+    for (unsigned measure = FIRST_LATE_COLUMN; measure < column_count(&report->view); measure++)
+        hdx_put_format(report->out, ",%s", hdx_measures[measure].key);
+    hdx_put_u8(report->out, '\n');
     hdx_buffer stack = {.env = report->env};
     const hdx_status status = write_samples(report, put_csv_row, &stack, err);
     hdx_buffer_free(&stack);
@@ -142,7 +155,7 @@ static hdx_status put_json_members(hdx_json *json, hdx_report *report, hdx_error
     HDX_TRY(write_samples(report, put_json_stack, json, err));
     hdx_json_end_array(json);
     hdx_json_profile(json, &report->view);
-    return HDX_OK;
+    return hdx_timeline_json(json, report, err);
 }
 
 static hdx_status export_json(hdx_report *report, hdx_error *err)

@@ -3,7 +3,7 @@
 #include "model/reader.h"
 #include "report/counters.h"
 #include "report/grid.h"
-#include "report/json.h"
+#include "report/timeline.h"
 
 #include <stdio.h>
 
@@ -31,7 +31,7 @@ static const struct {
      "contexts, none of whose addresses had debug info"},
     {HDX_TALLY_UNSYMBOLIZED_BYTES, "unsymbolized_bytes", "", "bytes in those contexts"},
     {HDX_TALLY_DROPPED_ALLOCATIONS, "dropped_allocations", "dropped",
-     "allocations, at the recorder's cap on contexts"},
+     "allocations, at the recorder's cap on contexts or for lack of room"},
     {HDX_TALLY_DROPPED_BYTES, "dropped_bytes", "", "bytes in those allocations"},
     {HDX_TALLY_DROPPED_ANNOTATIONS, "dropped_annotations", "dropped",
      "annotations, at the recorder's cap on them"},
@@ -137,6 +137,10 @@ static void json_origin(hdx_json *json, const hdx_view *view)
     for (size_t i = 0; i < HDX_COUNT_OF(tallies); i++)
         hdx_json_integer(json, tallies[i].key, catalog->traits.tallies[tallies[i].tally]);
     hdx_json_end_object(json);
+    hdx_json_object(json, "cut_stacks");
+    hdx_json_integer(json, "allocations", catalog->traits.tallies[HDX_TALLY_CUT_ALLOCATIONS]);
+    hdx_json_integer(json, "bytes", catalog->traits.tallies[HDX_TALLY_CUT_BYTES]);
+    hdx_json_end_object(json);
     if (hdx_view_has_trait(view, HDX_TRAIT_PRUNED))
         hdx_json_thresholds(json, "pruned_at", &catalog->traits.pruned_at);
     else
@@ -162,7 +166,7 @@ static void json_ladder(hdx_json *json, const hdx_view *view, const census *foun
     hdx_json_end_array(json);
 }
 
-static void write_json(hdx_report *report, const census *found)
+static hdx_status write_json(hdx_report *report, const census *found, hdx_error *err)
 {
     const hdx_view *view = &report->view;
     hdx_json json;
@@ -176,7 +180,9 @@ static void write_json(hdx_report *report, const census *found)
     hdx_json_real(&json, "longest_lifetime_ms", found->longest_lifetime);
     json_ladder(&json, view, found);
     hdx_pgo_census_json(&found->pgo, &json);
+    const hdx_status status = hdx_timeline_json(&json, report, err);
     hdx_json_end(&json);
+    return status;
 }
 
 #define put_fact(out, label, format, ...)                                                          \
@@ -197,7 +203,8 @@ static void put_file(hdx_buffer *out, const hdx_reader_info *file, bool has_heap
     put_fact(out, "size", "%s", hdx_size_text((double)file->file_size).text);
     if (!has_heap)
         return;
-    put_fact(out, "fields", "%d of %d%s", __builtin_popcount(file->fields & ~HDX_FIELDS_HISTOGRAM),
+    put_fact(out, "fields", "%d of %d%s",
+             __builtin_popcount(file->fields & HDX_FIELDS_ALL & ~HDX_FIELDS_HISTOGRAM),
              HDX_LAST_LLVM_FIELD, file->fields & HDX_FIELDS_HISTOGRAM ? ", and histograms" : "");
     put_fact(out, "functions", "%s", hdx_grouped_text(file->record_count).text);
 }
@@ -214,6 +221,11 @@ static void put_totals(hdx_buffer *out, const hdx_view *view, const census *foun
         if (hdx_has_measure(view->measures, measure))
             put_fact(out, hdx_measures[measure].heading, "%s",
                      hdx_measure_text(&view->totals, measure).text);
+    if (!(view->measures & HDX_RECORDED_MEASURES))
+        put_fact(out, "peak, leaked", "%s",
+                 "unknown, as are temporaries: heapdex record measures them");
+    if (hdx_view_is_partly_measured(view))
+        put_fact(out, "", "%s", "(the last three only of the runs that measured them)");
 }
 
 static void put_origin(hdx_buffer *out, const hdx_view *view)
@@ -228,6 +240,10 @@ static void put_origin(hdx_buffer *out, const hdx_view *view)
         if (made->tallies[tallies[i].tally])
             put_fact(out, tallies[i].label, "%s %s",
                      hdx_grouped_text(made->tallies[tallies[i].tally]).text, tallies[i].meaning);
+    if (made->tallies[HDX_TALLY_CUT_ALLOCATIONS])
+        put_fact(out, "cut stacks", "%s allocations of %s, at the recorder's cap on depth",
+                 hdx_grouped_text(made->tallies[HDX_TALLY_CUT_ALLOCATIONS]).text,
+                 hdx_size_text((double)made->tallies[HDX_TALLY_CUT_BYTES]).text);
     for (size_t i = 0; i < HDX_COUNT_OF(traits); i++)
         if (made->flags & traits[i].flag)
             put_fact(out, traits[i].label, "%s", traits[i].meaning);
@@ -321,19 +337,23 @@ static hdx_status write_text(hdx_report *report, const census *found, hdx_error 
     hdx_pgo_census_print(&found->pgo, LABEL_WIDTH, report->out);
     if (file->section_count && (has_heap || file->container_version))
         HDX_TRY(put_sections(report, file, err));
+    HDX_TRY(hdx_timeline_print(report, err));
     return view->rung_count && found->stacks ? put_ladder(report, found, err) : HDX_OK;
 }
 
 static hdx_status write_info(hdx_report *report, const hdx_inputs *inputs, hdx_error *err)
 {
     census found = {0};
+    report->options.focus = report->options.ignore = NULL;
+    report->options.measure = HDX_MEASURE_BYTES;
     HDX_TRY(hdx_view_open_with_reader(&report->view, inputs, &report->options, err));
+    if (hdx_has_timeline(&report->view)) {
+        HDX_TRY(hdx_view_find_names(&report->view, err));
+        HDX_TRY(hdx_view_settle(&report->view, err));
+    }
     HDX_TRY(take_census(&report->view, &found, err));
     HDX_TRY(hdx_pgo_census_take(report->view.reader, &found.pgo, err));
-    if (!hdx_report_is_json(report))
-        return write_text(report, &found, err);
-    write_json(report, &found);
-    return HDX_OK;
+    return (hdx_report_is_json(report) ? write_json : write_text)(report, &found, err);
 }
 
 hdx_status hdx_report_info(const hdx_inputs *inputs, const hdx_destination *destination,

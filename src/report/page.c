@@ -2,6 +2,7 @@
 #include "report/export.h"
 #include "report/page_index.h"
 #include "report/ranking.h"
+#include "report/timeline.h"
 
 #include <page.inc> /* page_head and page_tail */
 
@@ -96,7 +97,8 @@ static hdx_status gather(page *self, hdx_error *err)
 static void put_amounts(page *self, const uint64_t *amounts)
 {
     for (unsigned measure = 0; measure < HDX_MEASURE_KINDS; measure++)
-        hdx_json_integer(&self->json, NULL, amounts[measure]);
+        if (hdx_has_measure(self->report->view.measures, measure))
+            hdx_json_integer(&self->json, NULL, amounts[measure]);
 }
 
 static void put_amount_array(page *self, const char *key, const uint64_t *amounts)
@@ -242,10 +244,12 @@ static hdx_status write_page(page *self, hdx_error *err)
     put_overview(self);
     put_boxes(self);
     hdx_set files = {0};
-    const hdx_status status = put_functions(self, &files, err);
+    hdx_status status = put_functions(self, &files, err);
     hdx_set_free(self->report->env, &files);
     put_index(self);
     put_sites(self);
+    if (status == HDX_OK)
+        status = hdx_timeline_json(&self->json, self->report, err);
     hdx_json_end(&self->json);
     hdx_put_bytes(self->report->out, page_tail, sizeof page_tail);
     return status == HDX_OK ? hdx_buffer_check(&self->text, err) : status;

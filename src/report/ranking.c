@@ -120,6 +120,8 @@ void hdx_ranking_keep_leaders(hdx_ranking *ranking, size_t count)
 {
     hdx_row *rows = ranking->rows.items;
     for (hdx_measure by = 0; (unsigned)by < HDX_MEASURE_KINDS && rows; by++) {
+        if (!hdx_has_measure(ranking->view->measures, by))
+            continue;
         qsort_r(rows, ranking->rows.count, sizeof *rows, compare_rows, &by);
         for (size_t i = 0; i < HDX_MIN(ranking->rows.count, count); i++)
             rows[i].is_leader = true;

@@ -11,6 +11,13 @@ const hdx_measure_info hdx_measures[HDX_MEASURE_KINDS] = {
                               hdx_count_text, "accesses", "count"},
     [HDX_MEASURE_COLD_BYTES] = {"cold_bytes", "cold bytes", HDX_FIELDS_CLANG, hdx_size_text,
                                 "cold_space", "bytes"},
+    [HDX_MEASURE_PEAK_BYTES] = {"peak_bytes", "peak", HDX_FIELD_BIT(HDX_PEAK_BYTES), hdx_size_text,
+                                "peak_space", "bytes"},
+    [HDX_MEASURE_LEAKED_BYTES] = {"leaked_bytes", "leaked", HDX_FIELD_BIT(HDX_LEAKED_BYTES),
+                                  hdx_size_text, "inuse_space", "bytes"},
+    [HDX_MEASURE_TEMPORARY_COUNT] = {"temporary_count", "temporary",
+                                     HDX_FIELD_BIT(HDX_TEMPORARY_COUNT), hdx_count_text,
+                                     "temporary_objects", "count"},
 };
 
 const char *hdx_class_name(const hdx_sums *sums)

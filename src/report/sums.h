@@ -6,7 +6,9 @@
 #include <heapdex/report.h>
 
 enum {
-    HDX_MEASURE_KINDS = HDX_MEASURE_COLD_BYTES + 1
+    HDX_MEASURE_KINDS = HDX_MEASURE_TEMPORARY_COUNT + 1,
+    HDX_RECORDED_MEASURES = 1 << HDX_MEASURE_PEAK_BYTES | 1 << HDX_MEASURE_LEAKED_BYTES |
+                            1 << HDX_MEASURE_TEMPORARY_COUNT
 };
 
 typedef struct hdx_measure_info {

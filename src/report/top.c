@@ -33,6 +33,7 @@ static uint32_t side_measures(const hdx_view *view)
     uint32_t measures = 1 << HDX_MEASURE_BYTES | 1 << HDX_MEASURE_COUNT;
     if (view->totals.of[HDX_MEASURE_COLD_BYTES])
         measures |= 1 << HDX_MEASURE_COLD_BYTES;
+    measures |= 1 << HDX_MEASURE_PEAK_BYTES | 1 << HDX_MEASURE_LEAKED_BYTES;
     return measures & view->measures & ~(1U << view->options->measure);
 }
 

@@ -31,6 +31,8 @@ static void examine(hdx_view *view)
             view->measures |= 1U << measure;
     if (hdx_view_has_trait(view, HDX_TRAIT_NO_ACCESSES))
         view->measures &= ~(1U << HDX_MEASURE_ACCESSES | 1U << HDX_MEASURE_COLD_BYTES);
+    else if (is_empty)
+        view->measures &= ~(uint32_t)HDX_RECORDED_MEASURES;
     if (hdx_view_has_trait(view, HDX_TRAIT_PRUNED))
         hdx_warn(&view->inputs->env, view->name,
                  "for true totals, merge the runs without hdx_merge_options.prune",
@@ -57,6 +59,7 @@ hdx_status hdx_view_open_with_reader(hdx_view *view, const hdx_inputs *inputs,
 
 void hdx_view_close(hdx_view *view)
 {
+    hdx_unnamed_close(&view->unnamed);
     hdx_blame_free(&view->blame);
     hdx_names_free(&view->names);
     hdx_source_close(view->source);
@@ -79,11 +82,14 @@ hdx_status hdx_view_find_names(hdx_view *view, hdx_error *err)
 
 static hdx_status refuse_measure(const hdx_view *view, hdx_error *err)
 {
-    const hdx_status status = hdx_fail(
-        err, HDX_ERR_INCOMPATIBLE, view->name, "the profile cannot tell %s: %s",
-        hdx_measures[view->options->measure].heading,
-        hdx_view_has_trait(view, HDX_TRAIT_NO_ACCESSES) ? "it was recorded without access counts"
-                                                        : "it was written without those counters");
+    const char *cause = hdx_view_has_trait(view, HDX_TRAIT_NO_ACCESSES)
+                            ? "it was recorded without access counts"
+                            : "it was written without those counters";
+    if (hdx_has_measure(HDX_RECORDED_MEASURES, view->options->measure))
+        cause = HDX_WHO_MEASURES_THE_HEAP;
+    const hdx_status status =
+        hdx_fail(err, HDX_ERR_INCOMPATIBLE, view->name, "the profile cannot tell %s: %s",
+                 hdx_measures[view->options->measure].heading, cause);
     hdx_error_hint(err, "choose another measure with hdx_report_options.measure");
     return status;
 }
@@ -96,6 +102,11 @@ hdx_status hdx_view_settle(hdx_view *view, hdx_error *err)
         hdx_warn(&view->inputs->env, view->name,
                  "pass the profiled program with hdx_inputs_add_binary()",
                  "no function has a name, so GUIDs are shown and the innermost frame is blamed");
+    if (hdx_has_measure(HDX_RECORDED_MEASURES, view->options->measure) &&
+        hdx_view_is_partly_measured(view))
+        hdx_warn(&view->inputs->env, view->name, NULL, "only some of its runs can tell %s",
+                 hdx_measures[view->options->measure].heading);
+    HDX_TRY(hdx_unnamed_open(&view->unnamed, view->catalog, err));
     return hdx_blame_init(&view->blame, &view->names, view->options, err);
 }
 
@@ -135,11 +146,15 @@ static void add_context(hdx_view *view, const hdx_context *context)
     hdx_counters counters;
     hdx_counters_unpack(context->counters, &counters);
     classify(view, &counters);
-    const hdx_sums sums = {.of = {[HDX_MEASURE_BYTES] = counters.values[HDX_TOTAL_SIZE],
-                                  [HDX_MEASURE_COUNT] = counters.values[HDX_ALLOC_COUNT],
-                                  [HDX_MEASURE_LIFETIME] = counters.values[HDX_TOTAL_LIFETIME],
-                                  [HDX_MEASURE_ACCESSES] = counters.values[HDX_TOTAL_ACCESS_COUNT]},
-                           .contexts = 1};
+    const hdx_sums sums = {
+        .of = {[HDX_MEASURE_BYTES] = counters.values[HDX_TOTAL_SIZE],
+               [HDX_MEASURE_COUNT] = counters.values[HDX_ALLOC_COUNT],
+               [HDX_MEASURE_LIFETIME] = counters.values[HDX_TOTAL_LIFETIME],
+               [HDX_MEASURE_ACCESSES] = counters.values[HDX_TOTAL_ACCESS_COUNT],
+               [HDX_MEASURE_PEAK_BYTES] = counters.values[HDX_PEAK_BYTES],
+               [HDX_MEASURE_LEAKED_BYTES] = counters.values[HDX_LEAKED_BYTES],
+               [HDX_MEASURE_TEMPORARY_COUNT] = counters.values[HDX_TEMPORARY_COUNT]},
+        .contexts = 1};
     hdx_sums_add(&view->sample.sums, &sums);
 }
 
@@ -177,11 +192,17 @@ hdx_status hdx_view_next(hdx_view *view, const hdx_sample **sample, hdx_error *e
     if (view->reads == 0)
         HDX_TRY(advance(view, err));
     do {
-        if (!view->ahead)
+        if (!view->ahead) {
+            hdx_unnamed_warn(&view->unnamed, &view->inputs->env, view->name);
+            hdx_unnamed_close(&view->unnamed);
             return HDX_END;
+        }
         HDX_TRY(gather_sample(view, err));
     } while (!hdx_blame_admits(&view->blame, &view->sample.stack));
     hdx_sums_add(&view->totals, &view->sample.sums);
+    if (view->unnamed.module_bytes.count)
+        hdx_unnamed_count(&view->unnamed, hdx_blame_frame(&view->blame, &view->sample.stack),
+                          view->sample.sums.of[HDX_MEASURE_BYTES]);
     *sample = &view->sample;
     return HDX_OK;
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "model/source.h"
+#include "model/unnamed.h"
 #include "report/blame.h"
 #include "report/sums.h"
 
@@ -27,6 +28,7 @@ typedef struct hdx_view {
     /* Empty until the view is named. */
     hdx_names names;
     hdx_blame blame;
+    hdx_unnamed unnamed;
 
     /* Further thresholds to try, each at least as strict as the one before. */
     const hdx_thresholds *ladder;
@@ -68,6 +70,16 @@ static inline bool hdx_view_has_trait(const hdx_view *view, uint32_t trait)
 static inline bool hdx_view_has_classes(const hdx_view *view)
 {
     return hdx_has_measure(view->measures, HDX_MEASURE_COLD_BYTES);
+}
+
+#define HDX_WHO_MEASURES_THE_HEAP                                                                  \
+    "it is not from heapdex's recorder, or from one that did not measure this"
+
+/* Whether runs with a peak were merged with runs without. */
+static inline bool hdx_view_is_partly_measured(const hdx_view *view)
+{
+    return view->catalog->fields_present & view->catalog->fields_absent &
+           HDX_FIELD_BIT(HDX_PEAK_BYTES);
 }
 
 /* The bytes that were allocated but are in no context. No filter of a report applies to them. */

@@ -186,7 +186,7 @@ def test_the_deb_depends_on_what_its_files_load(deb):
     package, _ = deb
     depends = run("dpkg-deb", "--field", package, "Depends").stdout
     names = {entry.split()[0] for entry in depends.split(",")}
-    assert names >= {"libc6", "libelf1", "liblzma5", "libmd0", "libunwind8", "libxxhash0",
+    assert names >= {"libc6", "libelf1", "liblzma5", "libmd0", "libxxhash0",
                      "libyaml-0-2", "libzstd1", "zlib1g"}
     assert not any("llvm" in name or "heapdex" in name or "libdw" in name for name in names)
 

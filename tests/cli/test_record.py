@@ -348,7 +348,7 @@ def pool(request, tmp_path_factory):
         pytest.skip("the libraries need a sanitizer's runtime")
     libraries = BUILD / "lib"
     link = ([f"-L{libraries}", f"-Wl,-rpath,{libraries}", "-lheapdex-record"]
-            if request.param == "shared" else [libraries / "libheapdex-record.a", "-lunwind"])
+            if request.param == "shared" else [libraries / "libheapdex-record.a"])
     return build(tmp_path_factory.mktemp("pool") / "pool", "pool.c", "-g", f"-I{ROOT / 'include'}",
                  *link)
 

@@ -6,6 +6,7 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 static void print(const hdx_catalog *catalog, const hdx_u64_vec *addresses, const uint32_t *chains)
 {
@@ -37,8 +38,8 @@ int main(int argc, char **argv)
     hdx_u32_vec chains = {0};
     hdx_status status =
         hdx_binaries_open(&env, &(hdx_paths){&argv[argc - 1], 1, 1}, NULL, &binaries, &err);
-    for (uint64_t address; status == HDX_OK && scanf("%" SCNx64, &address) == 1;)
-        status = hdx_vec_push(&env, &addresses, address, &err);
+    for (char line[32]; status == HDX_OK && fgets(line, sizeof line, stdin);)
+        status = hdx_vec_push(&env, &addresses, strtoull(line, NULL, 16), &err);
     if (status == HDX_OK)
         status = hdx_vec_reserve(&env, &chains, addresses.count, &err);
     if (status == HDX_OK)
@@ -47,7 +48,7 @@ int main(int argc, char **argv)
     if (status == HDX_OK)
         print(&catalog, &addresses, chains.items);
     else
-        fprintf(stderr, "%s\n", err.message);
+        (void)fprintf(stderr, "%s\n", err.message);
     hdx_vec_free(&env, &chains);
     hdx_vec_free(&env, &addresses);
     hdx_catalog_free(&catalog);

@@ -121,7 +121,7 @@ Test(inputs, a_call_that_fails_adds_nothing)
 }
 
 /* Every disk has 4 MiB free. */
-int statvfs(const char *path, struct statvfs *about)
+int statvfs(const char *path, struct statvfs *about) /* NOLINT(readability-inconsistent-*) */
 {
     *about = (struct statvfs){.f_frsize = 4096, .f_blocks = 4096, .f_bavail = 1024};
     return 0;
@@ -129,7 +129,9 @@ int statvfs(const char *path, struct statvfs *about)
 
 Test(inputs, an_endless_stream_is_refused_before_the_disk_is_full)
 {
+    /* NOLINTNEXTLINE(bugprone-command-processor,cert-env33-c) */
     FILE *endless = popen("echo HeapProfileRecords:; yes -- '- GUID: f'", "r");
+    assert_quietly(endless);
     char path[32];
     (void)snprintf(path, sizeof path, "/dev/fd/%d", fileno(endless));
     hdx_inputs *inputs;

@@ -36,8 +36,6 @@ WRAP(int, madvise, (void *at, size_t size, int advice), (at, size, advice), -1)
 WRAP(void *, mmap64, (void *at, size_t size, int access, int flags, int fd, off_t offset),
      (at, size, access, flags, fd, offset), MAP_FAILED)
 WRAP(int, pthread_atfork, (void (*a)(void), void (*b)(void), void (*c)(void)), (a, b, c), ENOMEM)
-WRAP(int, pthread_mutex_lock, (pthread_mutex_t *lock), (lock), EIO)
-WRAP(int, unw_backtrace, (void **addresses, int count), (addresses, count), 0)
 /* clang-format on */
 
 int __real_atexit(void (*handler)(void));
@@ -115,8 +113,7 @@ static void make_every_call(void)
 
 Test(recorder_life, installs_no_finalizer_when_a_step_of_initialization_fails)
 {
-    const char *const steps[] = {"unw_backtrace", "pthread_mutex_lock", "clock_gettime", "mmap64",
-                                 "madvise",       "pthread_atfork",     "atexit"};
+    const char *const steps[] = {"clock_gettime", "mmap64", "madvise", "pthread_atfork", "atexit"};
     exit_handlers = 0;
     for (size_t i = 0; i < sizeof steps / sizeof *steps; i++) {
         failing = steps[i];
@@ -141,7 +138,7 @@ Test(recorder_life, keeps_the_last_session_when_a_step_of_starting_fails)
     HDX_REPORT_ALLOC(1, 42);
     assert_ok(hdx_recorder_stop(&test_error));
     const size_t before = counted.live_bytes;
-    for (size_t nth = 1; nth <= 3; nth++) {
+    for (size_t nth = 1; nth <= 2; nth++) {
         counted.failing_allocation = counted.allocations + nth;
         assert_status(hdx_recorder_start(NULL, &test_error), HDX_ERR_MEMORY);
     }
@@ -167,9 +164,8 @@ Test(recorder_life, reports_at_the_stop_what_failed_in_a_report)
     assert_ok(hdx_recorder_start(NULL, &test_error));
     failing = "clock_gettime";
     HDX_REPORT_ALLOC(1, 2);
-    failing = "unw_backtrace";
-    HDX_REPORT_ALLOC(2, 3);
     failing = NULL;
+    HDX_REPORT_ALLOC(2, 3);
     assert_status(hdx_recorder_stop(&test_error), HDX_ERR_IO);
     cr_assert(strstr(test_error.message, "clock"));
     assert_ok(hdx_recorder_stop(&test_error));

@@ -1,3 +1,3 @@
 target_link_options(unit-recorder_life PRIVATE
-  LINKER:--wrap=unw_backtrace,--wrap=clock_gettime,--wrap=mmap64,--wrap=madvise
-  LINKER:--wrap=pthread_atfork,--wrap=atexit,--wrap=pthread_mutex_lock)
+  LINKER:--wrap=clock_gettime,--wrap=mmap64,--wrap=madvise
+  LINKER:--wrap=pthread_atfork,--wrap=atexit)

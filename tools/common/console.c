@@ -240,3 +240,9 @@ void console_summarize(const hdx_merge_summary *summary, const char *output)
             plural(summary->contexts), pruned, summary->functions, plural(summary->functions),
             size_text(size, summary->output_size), share, counters);
 }
+
+bool console_cannot(const char *subject, const char *action)
+{
+    console_say("%s: cannot %s: %s", subject, action, strerror(errno));
+    return false;
+}

@@ -28,6 +28,9 @@ hdx_destination console_destination(const char *path);
 /* Prints "PROGRAM: ..." on standard error, with control characters made harmless. */
 void console_say(const char *format, ...) CONSOLE_PRINTF(1);
 
+/* Says that `action` on `subject` failed as errno tells, and gives false. */
+bool console_cannot(const char *subject, const char *action);
+
 /* Prints `err` if `status` is a failure, and gives the exit status that fits. */
 int console_result(hdx_status status, const hdx_error *err);
 

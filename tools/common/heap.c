@@ -23,11 +23,11 @@ void *heap_reallocate(void *context, void *block, size_t size)
         free(block);
         return NULL;
     }
-    block = realloc(block, size);
+    void *resized = realloc(block, size);
     char *end = size < LEAST_BLOCK || !start ? NULL : sbrk(0);
     if (end && end > start && atomic_exchange(&advised_end, end) != end)
         (void)madvise(start, (size_t)(end - start), MADV_HUGEPAGE);
-    return block;
+    return resized;
 }
 
 void heap_use_huge_pages(void)

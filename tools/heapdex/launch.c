@@ -1,8 +1,8 @@
 #include "launch.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <link.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -10,10 +10,12 @@
 #include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 enum {
-    SHELL_SIGNAL_BASE = 128
+    SHELL_SIGNAL_BASE = 128,
+    MAX_INHERITED_CHILDREN = 64
 };
 
 /* Those that this process treats otherwise than it was told to, and of them the ones that it was
@@ -71,32 +73,6 @@ bool launch_find(const char *name, char path[PATH_MAX])
         return true;
     console_say("%s: cannot run: not found in PATH", name);
     return false;
-}
-
-static bool lacks_interpreter(int fd)
-{
-    ElfW(Ehdr) header;
-    if (pread(fd, &header, sizeof header, 0) != (ssize_t)sizeof header ||
-        memcmp(header.e_ident, ELFMAG, SELFMAG) != 0 || header.e_phentsize != sizeof(ElfW(Phdr)))
-        return false;
-    for (size_t i = 0; i < header.e_phnum; i++) {
-        ElfW(Phdr) segment;
-        const off_t offset = (off_t)(header.e_phoff + i * sizeof segment);
-        if (pread(fd, &segment, sizeof segment, offset) != (ssize_t)sizeof segment ||
-            segment.p_type == PT_INTERP)
-            return false;
-    }
-    return true;
-}
-
-bool launch_is_static(const char *path)
-{
-    const int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (fd < 0)
-        return false;
-    const bool is_static = lacks_interpreter(fd);
-    (void)close(fd);
-    return is_static;
 }
 
 /* All but those that stop a job, which must stop this process too. */
@@ -157,33 +133,95 @@ static bool is_to_pass_on(const siginfo_t *info, pid_t process)
     return info->si_code <= 0 && info->si_pid != process;
 }
 
-/* Gives 0 or an errno value. */
-static int supervise(pid_t process, const sigset_t *watched, int *wait_status)
+/* A shell may leave children to what it becomes, such as that of "2> >(tee log)". */
+typedef struct children {
+    pid_t items[MAX_INHERITED_CHILDREN];
+    size_t count;
+} children;
+
+/* A running child of this process that is not among `known`, or 0. */
+static pid_t find_child(const children *known)
 {
-    for (pid_t ended; (ended = waitpid(process, wait_status, WNOHANG)) != process;) {
+    siginfo_t info;
+    DIR *all = waitid(P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT) == 0 ? opendir("/proc") : NULL;
+    pid_t found = 0;
+    for (const struct dirent *entry; all && !found && (entry = readdir(all));) {
+        found = (pid_t)strtol(entry->d_name, NULL, 10);
+        for (size_t i = 0; i < known->count; i++)
+            found = found == known->items[i] ? 0 : found;
+        if (found && waitid(P_PID, (id_t)found, &info, WEXITED | WNOHANG | WNOWAIT) != 0)
+            found = 0;
+    }
+    if (all)
+        (void)closedir(all);
+    return found;
+}
+
+static double seconds_now(void)
+{
+    struct timespec now = {0};
+    (void)clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}
+
+/* Gives a signal, or 0 or less after a tick or an interruption. */
+static int wait_for_signal(const launch *run, const sigset_t *watched, double *next_tick,
+                           siginfo_t *info)
+{
+    if (run->interval <= 0)
+        return sigwaitinfo(watched, info);
+    const double left = *next_tick - seconds_now();
+    if (left > 0) {
+        const time_t whole = (time_t)left;
+        return sigtimedwait(watched, info,
+                            &(struct timespec){whole, (long)((left - (double)whole) * 1e9)});
+    }
+    run->tick(run->context);
+    *next_tick = seconds_now() + run->interval;
+    return 0;
+}
+
+static void supervise(launch *run, const sigset_t *watched, const children *inherited)
+{
+    double next_tick = seconds_now() + run->interval;
+    for (bool has_ended = false, follows = run->follows;;) {
+        int status;
+        for (pid_t ended; (ended = waitpid(-1, &status, WNOHANG)) > 0;) {
+            run->wait_status = ended == run->process && !has_ended ? status : run->wait_status;
+            has_ended |= ended == run->process;
+        }
+        run->survivor = has_ended ? find_child(inherited) : 0;
+        if (has_ended && !(follows && run->survivor))
+            break;
         siginfo_t info;
-        if (ended < 0)
-            return errno;
-        if (sigwaitinfo(watched, &info) > 0 && is_to_pass_on(&info, process) &&
-            kill(process, info.si_signo) != 0)
-            console_say("warning: cannot pass on signal %d: %s", info.si_signo, strerror(errno));
+        const int number = wait_for_signal(run, watched, &next_tick, &info);
+        if (number == SIGINT || number == SIGTERM || number == SIGHUP)
+            follows &= !has_ended;
+        if (number > 0 && !has_ended && is_to_pass_on(&info, run->process) &&
+            kill(run->process, number) != 0)
+            console_say("warning: cannot pass on signal %d: %s", number, strerror(errno));
     }
     /* What ended the program may have been sent to this process too, which has work left. */
     while (sigtimedwait(watched, NULL, &(struct timespec){0}) > 0)
         continue;
-    return 0;
 }
 
-bool launch_run(const char *path, char **argv, pid_t *process, int *wait_status)
+/* As a subreaper, this process becomes the parent of all that the program leaves running. */
+bool launch_run(const char *path, char **argv, launch *run)
 {
     const sigset_t watched = watched_signals();
+    children inherited = {0};
+    for (pid_t child; inherited.count < MAX_INHERITED_CHILDREN && (child = find_child(&inherited));)
+        inherited.items[inherited.count++] = child;
     sigset_t mask;
     (void)sigemptyset(&mask);
-    int code = signal(SIGCHLD, SIG_DFL) == SIG_ERR || sigprocmask(SIG_BLOCK, &watched, &mask) != 0
+    int code = signal(SIGCHLD, SIG_DFL) == SIG_ERR ||
+                       sigprocmask(SIG_BLOCK, &watched, &mask) != 0 ||
+                       prctl(PR_SET_CHILD_SUBREAPER, 1) != 0
                    ? errno
-                   : start(path, argv, &mask, process);
+                   : start(path, argv, &mask, &run->process);
     if (!code)
-        code = supervise(*process, &watched, wait_status);
+        supervise(run, &watched, &inherited);
     if (sigprocmask(SIG_SETMASK, &mask, NULL) != 0 && !code)
         code = errno;
     if (code)

@@ -37,7 +37,7 @@ hdx_status parse_limit(const char *text, void *target, hdx_error *err);    /* re
 hdx_status parse_percent(const char *text, void *target, hdx_error *err);  /* double, from "5%" */
 hdx_status parse_shared_debug_dir(const char *text, void *target, hdx_error *err); /* reporting */
 
-#define MEASURES "bytes|count|lifetime|accesses|cold"
+#define MEASURES "bytes|count|lifetime|accesses|cold|peak|leaked|temporary"
 #define GROUPINGS "site|function|context"
 
 /* clang-format off */

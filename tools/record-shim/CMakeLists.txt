@@ -3,7 +3,6 @@
 set_directory_properties(PROPERTIES COMPILE_OPTIONS "-ffunction-sections;-fdata-sections"
                          LINK_OPTIONS LINKER:--gc-sections)
 
-pkg_check_modules(LIBUNWIND REQUIRED IMPORTED_TARGET libunwind)
 file(GLOB sources CONFIGURE_DEPENDS *.c ${PROJECT_SOURCE_DIR}/src/record/*.c)
 foreach(name buffer env error file output replace scanner set sink vec)
   list(APPEND sources ${PROJECT_SOURCE_DIR}/src/base/${name}.c)
@@ -17,12 +16,8 @@ target_include_directories(heapdex-record-shim PRIVATE
 target_compile_definitions(heapdex-record-shim PRIVATE HDX_API=)
 # operator new throws through the shim's frames.
 target_compile_options(heapdex-record-shim PRIVATE ${HEAPDEX_WARNINGS} -fexceptions)
-
-# libunwind also defines the functions that throw C++ exceptions. With libgcc_s before it, a program
-# keeps those that it would have had.
 target_link_options(heapdex-record-shim PRIVATE LINKER:-z,now LINKER:-z,nodelete LINKER:-z,defs)
-target_link_libraries(heapdex-record-shim PRIVATE -Wl,--no-as-needed gcc_s PkgConfig::LIBUNWIND
-                      -pthread ${CMAKE_DL_LIBS})
+target_link_libraries(heapdex-record-shim PRIVATE -pthread ${CMAKE_DL_LIBS})
 
 install(TARGETS heapdex-record-shim DESTINATION lib/heapdex)
 add_dependencies(heapdex-program heapdex-record-shim)

@@ -1,137 +1,130 @@
-/* The malloc family. */
-#include "record-shim/shim.h"
+/* The malloc family, twice: for the search of the whole program, and for a library that was opened
+   with RTLD_DEEPBIND, whose search finds libc's own first. */
+#include "record-shim/symbols.h"
 
 #include <errno.h>
 #include <malloc.h>
 #include <stdlib.h>
 
-#define ALLOCATOR_FUNCTIONS(EACH)                                                                  \
-    EACH(malloc)                                                                                   \
-    EACH(free)                                                                                     \
-    EACH(calloc)                                                                                   \
-    EACH(realloc)                                                                                  \
-    EACH(posix_memalign)                                                                           \
-    EACH(aligned_alloc)                                                                            \
-    EACH(memalign)                                                                                 \
-    EACH(valloc)                                                                                   \
-    EACH(pvalloc)
+/* NOLINTBEGIN(bugprone-macro-parentheses) */
 
-#define DECLARE(name) __typeof__(name) *(name);
-#define RESOLVE(name) next.name = (__typeof__(name) *)shim_next(#name);
+/* Those that give a block: each with its parameters, its arguments and the size. */
+#define SIMPLE_FUNCTIONS(EACH)                                                                     \
+    EACH(malloc, (size_t size), (size), size)                                                      \
+    EACH(calloc, (size_t count, size_t size), (count, size), count *size)                          \
+    EACH(aligned_alloc, (size_t alignment, size_t size), (alignment, size), size)                  \
+    EACH(memalign, (size_t alignment, size_t size), (alignment, size), size)                       \
+    EACH(valloc, (size_t size), (size), size)                                                      \
+    EACH(pvalloc, (size_t size), (size), size)
 
-static struct {
-    ALLOCATOR_FUNCTIONS(DECLARE)
-} next;
+#define ALL_FUNCTIONS(EACH)                                                                        \
+    SIMPLE_FUNCTIONS(EACH) EACH(free, , , ) EACH(realloc, , , ) EACH(posix_memalign, , , )
 
-/* How deep this thread is in the allocator, whose functions may call each other. */
-static SHIM_THREAD_LOCAL unsigned nesting;
+#define DECLARE(name, ...) __typeof__(name) *name;
 
-SHIM_THREAD_LOCAL pending_new shim_pending_new;
+typedef struct allocator {
+    ALL_FUNCTIONS(DECLARE)
+} allocator;
 
-/* The first call comes before there is a second thread, since making one allocates. It is false
-   only within dlsym(), which copes with an allocation that fails. */
-static bool is_resolved(void)
+static allocator next, libc;
+
+static void *no_memory(void)
 {
-    static bool has_begun, is_done;
-    if (!has_begun) {
-        has_begun = true;
-        ALLOCATOR_FUNCTIONS(RESOLVE)
-        is_done = true;
-    }
-    return is_done;
-}
-
-static bool enter(void)
-{
-    if (!is_resolved()) {
-        errno = ENOMEM;
-        return false;
-    }
-    if (!nesting)
-        shim_start();
-    nesting++;
-    return true;
-}
-
-/* operator new rounds a size up a little, and may allocate for other reasons too. */
-static void *leave(void *block, size_t size, const void *caller)
-{
-    if (--nesting)
-        return block;
-    const pending_new pending = shim_pending_new;
-    shim_pending_new.caller = NULL;
-    if (pending.caller && size >= pending.size && size - pending.size <= pending.alignment)
-        shim_report(block, pending.size, pending.caller);
-    else
-        shim_report(block, size, caller);
-    return block;
-}
-
-SHIM_EXPORT void *malloc(size_t size)
-{
-    return enter() ? leave(next.malloc(size), size, SHIM_CALLER) : NULL;
-}
-
-SHIM_EXPORT void free(void *block)
-{
-    if (!block || !is_resolved())
-        return;
-    HDX_REPORT_FREE(block);
-    next.free(block);
-}
-
-SHIM_EXPORT void *calloc(size_t count, size_t size)
-{
-    return enter() ? leave(next.calloc(count, size), count * size, SHIM_CALLER) : NULL;
-}
-
-/* The old block's end is reported first: afterwards, its address may be another thread's. */
-static void *resize(void *block, size_t size, const void *caller)
-{
-    if (block)
-        HDX_REPORT_FREE(block);
-    return enter() ? leave(next.realloc(block, size), size, caller) : NULL;
-}
-
-SHIM_EXPORT void *realloc(void *block, size_t size)
-{
-    return resize(block, size, SHIM_CALLER);
-}
-
-SHIM_EXPORT void *reallocarray(void *block, size_t count, size_t size)
-{
-    size_t total;
-    if (!__builtin_mul_overflow(count, size, &total))
-        return resize(block, total, SHIM_CALLER);
     errno = ENOMEM;
     return NULL;
 }
 
-SHIM_EXPORT int posix_memalign(void **block, size_t alignment, size_t size)
+#define DEFINE(name, parameters, arguments, bytes)                                                 \
+    SHIM_EXPORT void *name parameters                                                              \
+    {                                                                                              \
+        return shim_enter() ? shim_leave(next.name arguments, bytes, SHIM_CALLER) : no_memory();   \
+    }                                                                                              \
+    static void *in_libc_##name parameters                                                         \
+    {                                                                                              \
+        return shim_enter() ? shim_leave(libc.name arguments, bytes, SHIM_CALLER) : no_memory();   \
+    }
+
+SIMPLE_FUNCTIONS(DEFINE)
+
+static inline void release(const allocator *with, void *block)
 {
-    if (!enter())
+    if (!block || !shim_is_ready())
+        return;
+    HDX_REPORT_FREE(block);
+    with->free(block);
+}
+
+SHIM_EXPORT void free(void *block)
+{
+    release(&next, block);
+}
+
+static void in_libc_free(void *block)
+{
+    release(&libc, block);
+}
+
+/* For a size of 0, NULL means that the block was freed. */
+static inline void *resize(const allocator *with, void *block, size_t size, const void *caller)
+{
+    shim_set_aside(block);
+    if (!shim_enter())
+        return no_memory();
+    void *resized = with->realloc(block, size);
+    shim_settle(block, resized || !size);
+    return shim_leave(resized, size, caller);
+}
+
+SHIM_EXPORT void *realloc(void *block, size_t size)
+{
+    return resize(&next, block, size, SHIM_CALLER);
+}
+
+static void *in_libc_realloc(void *block, size_t size)
+{
+    return resize(&libc, block, size, SHIM_CALLER);
+}
+
+/* libc's own calls realloc(). */
+SHIM_EXPORT void *reallocarray(void *block, size_t count, size_t size)
+{
+    size_t total;
+    return __builtin_mul_overflow(count, size, &total) ? no_memory()
+                                                       : resize(&next, block, total, SHIM_CALLER);
+}
+
+static inline int align(const allocator *with, void **block, size_t alignment, size_t size,
+                        const void *caller)
+{
+    if (!shim_enter())
         return ENOMEM;
-    const int code = next.posix_memalign(block, alignment, size);
-    (void)leave(code ? NULL : *block, size, SHIM_CALLER);
+    const int code = with->posix_memalign(block, alignment, size);
+    (void)shim_leave(code ? NULL : *block, size, caller);
     return code;
 }
 
-SHIM_EXPORT void *aligned_alloc(size_t alignment, size_t size)
+SHIM_EXPORT int posix_memalign(void **block, size_t alignment, size_t size)
 {
-    return enter() ? leave(next.aligned_alloc(alignment, size), size, SHIM_CALLER) : NULL;
+    return align(&next, block, alignment, size, SHIM_CALLER);
 }
 
-SHIM_EXPORT void *memalign(size_t alignment, size_t size)
+static int in_libc_posix_memalign(void **block, size_t alignment, size_t size)
 {
-    return enter() ? leave(next.memalign(alignment, size), size, SHIM_CALLER) : NULL;
+    return align(&libc, block, alignment, size, SHIM_CALLER);
 }
 
-SHIM_EXPORT void *valloc(size_t size)
+#define FIND(name, ...) next.name = (__typeof__(name) *)shim_next(#name);
+
+void shim_find_malloc(void){ALL_FUNCTIONS(FIND)}
+
+#define STAND_IN(name, ...)                                                                        \
+    libc.name = (__typeof__(name) *)shim_beside(neighbour, #name);                                 \
+    shim_redirect(#name, (any_function)libc.name, (any_function)in_libc_##name, false);
+
+void shim_stand_in_libc(void)
 {
-    return enter() ? leave(next.valloc(size), size, SHIM_CALLER) : NULL;
+    const any_function neighbour = shim_next("gnu_get_libc_version");
+    ALL_FUNCTIONS(STAND_IN)
 }
 
-SHIM_EXPORT void *pvalloc(size_t size)
-{
-    return enter() ? leave(next.pvalloc(size), size, SHIM_CALLER) : NULL;
-}
+/* NOLINTEND(bugprone-macro-parentheses) */

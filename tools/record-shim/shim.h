@@ -1,6 +1,6 @@
 /* The library that `heapdex record` preloads. It stands before a program's allocator, passes each
    call on, and reports it to a recorder whose session lies in a file that `heapdex record` reads.
- */
+   It looks every function up once, at the start, so that an allocation never enters the loader. */
 #pragma once
 
 #include <heapdex/record.h>
@@ -11,28 +11,77 @@
 
 typedef void (*any_function)(void);
 
-/* Starts the session unless that was tried before. The first allocation may come before the
-   shim's constructor has run. */
-void shim_start(void);
-
-/* Warns on standard error that the program `what`. */
-void shim_complain(const char *what, const char *why);
-
-/* `block` may be NULL. */
-void shim_report(const void *block, size_t size, const void *caller);
-
-/* The definition of `name` that the shim hides, or NULL. */
-any_function shim_next(const char *name);
-
-/* The same among what `code`'s module has loaded, which may be outside the global scope. */
-any_function shim_next_for(const void *code, const char *name);
-
-bool shim_same_module(any_function a, any_function b);
-
 /* A call of operator new that is waiting for the malloc() that it leads to. */
 typedef struct pending_new {
     const void *caller; /* NULL if there is none */
     size_t size, alignment;
 } pending_new;
 
-extern SHIM_THREAD_LOCAL pending_new shim_pending_new;
+typedef struct shim_thread {
+    unsigned nesting; /* in the allocator, whose functions may call each other, or in the shim */
+    pending_new pending;
+} shim_thread;
+
+extern SHIM_THREAD_LOCAL shim_thread shim_this_thread;
+extern bool shim_has_started;
+
+/* Looks the functions up and starts the session, unless that was done. The first allocation may
+   come before the shim's constructor has run. It is false only within the look-up of malloc(),
+   which copes with an allocation that fails. */
+bool shim_start(void);
+
+static inline bool shim_is_ready(void)
+{
+    return __builtin_expect(shim_has_started, 1) || shim_start();
+}
+
+/* Warns on standard error that the program `what`. */
+void shim_complain(const char *what, const char *why);
+
+/* Every function that allocates is wrapped in these two. `block` may be NULL, and is given back. */
+static inline bool shim_enter(void)
+{
+    const bool is_ready = shim_is_ready();
+    shim_this_thread.nesting += is_ready;
+    return is_ready;
+}
+
+/* operator new rounds a size up a little, and may allocate for other reasons too. */
+static inline void *shim_leave(void *block, size_t size, const void *caller)
+{
+    if (--shim_this_thread.nesting)
+        return block;
+    const pending_new pending = shim_this_thread.pending;
+    shim_this_thread.pending.caller = NULL;
+    const bool is_new =
+        pending.caller && size >= pending.size && size - pending.size <= pending.alignment;
+    if (block)
+        hdx_recorder_report_alloc((uintptr_t)block, is_new ? pending.size : size, 0,
+                                  is_new ? pending.caller : caller);
+    return block;
+}
+
+/* Once a block is resized, its address may be another thread's. So it is first set aside, and then
+   either freed or, if the allocator left it as it was, put back. */
+static inline void shim_set_aside(const void *block)
+{
+    if (block && !shim_this_thread.nesting)
+        hdx_recorder_report_move((uintptr_t)block, (uintptr_t)&shim_this_thread);
+}
+
+static inline void shim_settle(const void *block, bool was_freed)
+{
+    if (!block || shim_this_thread.nesting > 1)
+        return;
+    if (was_freed)
+        hdx_recorder_report_free((uintptr_t)&shim_this_thread);
+    else
+        hdx_recorder_report_move((uintptr_t)&shim_this_thread, (uintptr_t)block);
+}
+
+/* The steps of the start. */
+void shim_find_malloc(void);
+void shim_find_operators(void);
+void shim_stand_in_libc(void);
+void shim_stand_in_jemalloc(void);
+void shim_stand_in_hinted_new(void);

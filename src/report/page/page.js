@@ -1,7 +1,7 @@
 // Shows the view that the address describes. Every control only changes the address.
 
 const DEFAULTS = { by: profile.by, search: "", zoom: 0, library: profile.innermost, sort: "",
-                   reversed: false };
+                   reversed: false, process: 0 };
 let view = {};
 let homes, found;
 
@@ -36,6 +36,7 @@ function show() {
   if (changed("by", "library", "search", "zoom")) draw();
   if (changed("zoom")) graph.scrollTop = 0;
   if (changed("by", "search", "sort", "reversed")) fillTable(found.sites, view.sort, view.reversed);
+  if (changed("process") && profile.timeline.length) drawChart(view.process);
   showTotals();
   showMatches();
   showMerged();

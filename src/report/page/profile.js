@@ -26,15 +26,18 @@ const duration = inUnits([" ms", 1000], [" s", 3600], [" h", 24], [" d"]);
 const grouped = (number) => number.toLocaleString("en");
 const percent = (part, whole) => (whole ? (100 * part) / whole : 0).toFixed(1) + "%";
 
-// In the order of every list of amounts.
-const ALL_MEASURES = [
+// Those that the profile has, in the order of every list of amounts.
+const MEASURES = [
   { key: "bytes", heading: "Bytes", text: size },
   { key: "count", heading: "Allocations", text: count },
   { key: "lifetime_ms", heading: "Lifetime", text: duration },
   { key: "accesses", heading: "Accesses", text: count },
   { key: "cold_bytes", heading: "Cold bytes", text: size },
-].map((each, at) => ({ ...each, at, total: profile.totals[each.key] }));
-const MEASURES = ALL_MEASURES.filter(({ total }) => total !== null);
+  { key: "peak_bytes", heading: "Peak", text: size },
+  { key: "leaked_bytes", heading: "Leaked", text: size },
+  { key: "temporary_count", heading: "Temporary", text: count },
+].filter(({ key }) => profile.totals[key] !== null)
+  .map((each, at) => ({ ...each, at, total: profile.totals[each.key] }));
 let measure;
 
 // Classes: a bit for each hdx_hotness.

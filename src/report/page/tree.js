@@ -18,7 +18,7 @@ function newBox(parent, number) {
 function addTo(box, { classes, amounts }) {
   const amount = amounts[measure.at];
   box.amount += amount;
-  box.cold += classes === COLD ? amount : amounts[ALL_MEASURES.length + measure.at] ?? 0;
+  box.cold += classes === COLD ? amount : amounts[MEASURES.length + measure.at] ?? 0;
   box.classes |= classes;
 }
 
@@ -55,7 +55,7 @@ function amountOfMatches(isMatch) {
   let sum = 0;
   if (profile.search_is_exact) {
     for (const group of profile.groups) {
-      if (hasAny(group, ALL_MEASURES.length, isMatch)) sum += group[measure.at];
+      if (hasAny(group, MEASURES.length, isMatch)) sum += group[measure.at];
     }
     return sum;
   }

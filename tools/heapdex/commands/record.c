@@ -1,27 +1,21 @@
 #include "launch.h"
 #include "options.h"
-#include "record-shim/settings.h"
+#include "preload.h"
+#include "program_file.h"
 
 #include <heapdex/record.h>
 
 #include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <libgen.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* Of the recording, which takes memory only as it is written. */
-#define RECORDING_CAPACITY (UINT64_C(1) << 40)
-
 enum {
-    DEFAULT_MAX_CONTEXTS = 1 << 22,
-    DESCRIPTOR_PATH_SIZE = 64
+    DEFAULT_MAX_CONTEXTS = 1 << 22
 };
 
 /* It has room for every argument, and for the NULL after them. */
@@ -33,7 +27,9 @@ typedef struct word_list {
 typedef struct request {
     const char *output;
     const char *recording;
-    uint32_t sample_bytes, max_depth, max_contexts;
+    preload_options session;
+    launch run;
+    char own_recording[DESCRIPTOR_PATH_SIZE];
     word_list filters, binaries, debug_dirs;
 } request;
 
@@ -45,7 +41,7 @@ static hdx_status parse_word(const char *text, void *target, hdx_error *err)
     return HDX_OK;
 }
 
-static hdx_status parse_interval(const char *text, void *target, hdx_error *err)
+static hdx_status parse_sample(const char *text, void *target, hdx_error *err)
 {
     uint64_t size;
     if (parse_size(text, &size, err) != HDX_OK || size > UINT32_MAX)
@@ -64,10 +60,12 @@ static hdx_status parse_cap(const char *text, void *target, hdx_error *err)
     return option_number(text, 1, INT32_MAX, target, err);
 }
 
-static bool fail(const char *subject, const char *action)
+static hdx_status parse_seconds(const char *text, void *target, hdx_error *err)
 {
-    console_say("%s: cannot %s: %s", subject, action, strerror(errno));
-    return false;
+    const double *seconds = target;
+    if (parse_amount(text, target, err) != HDX_OK || *seconds < 0.01 || *seconds > 1e9)
+        return option_expected(err, "a number of seconds, at least 0.01");
+    return HDX_OK;
 }
 
 /* A long run should not end in an output that never could be written. */
@@ -79,10 +77,11 @@ static bool check_output(const char *path)
         return true;
     if (stat(path, &about) == 0 && !S_ISREG(about.st_mode)) {
         errno = EISDIR;
-        return (!S_ISDIR(about.st_mode) && access(path, W_OK) == 0) || fail(path, "write");
+        return (!S_ISDIR(about.st_mode) && access(path, W_OK) == 0) ||
+               console_cannot(path, "write");
     }
     (void)snprintf(copy, sizeof copy, "%s", path);
-    return access(dirname(copy), W_OK | X_OK) == 0 || fail(path, "create");
+    return access(dirname(copy), W_OK | X_OK) == 0 || console_cannot(path, "create");
 }
 
 /* The program may be a script, which the library would not know for one by its content. */
@@ -105,7 +104,7 @@ static bool check_paths(const word_list *paths)
 {
     for (size_t i = 0; i < paths->count; i++)
         if (access(paths->items[i], R_OK) != 0)
-            return fail(paths->items[i], "open");
+            return console_cannot(paths->items[i], "open");
     return true;
 }
 
@@ -113,126 +112,111 @@ static bool find_program(const char *name, char path[PATH_MAX])
 {
     if (!launch_find(name, path))
         return false;
-    if (!launch_is_static(path))
-        return true;
-    console_say("%s: is linked statically, so the recorder cannot be loaded into it", name);
-    (void)fputs("  link it dynamically, or with the library heapdex-record\n", stderr);
-    return false;
+    const program_kind kind = program_kind_of(path);
+    if (kind == PROGRAM_STATIC) {
+        console_say("%s: is linked statically, so the recorder cannot be loaded into it", name);
+        (void)fputs("  link it dynamically, or with the library heapdex-record\n", stderr);
+    } else if (kind == PROGRAM_SANITIZED) {
+        console_say("%s: is built with a sanitizer or MemProf, whose own allocator hides its "
+                    "allocations",
+                    name);
+        (void)fputs("  record a build without -fsanitize and -fmemory-profile\n", stderr);
+    }
+    return kind == PROGRAM_ORDINARY;
 }
 
-/* A path by which other processes can open a descriptor of this one. */
-static void name_descriptor(int fd, char path[DESCRIPTOR_PATH_SIZE])
-{
-    (void)snprintf(path, DESCRIPTOR_PATH_SIZE, "/proc/%ld/fd/%d", (long)getpid(), fd);
-}
-
-static bool find_shim(char path[PATH_MAX])
-{
-    char program[PATH_MAX], beside[PATH_MAX + sizeof SHIM_PATH];
-    if (!realpath("/proc/self/exe", program))
-        return fail("/proc/self/exe", "follow");
-    (void)snprintf(beside, sizeof beside, "%s/%s", dirname(program), SHIM_PATH);
-    if (!realpath(beside, path))
-        return fail(beside, "open");
-    if (!strpbrk(path, " :$"))
-        return true;
-
-    /* LD_PRELOAD cannot hold such a name. The descriptor stays open until this process ends. */
-    const int fd = open(path, O_RDONLY | O_CLOEXEC);
-    if (fd < 0)
-        return fail(path, "open");
-    name_descriptor(fd, path);
-    return true;
-}
-
-static bool preload_shim(void)
-{
-    char shim[PATH_MAX], *list;
-    const char *others = getenv("LD_PRELOAD");
-    if (!find_shim(shim))
-        return false;
-    if (asprintf(&list, "%s%s%s", shim, others ? ":" : "", others ? others : "") < 0)
-        return fail("LD_PRELOAD", "set");
-    const bool is_set = setenv("LD_PRELOAD", list, true) == 0 || fail("LD_PRELOAD", "set");
-    free(list);
-    return is_set;
-}
-
-/* The recording has no name and lives as long as this process, so nothing can leave it behind. */
-static bool create_recording(const request *asked, char path[DESCRIPTOR_PATH_SIZE])
-{
-    struct rlimit limit;
-    struct stat about;
-    const int fd = memfd_create("heapdex-recording", MFD_CLOEXEC);
-    if (fd < 0 || getrlimit(RLIMIT_FSIZE, &limit) != 0 ||
-        ftruncate(fd, (off_t)(limit.rlim_cur < RECORDING_CAPACITY ? limit.rlim_cur
-                                                                  : RECORDING_CAPACITY)) != 0 ||
-        fstat(fd, &about) != 0)
-        return fail("the recording", "create");
-    name_descriptor(fd, path);
-
-    const uint64_t settings[SETTING_COUNT] = {[SETTING_DEVICE] = about.st_dev,
-                                              [SETTING_INODE] = about.st_ino,
-                                              [SETTING_SAMPLE_BYTES] = asked->sample_bytes,
-                                              [SETTING_MAX_DEPTH] = asked->max_depth,
-                                              [SETTING_MAX_CONTEXTS] = asked->max_contexts};
-    char text[SETTING_COUNT * sizeof "18446744073709551615:" + DESCRIPTOR_PATH_SIZE], *end = text;
-    for (size_t i = 0; i < SETTING_COUNT; i++)
-        end += snprintf(end, sizeof text - (size_t)(end - text), "%" PRIu64 ":", settings[i]);
-    (void)stpcpy(end, path);
-    return setenv(SHIM_VARIABLE, text, true) == 0 || fail(SHIM_VARIABLE, "set");
-}
-
-static void summarize(const hdx_recording_summary *summary, const char *output)
+static void summarize(const hdx_recording_summary *summary, const char *output, bool was_ours)
 {
     const uint64_t *tallies = summary->traits.tallies;
-    console_say("%s: %s%" PRIu64 " allocations of %" PRIu64 " bytes in %" PRIu64 " contexts",
+    char heap[2 * sizeof "18446744073709551615 bytes at the peak"] = "";
+    if (summary->peak_bytes)
+        (void)snprintf(heap, sizeof heap, "; %" PRIu64 " bytes at the peak, %" PRIu64 " leaked",
+                       summary->peak_bytes, summary->leaked_bytes);
+    console_say("%s: %s%" PRIu64 " allocations of %" PRIu64 " bytes in %" PRIu64 " contexts%s",
                 output, summary->traits.flags & HDX_TRAIT_SAMPLED ? "about " : "",
-                summary->allocations, summary->allocated_bytes, summary->contexts);
+                summary->allocations, summary->allocated_bytes, summary->contexts, heap);
     if (tallies[HDX_TALLY_DROPPED_ALLOCATIONS]) {
         console_say("warning: %" PRIu64 " more allocations of %" PRIu64 " bytes were dropped",
                     tallies[HDX_TALLY_DROPPED_ALLOCATIONS], tallies[HDX_TALLY_DROPPED_BYTES]);
-        (void)fputs("  raise --max-contexts, lower --max-depth, or use --sample\n", stderr);
+        (void)fputs(
+            !summary->was_full ? "  raise --max-contexts, lower --max-depth, or use --sample\n"
+            : was_ours ? "  the recording reached the limit on the size of files: raise ulimit -f\n"
+                       : "  the recording's file was full: make it larger\n",
+            stderr);
+    }
+    if (tallies[HDX_TALLY_CUT_ALLOCATIONS]) {
+        console_say("warning: the stacks of %" PRIu64 " allocations of %" PRIu64
+                    " bytes were cut at the cap on depth, and lack their outermost callers",
+                    tallies[HDX_TALLY_CUT_ALLOCATIONS], tallies[HDX_TALLY_CUT_BYTES]);
+        (void)fprintf(stderr, "  --max-depth takes up to %d\n", HDX_RECORDER_MAX_DEPTH);
     }
 }
 
-/* `program` is NULL for a recording that the user named. */
-static int convert(const request *asked, const char *recording, const char *program, pid_t process)
+static hdx_status write_profile(const request *asked, const hdx_env *env,
+                                hdx_recording_summary *summary, hdx_error *err)
 {
     const hdx_recording_options options = {.size = sizeof options,
-                                           .env = console_env(),
+                                           .env = env,
                                            .filters = asked->filters.items,
                                            .binaries = asked->binaries.items,
                                            .debug_dirs = asked->debug_dirs.items,
-                                           .ended_process = (uint64_t)process};
+                                           .ended_process = (uint64_t)asked->run.process};
     const hdx_destination destination = console_destination(asked->output);
+    return hdx_recording_convert(asked->recording, &destination, &options, summary, err);
+}
+
+static bool is_still_empty(const request *asked, hdx_status status, const hdx_error *err)
+{
+    return asked->run.process && status == HDX_ERR_FORMAT &&
+           strcmp(err->file, asked->recording) == 0;
+}
+
+/* Warnings wait for the end. A failure leaves the last profile, and the program runs on. */
+static void keep_current(void *context)
+{
+    hdx_error err;
+    const hdx_status status = write_profile(context, NULL, NULL, &err);
+    if (!is_still_empty(context, status, &err))
+        (void)console_result(status, &err);
+}
+
+static int convert(const request *asked, const char *program)
+{
     hdx_recording_summary summary = {.size = sizeof summary};
     hdx_error err;
-    const hdx_status status =
-        hdx_recording_convert(recording, &destination, &options, &summary, &err);
-    if (program && status == HDX_ERR_FORMAT && strcmp(err.file, recording) == 0) {
+    const hdx_status status = write_profile(asked, console_env(), &summary, &err);
+    if (is_still_empty(asked, status, &err)) {
         console_say("%s: the recorder did not start in it", program);
-        (void)fputs("  it cannot in a program that is set-user-ID or for another machine\n",
+        (void)fputs("  it cannot in a program that is static, set-user-ID, built with a sanitizer "
+                    "or for another machine\n",
                     stderr);
         return EXIT_FAILED;
     }
     if (status == HDX_OK)
-        summarize(&summary, destination.path);
+        summarize(&summary, console_destination(asked->output).path, program != NULL);
     return console_result(status, &err);
 }
 
-static int record(const request *asked, char **argv)
+static int record(request *asked, char **argv)
 {
-    char program[PATH_MAX], recording[DESCRIPTOR_PATH_SIZE];
-    pid_t process = 0;
-    int wait_status = 0;
+    char program[PATH_MAX];
+    asked->recording = asked->own_recording;
+    asked->run.tick = keep_current;
+    asked->run.context = asked;
     if (!find_program(argv[0], program) || !check_output(asked->output) ||
         !spares_program(asked->output, program) || !check_paths(&asked->binaries) ||
-        !preload_shim() || !create_recording(asked, recording) ||
-        !launch_run(program, argv, &process, &wait_status))
+        !preload_recorder(&asked->session, asked->own_recording) ||
+        !launch_run(program, argv, &asked->run))
         return EXIT_FAILED;
-    const int converted = convert(asked, recording, argv[0], process);
-    return converted == EXIT_DONE ? launch_pass_on(wait_status) : converted;
+    const int converted = convert(asked, argv[0]);
+    if (asked->run.survivor) {
+        console_say("warning: process %ld, a child of %s, is still running; the profile lacks what "
+                    "it allocates from now on",
+                    (long)asked->run.survivor, argv[0]);
+        if (!asked->run.follows)
+            (void)fputs("  --follow waits for a daemon\n", stderr);
+    }
+    return converted == EXIT_DONE ? launch_pass_on(asked->run.wait_status) : converted;
 }
 
 static bool names_another_format(const char *path)
@@ -246,17 +230,27 @@ static bool names_another_format(const char *path)
                          &index, &ignored) == HDX_OK;
 }
 
+static bool is_stream(const char *path)
+{
+    struct stat about;
+    return strcmp(path, "-") == 0 || (stat(path, &about) == 0 && !S_ISREG(about.st_mode));
+}
+
 static int parse_and_run(const command *self, request *asked, int argc, char **argv)
 {
     const option_spec options[] = {
         {"output", 'o', "OUT", parse_text, &asked->output, "the .hdx file to write; required"},
-        {"sample", 0, "SIZE", parse_interval, &asked->sample_bytes,
+        {"sample", 0, "SIZE", parse_sample, &asked->session.sample_bytes,
          "record about one allocation for each SIZE bytes, and estimate the totals"},
+        {"interval", 0, "SECONDS", parse_seconds, &asked->run.interval,
+         "keep OUT current while the program runs"},
+        {"follow", 0, NULL, parse_flag, &asked->run.follows,
+         "go on until what the program leaves running has ended too, or until Ctrl-C"},
         {"filter", 0, "PATTERN", parse_word, &asked->filters,
          "leave out what is allocated in or below a matching function; repeatable"},
-        {"max-depth", 0, "N", parse_depth, &asked->max_depth,
+        {"max-depth", 0, "N", parse_depth, &asked->session.max_depth,
          "the return addresses to keep of each stack (default 128)"},
-        {"max-contexts", 0, "N", parse_cap, &asked->max_contexts,
+        {"max-contexts", 0, "N", parse_cap, &asked->session.max_contexts,
          "the distinct stacks to keep of each process (default 4194304)"},
         {"binary", 0, "PATH", parse_word, &asked->binaries,
          "a copy of a program or library that is gone or stripped; repeatable"},
@@ -276,10 +270,12 @@ static int parse_and_run(const command *self, request *asked, int argc, char **a
             self,
             "record writes only .hdx, which %s is not named as; merge and export convert that",
             asked->output);
-    if (asked->recording && program.count)
+    if (asked->recording && (program.count || asked->run.follows || asked->run.interval > 0))
         return options_misuse(self, "--from runs no program");
+    if (asked->run.interval > 0 && is_stream(asked->output))
+        return options_misuse(self, "--interval replaces OUT, which must be a file");
     if (asked->recording)
-        return convert(asked, asked->recording, NULL, 0);
+        return convert(asked, NULL);
     return program.count ? record(asked, program.items)
                          : options_misuse(self, "record needs a PROGRAM to run");
 }
@@ -292,7 +288,7 @@ static int run(const command *self, int argc, char **argv)
         console_say("out of memory");
         return EXIT_FAILED;
     }
-    request asked = {.max_contexts = DEFAULT_MAX_CONTEXTS,
+    request asked = {.session.max_contexts = DEFAULT_MAX_CONTEXTS,
                      .filters.items = words,
                      .binaries.items = words + room,
                      .debug_dirs.items = words + 2 * room};
