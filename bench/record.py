@@ -20,6 +20,9 @@ HEAPTRACK: Command = ["prlimit", f"--as={4 << 30}", "heaptrack"]
 # heaptrack also counts what its own libraries allocate.
 TOLERANCE = 1e-4
 
+# The most of heaptrack's added CPU time that heapdex may add.
+CEILING = 0.4
+
 
 def require_same_count(ours: Path, theirs: Path) -> int:
     count: int = json.loads(run([HEAPDEX, "info", "--json", ours]))["totals"]["count"]
@@ -40,11 +43,13 @@ def compare(name: str, program: Command, folder: Path) -> list[object]:
         ([*HEAPTRACK, "-o", theirs.with_suffix(""), *program], REPEATS))
     count = require_same_count(ours, theirs)
     sizes = [path.stat().st_size for path in (ours, theirs)]
-    is_ahead = recorded.cpu < tracked.cpu and recorded.wall < tracked.wall and sizes[0] < sizes[1]
+    added = (recorded.cpu - alone.cpu) / (tracked.cpu - alone.cpu)
+    is_ahead = added <= CEILING and recorded.wall <= tracked.wall and sizes[0] < sizes[1]
     slowdowns = [f"{cost.cpu / alone.cpu:.1f}x / {cost.wall / alone.wall:.1f}x"
                  for cost in (recorded, tracked, sampled)]
     return [name + ("" if is_ahead else " (MISSED)"), f"{count:,}", f"{alone.cpu:.2f} s",
-            *slowdowns, *(f"{size / 1000:,.0f} kB" for size in sizes)]
+            f"{added:.2f} (at most {CEILING})", *slowdowns,
+            *(f"{size / 1000:,.0f} kB" for size in sizes)]
 
 
 def instructions(command: Command, folder: Path) -> int:
@@ -76,8 +81,9 @@ def main() -> None:
             "churn, 4 threads": [churn, 2_000_000, 4],
             "perl": ["perl", "-e", PERL],
         }
-        print_table(["Program", "Allocations", "Alone", "heapdex, CPU / wall",
-                     "heaptrack, CPU / wall", "--sample 512K", "heapdex file", "heaptrack file"],
+        print_table(["Program", "Allocations", "Alone", "Added CPU, of heaptrack's",
+                     "heapdex, CPU / wall", "heaptrack, CPU / wall", "--sample 512K",
+                     "heapdex file", "heaptrack file"],
                     [compare(title, program, folder) for title, program in programs.items()])
         print(f"With no session running, a report is {idle_instructions(folder):.1f} instructions:"
               " a load, and a test with its branch.\n")

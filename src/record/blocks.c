@@ -3,21 +3,25 @@
 #include <stdatomic.h>
 
 enum {
+    ALIGNMENT = 16, /* of most blocks */
     FIRST_BUCKET_BITS = 8,
     KEPT_BUCKET_BITS = 13, /* in a shard that has become empty */
+    CACHED_BUCKET_BITS = 14,
+    NEIGHBOURS = 12,
     CENSUS_BITS = 15,
-    BUNDLE = 63 /* the entries that a shard gets or gives up at once */
+    BUNDLE = 62 /* the entries that a shard gets or gives up at once */
 };
 
 /* How many live blocks of a sampled session have each hash. It is read without a lock. */
 static atomic_uint census[1 << CENSUS_BITS];
 
-/* The blocks of one page get neighbouring hashes, since programs use them together. */
+/* Blocks that are near each other get neighbouring hashes, since programs use them together. Those
+   of one stretch, as long as the table covers, never get the same. */
 static size_t hash_of(uint64_t address, unsigned bits)
 {
-    const uint64_t within_page = address & 0xff0;
-    const uint64_t mixed = (address - within_page) * UINT64_C(0x9e3779b97f4a7c15) >> (64 - bits);
-    return (size_t)(mixed + within_page / 16) & (((size_t)1 << bits) - 1);
+    const uint64_t mask = ((uint64_t)1 << bits) - 1, within = address & mask * ALIGNMENT;
+    const uint64_t mixed = (address - within) * UINT64_C(0x9e3779b97f4a7c15);
+    return (size_t)(((mixed >> (64 - bits)) + within / ALIGNMENT) & mask);
 }
 
 bool hdx_blocks_may_hold(uint64_t address)
@@ -47,7 +51,7 @@ static hdx_block_entry *take_bundle(hdx_session *session)
     if (first) {
         session->index.bundles = (hdx_block_entry *)first->address;
     } else {
-        first = hdx_session_add(session, HDX_ENTRY_BLOCKS, HDX_BYTES_OF(unused), (hdx_bytes){0});
+        first = hdx_session_add_aligned(session, HDX_ENTRY_BLOCKS, HDX_BYTES_OF(unused));
         for (size_t i = 1; first && i < BUNDLE; i++)
             first[i - 1].next = &first[i];
     }
@@ -151,12 +155,25 @@ hdx_block_entry *hdx_shard_find(const hdx_shard *shard, uint64_t address)
     return shard->count ? *find_link(shard, address) : NULL;
 }
 
+/* Neighbours are often freed together, and in a large heap their entries are not in the cache. */
+static void prefetch_neighbours(const hdx_shard *shard, const hdx_block_entry *block)
+{
+    const size_t hash = hash_of(block->address, shard->bucket_bits);
+    for (size_t i = 1; i <= NEIGHBOURS; i++) {
+        const hdx_block_entry *next =
+            shard->buckets[(hash + i) % ((size_t)1 << shard->bucket_bits)];
+        __builtin_prefetch(next ? next : block, 1);
+    }
+}
+
 hdx_block_entry *hdx_shard_unlink(hdx_shard *shard, hdx_session *session, uint64_t address)
 {
     hdx_block_entry **link = shard->count ? find_link(shard, address) : NULL;
     hdx_block_entry *block = link ? *link : NULL;
     if (!block)
         return NULL;
+    if (shard->bucket_bits > CACHED_BUCKET_BITS)
+        prefetch_neighbours(shard, block);
     *link = block->next;
     count_in_census(session, address, -1);
     if (--shard->count == 0 && shard->bucket_bits > KEPT_BUCKET_BITS)

@@ -163,11 +163,18 @@ hdx_status hdx_journal_reserve(hdx_journal *journal, size_t size, hdx_error *err
     return HDX_OK;
 }
 
+uint8_t *hdx_journal_next(const hdx_journal *journal)
+{
+    return (uint8_t *)(last_chunk(journal) + 1) + last_chunk(journal)->used +
+           sizeof(hdx_entry_header);
+}
+
 void *hdx_journal_add(hdx_journal *journal, hdx_entry_kind kind, hdx_bytes head, hdx_bytes tail)
 {
     const hdx_entry_header header = {kind, (uint32_t)(head.size + tail.size)};
     hdx_chunk_header *chunk = last_chunk(journal);
-    uint8_t *entry = mempcpy((uint8_t *)(chunk + 1) + chunk->used, &header, sizeof header);
+    uint8_t *entry = hdx_journal_next(journal);
+    memcpy(entry - sizeof header, &header, sizeof header);
     memcpy(entry, head.data, head.size);
     if (tail.size)
         memcpy(entry + head.size, tail.data, tail.size);

@@ -32,6 +32,9 @@ void hdx_journal_disown(hdx_journal *journal);
 /* Makes sure that an entry of `size` bytes fits. A full file gives HDX_ERR_LIMIT. */
 hdx_status hdx_journal_reserve(hdx_journal *journal, size_t size, hdx_error *err);
 
+/* Where the bytes of the next entry go, once it has room. */
+uint8_t *hdx_journal_next(const hdx_journal *journal);
+
 /* Adds an entry, `head` and then `tail`, in reserved room. Gives where `head` now is. */
 void *hdx_journal_add(hdx_journal *journal, hdx_entry_kind kind, hdx_bytes head, hdx_bytes tail);
 

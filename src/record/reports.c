@@ -8,19 +8,33 @@
 static hdx_recorder *const recorder = &hdx_the_recorder;
 static hdx_session *const session = &hdx_the_recorder.session;
 
-static uint64_t now(void)
+enum {
+    FRESH_TICKS = 1 << 15 /* some 10 microseconds */
+};
+
+/* Lifetimes count in milliseconds, and the processor's counter is quicker to read than the clock.
+ */
+static inline uint64_t now(void)
 {
-    uint64_t time;
-    if (!hdx_recording_now(&time))
+    hdx_thread *thread = &hdx_this_thread;
+#ifdef __x86_64__
+    const uint64_t ticks = __builtin_ia32_rdtsc();
+    if (ticks - thread->ticks < FRESH_TICKS)
+        return thread->time;
+    thread->ticks = ticks;
+#endif
+    if (!hdx_recording_now(&thread->time)) {
         hdx_note_failure(errno, "read the clock");
-    return time;
+        thread->ticks = 0;
+    }
+    return thread->time;
 }
 
 __attribute__((noinline)) static void begin_thread(uint64_t number)
 {
     const uint64_t ordinal = ++recorder->thread_count;
-    hdx_this_thread =
-        (hdx_thread){.session = number, .number = ordinal, .random = now() ^ ordinal << 40};
+    hdx_this_thread = (hdx_thread){.session = number, .number = ordinal};
+    hdx_this_thread.random = now() ^ ordinal << 40;
 }
 
 /* The number of the session that this thread's report goes to, or 0. */

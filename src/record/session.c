@@ -114,6 +114,17 @@ void *hdx_session_add(hdx_session *session, hdx_entry_kind kind, hdx_bytes head,
                : NULL;
 }
 
+void *hdx_session_add_aligned(hdx_session *session, hdx_entry_kind kind, hdx_bytes bytes)
+{
+    static const uint8_t zeros[HDX_CACHE_LINE];
+    if (!reserve(session, sizeof zeros + bytes.size))
+        return NULL;
+    const size_t lead =
+        -(uintptr_t)hdx_journal_next(&session->journal) % HDX_CACHE_LINE & ~(size_t)7;
+    return (uint8_t *)hdx_journal_add(&session->journal, kind, (hdx_bytes){zeros, lead}, bytes) +
+           lead;
+}
+
 uint32_t hdx_session_intern(hdx_session *session, hdx_set *set, hdx_entry_kind kind, hdx_bytes key)
 {
     const uint32_t known = hdx_set_find(set, key.data, key.size);

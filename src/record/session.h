@@ -74,10 +74,13 @@ void hdx_session_stop(hdx_session *session);
 /* Also takes one that is all zeros, and leaves one. */
 hdx_status hdx_session_close(hdx_session *session, hdx_error *err);
 
-/* These two want the lock. */
+/* These want the lock. */
 
 /* Adds an entry as hdx_journal_add() does, or gives NULL if there is no room. */
 void *hdx_session_add(hdx_session *session, hdx_entry_kind kind, hdx_bytes head, hdx_bytes tail);
+
+/* The same for `bytes` that are to begin a cache line. Zeros go before them in the entry. */
+void *hdx_session_add_aligned(hdx_session *session, hdx_entry_kind kind, hdx_bytes bytes);
 
 /* Finds or adds the entry with the bytes `key`, of which `set` is the index. Gives its number, or
    0 if there is no room. */

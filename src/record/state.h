@@ -62,6 +62,7 @@ typedef struct hdx_thread {
     uint64_t session; /* the one in which the rest holds */
     uint64_t number;
     uint64_t random;
+    uint64_t time, ticks;    /* when it last read the clock */
     hdx_block_entry *latest; /* the entry of its last allocation, which may have been reused */
     hdx_pushes pushes;
 } hdx_thread;

@@ -22,14 +22,15 @@ typedef struct place {
     uint64_t address; /* 0 in an empty slot */
     hdx_frame_rule rule;
     uint64_t frame;
-    uint64_t seal; /* of its module */
+    uint64_t seal;        /* of its module */
+    struct place *caller; /* the one that came after it last time, or itself */
 } place;
 
 struct hdx_unwinder {
     hdx_session *session;
     place *slots;
     size_t slot_mask, place_count;
-    place passing; /* one that is not to be kept */
+    place passing; /* one that is not to be kept, and where a walk begins */
     uint64_t readable[KNOWN_PAGES];
     hdx_context_key key;
 };
@@ -49,6 +50,7 @@ hdx_unwinder *hdx_unwinder_new(hdx_session *session)
         return NULL;
     }
     self->session = session;
+    self->passing.caller = &self->passing;
     self->slots = slots;
     self->slot_mask = FIRST_SLOTS - 1;
     return self;
@@ -70,6 +72,12 @@ static inline place *slot_for(place *slots, size_t mask, uint64_t address)
     return &slots[at];
 }
 
+static void settle(place *slot, place content)
+{
+    *slot = content;
+    slot->caller = slot;
+}
+
 static void forget_places(hdx_unwinder *self)
 {
     memset(self->slots, 0, (self->slot_mask + 1) * sizeof *self->slots);
@@ -85,8 +93,9 @@ static void make_room(hdx_unwinder *self)
     if (slots) {
         for (const place *old = self->slots; old < self->slots + count; old++)
             if (old->address)
-                *slot_for(slots, 2 * count - 1, old->address) = *old;
+                settle(slot_for(slots, 2 * count - 1, old->address), *old);
         hdx_free(env, self->slots);
+        self->passing.caller = &self->passing;
         self->slots = slots;
         self->slot_mask = 2 * count - 1;
     } else {
@@ -96,7 +105,7 @@ static void make_room(hdx_unwinder *self)
 }
 
 /* A module may yet be loaded where there is none, so such an address is not kept. */
-__attribute__((noinline)) static const place *learn(hdx_unwinder *self, uint64_t address)
+__attribute__((noinline)) static place *learn(hdx_unwinder *self, uint64_t address)
 {
     const uint64_t call = address - 1;
     const hdx_module module = hdx_module_at(self->session, call);
@@ -106,19 +115,26 @@ __attribute__((noinline)) static const place *learn(hdx_unwinder *self, uint64_t
             make_room(self);
         slot = slot_for(self->slots, self->slot_mask, address);
     }
-    *slot = (place){address, hdx_frame_rule_at(module.frame_table, call),
-                    module.number << HDX_FRAME_ADDRESS_BITS |
-                        ((call - module.bias) & HDX_FRAME_ADDRESS_MASK),
-                    module.seal};
+    const uint64_t frame =
+        module.number << HDX_FRAME_ADDRESS_BITS | ((call - module.bias) & HDX_FRAME_ADDRESS_MASK);
+    settle(slot, (place){module.number ? address : 0, hdx_frame_rule_at(module.frame_table, call),
+                         frame, module.seal, NULL});
     return slot;
 }
 
-/* `checked` is the seal that this walk last found to hold. */
-static inline const place *place_at(hdx_unwinder *self, uint64_t address, uint64_t *checked)
+/* Most functions have the caller that they had last time, and trying that first lets the processor
+   run ahead of its loads from the stack. `checked` is the seal that this walk last found to hold.
+ */
+static inline place *place_after(hdx_unwinder *self, place *callee, uint64_t address,
+                                 uint64_t *checked)
 {
-    const place *known = slot_for(self->slots, self->slot_mask, address);
-    if (__builtin_expect(!known->address, 0))
-        return learn(self, address);
+    place *known = callee->caller;
+    if (__builtin_expect(known->address != address, 0)) {
+        known = slot_for(self->slots, self->slot_mask, address);
+        if (!known->address)
+            return learn(self, address);
+        callee->caller = known;
+    }
     if (__builtin_expect(!known->seal, 1) || known->seal == *checked)
         return known;
     if (hdx_module_remains(address - 1, known->seal)) {
@@ -204,18 +220,21 @@ hdx_context_key *hdx_unwind(hdx_unwinder *self, const void *caller)
     __asm__ volatile("mov %2, x29; mov %1, sp; adr %0, ." : "=r"(pc), "=r"(sp), "=r"(fp));
 #endif
     registers at = {pc, sp, (uintptr_t)&fp};
-    for (unsigned own = 0; at.pc && at.pc != (uintptr_t)caller && own < OWN_FRAMES; own++)
-        at = step(self, at, &place_at(self, at.pc, &checked)->rule);
+    place *here = &self->passing;
+    for (unsigned own = 0; at.pc && at.pc != (uintptr_t)caller && own < OWN_FRAMES; own++) {
+        here = place_after(self, here, at.pc, &checked);
+        at = step(self, at, &here->rule);
+    }
 
     hdx_context_key *key = &self->key;
     const size_t max_depth = self->session->options.max_depth;
     size_t depth = 0;
     if (at.pc != (uintptr_t)caller) {
-        key->frames[depth++] = place_at(self, (uintptr_t)caller, &checked)->frame;
+        key->frames[depth++] = place_after(self, here, (uintptr_t)caller, &checked)->frame;
         at.pc = 0;
     }
     while (at.pc && depth < max_depth) {
-        const place *here = place_at(self, at.pc, &checked);
+        here = place_after(self, here, at.pc, &checked);
         key->frames[depth++] = here->frame;
         at = step(self, at, &here->rule);
     }

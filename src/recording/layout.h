@@ -35,7 +35,7 @@ typedef enum hdx_entry_kind {
     HDX_ENTRY_LABEL = 4,
     HDX_ENTRY_CORRELATION = 5,
     HDX_ENTRY_CONTEXT = 6,
-    HDX_ENTRY_BLOCKS = 7, /* any number of them */
+    HDX_ENTRY_BLOCKS = 7, /* any number of them, after padding that is shorter than one */
     HDX_ENTRY_MOMENT = 8
 } hdx_entry_kind;
 

@@ -148,6 +148,7 @@ static hdx_status read_blocks(session *self, hdx_scanner *in, hdx_error *err)
 {
     const size_t size =
         self->found.is_version_1 ? offsetof(hdx_block_entry, peak_before) : sizeof(hdx_block_entry);
+    hdx_scan_skip(in, hdx_scan_left(in) % size);
     while (hdx_scan_left(in)) {
         hdx_block_entry block = {0};
         block.context = hdx_scan_u32(in);

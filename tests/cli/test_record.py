@@ -1,7 +1,5 @@
 """heapdex record, on programs that gcc builds and on those of the system."""
 
-import fnmatch
-import json
 import os
 import re
 import resource
@@ -12,11 +10,10 @@ import sys
 
 import pytest
 
-from toolbox import BUILD, HEAPDEX, PROGRAMS, ROOT, SANITIZED, heapdex, profiled, run
+from recording import JEMALLOC, SOURCES, Profile, build, build_library, info, record
+from toolbox import BUILD, HEAPDEX, ROOT, SANITIZED, heapdex, profiled, run
 
-SOURCES = PROGRAMS / "record"
 SHIM = "lib/heapdex/heapdex-record-shim.so"
-JEMALLOC = "libjemalloc.so.2"
 
 # Calls and bytes of the scene "family" in subject.c.
 FAMILY = {
@@ -29,17 +26,6 @@ FAMILY = {
 FAMILY_TOTAL = tuple(map(sum, zip(*FAMILY.values())))
 NEW_PLAIN = (5, 4 + 100 + 8 + 1000 + 0)
 NEW_ALIGNED = (3, 128 + 256 + 10)
-
-
-def build(output, source, *flags):
-    compiler = ["g++", "-std=c++17"] if source.endswith(".cpp") else ["gcc", "-D_GNU_SOURCE"]
-    run(*compiler, "-O2", "-fno-optimize-sibling-calls", "-pthread", SOURCES / source, *flags,
-        "-o", output)
-    return output
-
-
-def build_library(output, *flags, source="plugin.c"):
-    return build(output, source, "-g", "-shared", "-fPIC", *flags)
 
 
 @pytest.fixture(scope="module")
@@ -55,34 +41,6 @@ def operators(tmp_path_factory):
 @pytest.fixture
 def out(tmp_path):
     return tmp_path / "out.hdx"
-
-
-class Profile:
-    def __init__(self, path):
-        heapdex("verify", path)
-        self.rows = json.loads(
-            heapdex("top", "--json", "--group", "context", "--innermost", path).stdout)["rows"]
-
-    def matching(self, pattern):
-        """The contexts whose stacks, written root;...;leaf, end as `pattern` does."""
-        return [row for row in self.rows if fnmatch.fnmatchcase(
-            "".join(";" + frame["function"] for frame in reversed(row["stack"])), "*;" + pattern)]
-
-    def at(self, pattern):
-        """(calls, bytes)"""
-        rows = self.matching(pattern)
-        return sum(row["count"] for row in rows), sum(row["bytes"] for row in rows)
-
-
-def record(out, *command, flags=(), **options):
-    done = heapdex("record", "-o", out, *flags, "--", *command, **options)
-    profile = Profile(out)
-    profile.stdout, profile.stderr = done.stdout, done.stderr
-    return profile
-
-
-def info(path):
-    return json.loads(heapdex("info", "--json", path).stdout)
 
 
 def test_counts_the_malloc_family_exactly_and_nothing_else(subject, out):

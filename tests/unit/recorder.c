@@ -128,6 +128,54 @@ Test(recorder, counts_a_block_whose_free_was_never_reported)
     cr_assert_eq(bytes_of("*"), 300);
 }
 
+Test(recorder, measures_the_peak_as_a_plain_simulation_does)
+{
+    enum {
+        SLOTS = 500
+    };
+    uint64_t (*const pools[])(uint64_t, uint64_t) = {red, green, blue};
+    const char *const names[] = {"*;red;", "*;green;", "*;blue;"};
+    uint64_t blocks[SLOTS] = {0}, sizes[SLOTS], live[3] = {0}, at_peak[3], temporaries[3] = {0};
+    uint64_t random = 1, peak = 0, latest = 0;
+    start();
+    for (int step = 0; step < 100000; step++) {
+        random = random * 6364136223846793005 + 1442695040888963407;
+        const size_t slot = (random >> 33) % SLOTS, pool = slot % 3;
+        if (blocks[slot]) {
+            hdx_recorder_report_move(blocks[slot], random | 1);
+            HDX_REPORT_FREE(random | 1);
+            live[pool] -= sizes[slot];
+            temporaries[pool] += blocks[slot] == latest;
+            blocks[slot] = 0;
+        } else {
+            live[pool] += sizes[slot] = random >> 54;
+            latest = blocks[slot] = pools[pool](sizes[slot], 0);
+        }
+        if (live[0] + live[1] + live[2] > peak) {
+            peak = live[0] + live[1] + live[2];
+            memcpy(at_peak, live, sizeof live);
+        }
+    }
+    stop_and_export();
+    for (size_t i = 0; i < 3; i++) {
+        cr_assert_eq(recorded_sum(&profile, names[i], HDX_PEAK_BYTES), at_peak[i]);
+        cr_assert_eq(recorded_sum(&profile, names[i], HDX_LEAKED_BYTES), live[i]);
+        cr_assert_eq(recorded_sum(&profile, names[i], HDX_TEMPORARY_COUNT), temporaries[i]);
+    }
+}
+
+Test(recorder, keeps_its_size_while_a_heap_moves_through_the_addresses)
+{
+    size_t after_a_while = 0;
+    start(.max_depth = 1);
+    for (uint64_t i = 1; i <= 600000; i++) {
+        hdx_recorder_report_alloc(1024 * (i + 2000), 1, 0, (const void *)0x1235);
+        HDX_REPORT_FREE(1024 * i);
+        after_a_while = i == 400000 ? counted.live_bytes : after_a_while;
+    }
+    cr_assert_leq(counted.live_bytes, after_a_while + after_a_while / 8);
+}
+
 Test(recorder, has_no_class_without_accesses)
 {
     start();
