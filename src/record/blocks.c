@@ -4,10 +4,9 @@
 
 enum {
     ALIGNMENT = 16, /* of most blocks */
+    SPACING = 32,   /* the least of those from glibc */
     FIRST_BUCKET_BITS = 8,
     KEPT_BUCKET_BITS = 13, /* in a shard that has become empty */
-    CACHED_BUCKET_BITS = 14,
-    NEIGHBOURS = 12,
     CENSUS_BITS = 15,
     BUNDLE = 62 /* the entries that a shard gets or gives up at once */
 };
@@ -16,12 +15,13 @@ enum {
 static atomic_uint census[1 << CENSUS_BITS];
 
 /* Blocks that are near each other get neighbouring hashes, since programs use them together. Those
-   of one stretch, as long as the table covers, never get the same. */
+   of one stretch, as long as the table covers, seldom get the same. */
 static size_t hash_of(uint64_t address, unsigned bits)
 {
-    const uint64_t mask = ((uint64_t)1 << bits) - 1, within = address & mask * ALIGNMENT;
+    const uint64_t mask = ((uint64_t)1 << bits) - 1,
+                   within = address & (mask * SPACING | ALIGNMENT);
     const uint64_t mixed = (address - within) * UINT64_C(0x9e3779b97f4a7c15);
-    return (size_t)(((mixed >> (64 - bits)) + within / ALIGNMENT) & mask);
+    return (size_t)(((mixed >> (64 - bits)) + within / SPACING) & mask);
 }
 
 bool hdx_blocks_may_hold(uint64_t address)
@@ -127,6 +127,12 @@ __attribute__((noinline)) static void grow(hdx_shard *shard, hdx_session *sessio
     replace_buckets(shard, session, buckets, bits);
 }
 
+void hdx_shard_prefetch(const hdx_shard *shard, uint64_t address)
+{
+    if (shard->buckets)
+        __builtin_prefetch((const void *)&shard->buckets[hash_of(address, shard->bucket_bits)], 1);
+}
+
 bool hdx_shard_reserve(hdx_shard *shard, hdx_session *session)
 {
     if (!shard->buckets || 2 * shard->count >> shard->bucket_bits)
@@ -155,25 +161,12 @@ hdx_block_entry *hdx_shard_find(const hdx_shard *shard, uint64_t address)
     return shard->count ? *find_link(shard, address) : NULL;
 }
 
-/* Neighbours are often freed together, and in a large heap their entries are not in the cache. */
-static void prefetch_neighbours(const hdx_shard *shard, const hdx_block_entry *block)
-{
-    const size_t hash = hash_of(block->address, shard->bucket_bits);
-    for (size_t i = 1; i <= NEIGHBOURS; i++) {
-        const hdx_block_entry *next =
-            shard->buckets[(hash + i) % ((size_t)1 << shard->bucket_bits)];
-        __builtin_prefetch(next ? next : block, 1);
-    }
-}
-
 hdx_block_entry *hdx_shard_unlink(hdx_shard *shard, hdx_session *session, uint64_t address)
 {
     hdx_block_entry **link = shard->count ? find_link(shard, address) : NULL;
     hdx_block_entry *block = link ? *link : NULL;
     if (!block)
         return NULL;
-    if (shard->bucket_bits > CACHED_BUCKET_BITS)
-        prefetch_neighbours(shard, block);
     *link = block->next;
     count_in_census(session, address, -1);
     if (--shard->count == 0 && shard->bucket_bits > KEPT_BUCKET_BITS)

@@ -31,6 +31,8 @@ static inline size_t hdx_shard_of(uint64_t address)
 hdx_block_entry *hdx_shard_take_spare(hdx_shard *shard, hdx_session *session);
 void hdx_shard_return_spare(hdx_shard *shard, hdx_session *session, hdx_block_entry *entry);
 
+void hdx_shard_prefetch(const hdx_shard *shard, uint64_t address);
+
 /* Makes sure that a block can be linked, and tells whether there was room. */
 bool hdx_shard_reserve(hdx_shard *shard, hdx_session *session);
 

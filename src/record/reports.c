@@ -33,7 +33,7 @@ static inline uint64_t now(void)
 __attribute__((noinline)) static void begin_thread(uint64_t number)
 {
     const uint64_t ordinal = ++recorder->thread_count;
-    hdx_this_thread = (hdx_thread){.session = number, .number = ordinal};
+    hdx_this_thread = (hdx_thread){.session = number, .number = (uint32_t)ordinal << 1 | 1};
     hdx_this_thread.random = now() ^ ordinal << 40;
 }
 
@@ -119,14 +119,18 @@ static inline void add_live(hdx_context_entry *context, uint64_t bytes)
 /* Moves a block that was unlinked from `shard` into its context's totals. */
 static inline void end_block(hdx_shard *shard, hdx_block_entry *block, uint64_t time)
 {
+    const intptr_t follower = __atomic_load_n(&block->follower, __ATOMIC_RELAXED);
+    __builtin_prefetch((const void *)((intptr_t)block + follower * HDX_CACHE_LINE), 1);
     hdx_context_entry *context = *hdx_context_place(&session->index.contexts, block->context);
     const uint64_t bytes = hdx_block_bytes(block), peak = hdx_heap_shrink(session, bytes);
     const bool has_accesses = atomic_load_explicit(&recorder->has_accesses, memory_order_relaxed);
     hdx_take_lock(&context->heap.lock);
     add_live(context, -bytes);
     hdx_count_at_peak(&context->heap, block, peak);
-    if (__atomic_load_n(&block->latest_of, __ATOMIC_RELAXED))
+    if (__atomic_load_n(&block->latest_of, __ATOMIC_RELAXED)) {
         context->heap.temporaries += block->weight;
+        __atomic_store_n(&block->latest_of, 0, __ATOMIC_RELAXED);
+    }
     hdx_totals_add_block(&context->totals, block, time, has_accesses);
     hdx_unlock(&context->heap.lock);
     block->context = 0;
@@ -142,18 +146,35 @@ static inline bool vacate(hdx_shard *shard, uint64_t address, uint64_t time)
     return hdx_shard_reserve(shard, session);
 }
 
+/* Blocks often end in the order of their births, and in a large heap their entries are not in the
+   cache by then. So each tells which to fetch next. That is only a hint, and may be wrong. */
+static inline void note_survivor(hdx_block_entry *entry)
+{
+    hdx_block_entry **survivors = hdx_this_thread.survivors;
+    const size_t last = HDX_COUNT_OF(hdx_this_thread.survivors) - 1;
+    if (survivors[0])
+        __atomic_store_n(&survivors[0]->follower,
+                         (int32_t)(((intptr_t)entry - (intptr_t)survivors[0]) / HDX_CACHE_LINE),
+                         __ATOMIC_RELAXED);
+    for (size_t i = 0; i < last; i++)
+        survivors[i] = survivors[i + 1];
+    survivors[last] = entry;
+}
+
 /* Another thread may have freed this thread's last block, and be using the entry. */
 static inline void retire_latest(void)
 {
-    hdx_thread *thread = &hdx_this_thread;
-    hdx_block_entry *latest = thread->latest;
-    uint64_t ours = thread->number;
-    thread->latest = NULL;
-    if (latest && __libc_single_threaded)
+    hdx_block_entry *latest = hdx_this_thread.latest;
+    uint32_t ours = hdx_this_thread.number;
+    hdx_this_thread.latest = NULL;
+    if (!latest || __atomic_load_n(&latest->latest_of, __ATOMIC_RELAXED) != ours)
+        return;
+    if (__libc_single_threaded)
         latest->latest_of = 0;
-    else if (latest)
+    else
         (void)__atomic_compare_exchange_n(&latest->latest_of, &ours, 0, false, __ATOMIC_RELAXED,
                                           __ATOMIC_RELAXED);
+    note_survivor(latest);
 }
 
 static uint32_t find_context(hdx_lane *lane, uint64_t correlation, const void *caller)
@@ -250,8 +271,9 @@ void hdx_recorder_report_free(uint64_t address)
     if (!number)
         return;
     visit made = begin_visit();
-    const uint64_t time = now();
     hdx_shard *shard = take_shard(address);
+    hdx_shard_prefetch(shard, address);
+    const uint64_t time = now();
     made.lock = &shard->lock;
     if (hdx_is_running(number)) {
         hdx_heap_watch(session, time);

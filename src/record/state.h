@@ -60,10 +60,11 @@ typedef struct hdx_thread {
     bool is_inside; /* what the recorder's own work reports is ignored */
     unsigned lane;
     uint64_t session; /* the one in which the rest holds */
-    uint64_t number;
+    uint32_t number;  /* never 0 */
     uint64_t random;
     uint64_t time, ticks;    /* when it last read the clock */
     hdx_block_entry *latest; /* the entry of its last allocation, which may have been reused */
+    hdx_block_entry *survivors[4]; /* those before it that were no temporaries, the oldest first */
     hdx_pushes pushes;
 } hdx_thread;
 

@@ -136,7 +136,8 @@ typedef struct hdx_block_entry {
     uint64_t address; /* only the recorder reads this and the next */
     struct hdx_block_entry *next;
     uint64_t peak_before; /* the session's, before its birth; from here on not in version 1 */
-    uint64_t latest_of;   /* the number of its thread, until that allocates again */
+    uint32_t latest_of;   /* the number of its thread, until that allocates again */
+    int32_t follower;     /* how far it is to the entry of a block that was born soon after it */
 } hdx_block_entry;
 
 #define HDX_MAX_MOMENTS 128

@@ -8,14 +8,18 @@ foreach(name buffer env error file output replace scanner set sink vec)
   list(APPEND sources ${PROJECT_SOURCE_DIR}/src/base/${name}.c)
 endforeach()
 
+include(CheckIPOSupported)
+check_ipo_supported(RESULT has_ipo LANGUAGES C)
+
 add_library(heapdex-record-shim MODULE ${sources})
-set_target_properties(heapdex-record-shim PROPERTIES PREFIX ""
+set_target_properties(heapdex-record-shim PROPERTIES PREFIX "" INTERPROCEDURAL_OPTIMIZATION ${has_ipo}
                       LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/heapdex)
 target_include_directories(heapdex-record-shim PRIVATE
                            .. ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
 target_compile_definitions(heapdex-record-shim PRIVATE HDX_API=)
 # operator new throws through the shim's frames.
-target_compile_options(heapdex-record-shim PRIVATE ${HEAPDEX_WARNINGS} -fexceptions)
+target_compile_options(heapdex-record-shim PRIVATE ${HEAPDEX_WARNINGS} -fexceptions
+                       $<$<NOT:$<CONFIG:Debug>>:-O3>)
 target_link_options(heapdex-record-shim PRIVATE LINKER:-z,now LINKER:-z,nodelete LINKER:-z,defs)
 target_link_libraries(heapdex-record-shim PRIVATE -pthread ${CMAKE_DL_LIBS})
 
