@@ -7,8 +7,8 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from measure import (Command, HEAPDEX, at_least, at_most, measure_in_turns, print_table, released_heapdex,
-                     require_same_records, run, scratch, wide_program, workload)
+from measure import (HEAPDEX, Command, at_least, at_most, measure_in_turns, print_table,
+                     released_heapdex, require_same_records, run, scratch, wide_program, workload)
 
 
 def compare(job: str, binary: Path, raws: Sequence[Path], output: Path, floors: tuple[float, float],

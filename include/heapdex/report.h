@@ -14,7 +14,7 @@ typedef enum hdx_report_format {
     HDX_REPORT_TEXT = 0, /* for people; not for an export */
     HDX_REPORT_JSON = 1,
 
-    /* Only for an export. */
+    /* Only for an export; the last also for a comparison. */
     HDX_REPORT_CSV = 2,
     HDX_REPORT_FOLDED = 3,
     HDX_REPORT_PPROF = 4,

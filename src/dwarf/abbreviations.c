@@ -124,7 +124,8 @@ static hdx_status read_one(hdx_dwarf_abbreviations *table, hdx_scanner *in,
             break;
         if (entry->field_count++ == MAX_FIELDS)
             return fail_limit(in, MAX_FIELDS, "attributes in an entry", err);
-        hdx_dwarf_field field = {0, hdx_dwarf_form_of(form, table->format), attribute_of(name)};
+        hdx_dwarf_field field = {0, hdx_dwarf_form_of(form, table->format),
+                                 (uint8_t)attribute_of(name)};
         if (field.form.meaning == HDX_DWARF_IMPLICIT)
             field.implicit_value = hdx_dwarf_scan_signed(in);
         HDX_TRY(hdx_vec_push(table->cache->env, &table->fields, field, err));

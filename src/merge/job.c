@@ -67,6 +67,8 @@ static hdx_status plan(hdx_job *job, const hdx_merge_options *given, const char 
     if (options->like_llvm_profdata && !options->for_clang && !options->container_version)
         job->llvm.container_version = CONTAINER_OF_LLVM_22;
     job->keep = options->fields ? options->fields : HDX_FIELDS_EVERY;
+    if (options->format == HDX_FORMAT_YAML)
+        job->keep &= HDX_FIELDS_ALL;
     if (options->format == HDX_FORMAT_LLVM)
         HDX_TRY(hdx_llvm_plan(&job->llvm, &job->keep, err));
     return check_options(job, err);

@@ -323,6 +323,7 @@ static hdx_status load_all(loading *self, hdx_error *err)
     HDX_TRY(load_on_threads(self, err));
     const hdx_raw_destination destination = {.collector = job->collector,
                                              .wants_names = job->options.format != HDX_FORMAT_LLVM,
+                                             .wants_origins = job->keep & HDX_FIELD_BIT(HDX_ORIGIN),
                                              .context = job,
                                              .reject = reject_raw_input,
                                              .make_room = make_room};

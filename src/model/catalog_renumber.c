@@ -1,5 +1,6 @@
 /* The two operations that renumber a catalog's members: absorbing it into another, and sorting. */
 #include "model/catalog.h"
+#include "model/namesakes.h"
 
 /* The new number of each old member. */
 typedef struct renumbering {
@@ -357,7 +358,9 @@ hdx_status hdx_catalog_take(hdx_catalog *catalog, hdx_catalog *other, uint64_t w
                             hdx_u32_vec *chain_ids, hdx_error *err)
 {
     if (has_members(catalog) || hdx_set_count(&other->data)) {
-        const hdx_status status = absorb(catalog, other, weight, chain_ids, err);
+        hdx_status status = hdx_namesakes_meet(catalog, other, err);
+        if (status == HDX_OK)
+            status = absorb(catalog, other, weight, chain_ids, err);
         hdx_catalog_free(other);
         return status;
     }

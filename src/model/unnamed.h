@@ -20,11 +20,11 @@ typedef struct hdx_unnamed {
 } hdx_unnamed;
 
 /* After any result, it is to be closed. So may one that is all zeros. */
-hdx_status hdx_unnamed_open(hdx_unnamed *unnamed, const hdx_catalog *catalog, hdx_error *err);
-void hdx_unnamed_close(hdx_unnamed *unnamed);
+hdx_status hdx_unnamed_open(hdx_unnamed *self, const hdx_catalog *catalog, hdx_error *err);
+void hdx_unnamed_close(hdx_unnamed *self);
 
 /* Counts bytes that were allocated at a frame, which may be HDX_NO_ID. */
-void hdx_unnamed_count(hdx_unnamed *unnamed, uint32_t frame, uint64_t bytes);
+void hdx_unnamed_count(hdx_unnamed *self, uint32_t frame, uint64_t bytes);
 
 /* Warns of each module that has a large share of the bytes. */
-void hdx_unnamed_warn(const hdx_unnamed *unnamed, const hdx_env *env, const char *profile);
+void hdx_unnamed_warn(const hdx_unnamed *self, const hdx_env *env, const char *profile);

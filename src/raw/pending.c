@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "raw/dropped.h"
+#include "raw/origins.h"
 
 typedef struct raw_input {
     char *name; /* NULL once it is rejected */
@@ -28,6 +29,7 @@ typedef struct findings {
     uint32_t *chains;     /* by place, in `catalog` */
     hdx_error **failures; /* by binary */
     hdx_catalog catalog;
+    hdx_sightings sightings;
     bool has_failure;
     bool is_tainted; /* it holds something from a binary or an input that failed */
 } findings;
@@ -109,10 +111,13 @@ static hdx_status ask_symbolizer(findings *found, const hdx_binary *binary,
     const hdx_raw_destination *destination = found->destination;
     for (bool has_made_room = false;; has_made_room = true) {
         uint64_t needed = 0;
-        const hdx_symbolize_options options = {.threads = self->budget->threads,
-                                               .omits_names = !destination->wants_names,
-                                               .memory_budget = hdx_budget_room(self->budget),
-                                               .memory_needed = &needed};
+        const hdx_symbolize_options options = {
+            .threads = self->budget->threads,
+            .omits_names = !destination->wants_names,
+            .sightings = destination->wants_names ? &found->sightings : NULL,
+            .places = asked->places,
+            .memory_budget = hdx_budget_room(self->budget),
+            .memory_needed = &needed};
         const hdx_status status = hdx_symbolize(self->binaries, binary, &options, asked->addresses,
                                                 asked->count, &found->catalog, asked->chains, err);
         if (status != HDX_ERR_LIMIT || needed == 0)
@@ -242,17 +247,34 @@ static hdx_status tell_of_losses(const hdx_pending_raw *self, findings *found, h
     return hdx_tell_of_dropped(self->env, self->binaries, &self->places, is_dropped, err);
 }
 
+static hdx_status tell_namesakes_apart(hdx_pending_raw *self, findings *found, hdx_error *err)
+{
+    HDX_TRY(hdx_sightings_settle(&found->sightings, &found->catalog,
+                                 found->destination->wants_origins, err));
+    for (size_t i = 0; i < self->inputs.count && hdx_sightings_need_origins(&found->sightings);
+         i++) {
+        HDX_TRY(load_ids(self, &self->inputs.items[i], err));
+        const hdx_origin_facts facts = {&found->sightings, &found->catalog, found->chains,
+                                        self->ids.items};
+        HDX_TRY(hdx_give_origins(&facts, self->spool, &self->inputs.items[i].contexts, err));
+    }
+    hdx_sightings_free(self->env, &found->sightings);
+    return HDX_OK;
+}
+
 static hdx_status resolve(hdx_pending_raw *self, findings *found, hdx_error *err)
 {
     /* What fails must leave no trace, not even a name: then the rest is symbolized again. */
     do {
         hdx_catalog_free(&found->catalog);
+        hdx_sightings_free(self->env, &found->sightings);
         found->is_tainted = false;
         HDX_TRY(find_wanted(self, found, err));
         HDX_TRY(hdx_resolve_places(self->env, &self->places.places, found->is_wanted, answer, found,
                                    found->chains, err));
         HDX_TRY(weed_out(self, found, err));
     } while (found->is_tainted);
+    HDX_TRY(tell_namesakes_apart(self, found, err));
     hdx_release_memory();
 
     hdx_u32_vec chain_ids = {0};
@@ -287,5 +309,6 @@ hdx_status hdx_pending_raw_finish(hdx_pending_raw *pending, const hdx_raw_destin
     hdx_free(env, found.chains);
     hdx_free(env, found.is_wanted);
     hdx_catalog_free(&found.catalog);
+    hdx_sightings_free(env, &found.sightings);
     return status;
 }

@@ -11,7 +11,7 @@ typedef struct hdx_pending_raw hdx_pending_raw;
 /* Where the inputs go. */
 typedef struct hdx_raw_destination {
     hdx_collector *collector;
-    bool wants_names;
+    bool wants_names, wants_origins;
     void *context;
 
     /* Decides on an input that cannot be symbolized: gives HDX_OK to go on without it. */

@@ -16,8 +16,8 @@ typedef struct hdx_unwinder hdx_unwinder;
 
 /* These two want the session's lock. The first gives NULL if memory runs out. */
 hdx_unwinder *hdx_unwinder_new(hdx_session *session);
-void hdx_unwinder_free(hdx_unwinder *unwinder);
+void hdx_unwinder_free(hdx_unwinder *self);
 
 /* Gives a key with the frames from the return address `caller` outwards, or with only that one if
    the walk does not get to it. It is valid until the next walk. */
-hdx_context_key *hdx_unwind(hdx_unwinder *unwinder, const void *caller);
+hdx_context_key *hdx_unwind(hdx_unwinder *self, const void *caller);

@@ -25,15 +25,21 @@ static const hdx_field total_fields[HDX_QUANTITY_COUNT] = {
 _Static_assert(HDX_RECORDER_MAX_DEPTH + HDX_RECORDER_MAX_NESTING + 1 <= HDX_MAX_CHAINS,
                "a stack and its annotations fit");
 
+typedef struct context_key {
+    uint64_t origin;
+    uint32_t chains[HDX_MAX_CHAINS]; /* from the root down; as many as it has */
+} context_key;
+
 typedef struct loader {
     const hdx_env *env;
     const hdx_recording *recording;
     hdx_catalog *catalog;
+    hdx_sightings sightings;
     uint32_t *place_chains;
     uint32_t *text_chains;
     uint8_t *chain_roles;   /* of the places' chains */
     uint32_t *context_keys; /* in `contexts`, of each recorded one; HDX_NO_ID if it is filtered */
-    hdx_ledger contexts;    /* by their chains from the root down: several addresses may give one */
+    hdx_ledger contexts;    /* by context_key: several addresses may give one */
 } loader;
 
 static void put_piece(const char *piece, size_t size, void *name)
@@ -149,13 +155,15 @@ static hdx_status gather_context(loader *self, hdx_recorded_context context,
     while (site + 1 < depth &&
            self->chain_roles[self->place_chains[places[site]]] == ROLE_OPERATOR_NEW)
         site++;
-    uint32_t chains[HDX_MAX_CHAINS];
-    HDX_TRY(put_labels(self, context.label, chains, &count, err));
+    context_key found;
+    HDX_TRY(put_labels(self, context.label, found.chains, &count, err));
+    HDX_TRY(hdx_sightings_origin(&self->sightings, self->catalog, self->place_chains, places + site,
+                                 depth - site, &found.origin, err));
     while (depth > site)
-        chains[count++] = self->place_chains[places[--depth]];
-    return hdx_ledger_add(self->env, &self->contexts,
-                          (hdx_bytes){(const uint8_t *)chains, count * sizeof *chains}, account,
-                          key, err);
+        found.chains[count++] = self->place_chains[places[--depth]];
+    const size_t size = offsetof(context_key, chains) + count * sizeof *found.chains;
+    return hdx_ledger_add(self->env, &self->contexts, (hdx_bytes){(const uint8_t *)&found, size},
+                          account, key, err);
 }
 
 static hdx_counters counters_of(const hdx_account *account, const hdx_recording *recording)
@@ -186,8 +194,9 @@ static hdx_counters counters_of(const hdx_account *account, const hdx_recording 
 static hdx_stack stack_of(const loader *self, uint32_t id)
 {
     const hdx_bytes key = hdx_set_member(&self->contexts.keys, id);
-    const uint32_t *chains = (const uint32_t *)(const void *)key.data;
-    const uint32_t caller_count = (uint32_t)(key.size / sizeof *chains) - 1;
+    const size_t start = offsetof(context_key, chains);
+    const uint32_t *chains = (const uint32_t *)(const void *)(key.data + start);
+    const uint32_t caller_count = (uint32_t)((key.size - start) / sizeof *chains) - 1;
     return (hdx_stack){chains[caller_count], caller_count, chains};
 }
 
@@ -197,8 +206,9 @@ static hdx_status add_contexts(loader *self, hdx_part *part, hdx_error *err)
     hdx_status status = hdx_unnamed_open(&unnamed, self->catalog, err);
     for (uint32_t i = 0; i < self->contexts.accounts.count && status == HDX_OK; i++) {
         const hdx_stack stack = stack_of(self, i);
-        const hdx_counters counters =
-            counters_of(&self->contexts.accounts.items[i], self->recording);
+        hdx_counters counters = counters_of(&self->contexts.accounts.items[i], self->recording);
+        counters.values[HDX_ORIGIN] = hdx_load_u64(hdx_set_member(&self->contexts.keys, i).data);
+        counters.fields |= counters.values[HDX_ORIGIN] ? HDX_FIELD_BIT(HDX_ORIGIN) : 0;
         hdx_unnamed_count(&unnamed, hdx_catalog_chain(self->catalog, stack.site).frames[0],
                           counters.values[HDX_TOTAL_SIZE]);
         status = hdx_part_add_stack(part, &stack, &counters, err);
@@ -261,7 +271,9 @@ static hdx_status gather(loader *self, const hdx_recording_lookup *lookup, hdx_e
         return hdx_fail_memory(err);
     for (size_t i = 0; i < text_count; i++)
         self->text_chains[i] = HDX_NO_ID;
-    HDX_TRY(hdx_recording_symbolize(recording, lookup, self->catalog, self->place_chains, err));
+    HDX_TRY(hdx_recording_symbolize(recording, lookup, self->catalog, &self->sightings,
+                                    self->place_chains, err));
+    HDX_TRY(hdx_sightings_settle(&self->sightings, self->catalog, true, err));
     HDX_TRY(assign_roles(self, lookup->filters, err));
     const hdx_ledger *recorded = &recording->contexts;
     for (size_t i = 0; i < recorded->accounts.count; i++)
@@ -305,6 +317,7 @@ hdx_status hdx_recording_load(const hdx_recording *recording, const hdx_recordin
     hdx_free(self.env, self.text_chains);
     hdx_free(self.env, self.chain_roles);
     hdx_free(self.env, self.context_keys);
+    hdx_sightings_free(self.env, &self.sightings);
     hdx_ledger_free(self.env, &self.contexts);
     return status;
 }

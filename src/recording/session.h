@@ -22,4 +22,4 @@ typedef struct hdx_read_session {
 } hdx_read_session;
 
 /* Ends the lives of the session's blocks, and adds its contexts, traits and timeline. */
-hdx_status hdx_recording_fold(hdx_recording *recording, hdx_read_session *session, hdx_error *err);
+hdx_status hdx_recording_fold(hdx_recording *recording, hdx_read_session *self, hdx_error *err);

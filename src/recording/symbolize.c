@@ -17,7 +17,9 @@ typedef struct lookup_state {
     const hdx_recording *recording;
     const hdx_recording_lookup *lookup;
     hdx_catalog *catalog;
+    hdx_sightings *sightings;
     module module;
+    const uint32_t *places;
     const uint64_t *addresses;
     uint32_t *chains;
     size_t count;
@@ -45,7 +47,8 @@ static module module_of(const hdx_recording *recording, uint64_t number)
 static hdx_status look_up(const lookup_state *self, const hdx_binaries *binaries,
                           const hdx_binary *binary, hdx_error *err)
 {
-    const hdx_symbolize_options options = {.use_symbol_table = true};
+    const hdx_symbolize_options options = {
+        .use_symbol_table = true, .sightings = self->sightings, .places = self->places};
     return hdx_symbolize(binaries, binary, &options, self->addresses, self->count, self->catalog,
                          self->chains, err);
 }
@@ -139,6 +142,7 @@ static hdx_status answer(void *context, const hdx_question *question, hdx_error 
     lookup_state *self = context;
     self->module = module_of(self->recording, question->module);
     self->addresses = question->addresses;
+    self->places = question->places;
     self->chains = question->chains;
     self->count = question->count;
     const hdx_env *env = self->catalog->env;
@@ -164,8 +168,9 @@ static hdx_status answer(void *context, const hdx_question *question, hdx_error 
 
 hdx_status hdx_recording_symbolize(const hdx_recording *recording,
                                    const hdx_recording_lookup *lookup, hdx_catalog *catalog,
-                                   uint32_t *chains, hdx_error *err)
+                                   hdx_sightings *sightings, uint32_t *chains, hdx_error *err)
 {
-    lookup_state self = {.recording = recording, .lookup = lookup, .catalog = catalog};
+    lookup_state self = {
+        .recording = recording, .lookup = lookup, .catalog = catalog, .sightings = sightings};
     return hdx_resolve_places(recording->env, &recording->places, NULL, answer, &self, chains, err);
 }

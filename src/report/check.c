@@ -150,6 +150,7 @@ static hdx_status judge(checking *self, const hdx_inputs *inputs, const hdx_inpu
         return hdx_fail(err, HDX_ERR_USAGE, NULL, "there is no binary to check against");
     HDX_TRY(hdx_survey(&build->binaries, &build->debug_dirs, &self->build, err));
     HDX_TRY(hdx_view_open(view, inputs, &self->report.options, err));
+    view->goes_by_guid = true;
     HDX_TRY(hdx_view_find_names(view, err));
     HDX_TRY(hdx_names_learn(&view->names, &self->build, err));
     HDX_TRY(judge_frames(self, err));
@@ -295,7 +296,8 @@ hdx_status hdx_report_check(const hdx_inputs *inputs, const hdx_inputs *build,
 {
     const hdx_env *env = &inputs->env;
     checking self = {.build.env = env};
-    hdx_status status = hdx_report_open(&self.report, inputs, destination, options, false, err);
+    hdx_status status =
+        hdx_report_open(&self.report, inputs, destination, options, HDX_FORMATS_TO_READ, err);
     if (status == HDX_OK)
         status = judge(&self, inputs, build, err);
     if (status == HDX_OK) {

@@ -1,5 +1,6 @@
 /* What changed between two profiles, per run. */
 #include "input/inputs.h"
+#include "report/export.h"
 #include "report/ranking.h"
 
 #include <math.h>
@@ -69,7 +70,7 @@ static void settle_runs(side *self, uint64_t given)
 }
 
 /* The two pool their names, since a frame must be blamed alike in both. */
-static hdx_status read_sides(comparison *self, const hdx_inputs *const inputs[SIDES],
+static hdx_status open_sides(comparison *self, const hdx_inputs *const inputs[SIDES],
                              hdx_error *err)
 {
     const hdx_report_options *options = &self->report.options;
@@ -84,7 +85,6 @@ static hdx_status read_sides(comparison *self, const hdx_inputs *const inputs[SI
         side *each = &self->sides[at];
         HDX_TRY(hdx_names_share(&each->view.names, &self->sides[!at].view.names, err));
         HDX_TRY(hdx_view_settle(&each->view, err));
-        HDX_TRY(hdx_ranking_fill(&each->ranking, err));
     }
     return HDX_OK;
 }
@@ -144,6 +144,8 @@ static int compare_changes(const void *left, const void *right)
 static hdx_status find_changes(comparison *self, hdx_error *err)
 {
     const hdx_ranking *before = &self->sides[BEFORE].ranking, *after = &self->sides[AFTER].ranking;
+    for (unsigned at = 0; at < SIDES; at++)
+        HDX_TRY(hdx_ranking_fill(&self->sides[at].ranking, err));
     for (size_t i = 0; i < after->rows.count; i++)
         HDX_TRY(note(self, hdx_ranking_find(before, after, i), &after->rows.items[i], err));
     for (size_t i = 0; i < before->rows.count; i++)
@@ -307,15 +309,25 @@ static hdx_status write_text(comparison *self, hdx_error *err)
     return self->class_changes ? put_table(self, true, err) : HDX_OK;
 }
 
+static hdx_status write_comparison(comparison *self, hdx_error *err)
+{
+    side *before = &self->sides[BEFORE], *after = &self->sides[AFTER];
+    const hdx_page_sides sides = {&before->view, &after->view, before->runs, after->runs};
+    if (self->report.options.format == HDX_REPORT_HTML)
+        return hdx_compare_on_page(&self->report, &sides, err);
+    HDX_TRY(find_changes(self, err));
+    return hdx_report_is_json(&self->report) ? write_json(self, err) : write_text(self, err);
+}
+
 static hdx_status compare(comparison *self, const hdx_inputs *const inputs[SIDES],
                           hdx_diff_summary *summary, hdx_error *err)
 {
-    HDX_TRY(read_sides(self, inputs, err));
-    HDX_TRY(find_changes(self, err));
+    HDX_TRY(open_sides(self, inputs, err));
+    HDX_TRY(write_comparison(self, err));
     const hdx_diff_summary ours = {.before = total_per_run(self, BEFORE),
                                    .after = total_per_run(self, AFTER)};
     hdx_results_copy(summary, &ours, sizeof ours);
-    return hdx_report_is_json(&self->report) ? write_json(self, err) : write_text(self, err);
+    return HDX_OK;
 }
 
 hdx_status hdx_report_diff(const hdx_inputs *before, const hdx_inputs *after,
@@ -324,7 +336,8 @@ hdx_status hdx_report_diff(const hdx_inputs *before, const hdx_inputs *after,
 {
     HDX_TRY(hdx_guard_output(before, destination, err));
     comparison self = {0};
-    hdx_status status = hdx_report_open(&self.report, after, destination, options, false, err);
+    hdx_status status = hdx_report_open(&self.report, after, destination, options,
+                                        HDX_FORMATS_TO_READ | 1 << HDX_REPORT_HTML, err);
     if (status == HDX_OK)
         status = compare(&self, (const hdx_inputs *[]){before, after}, summary, err);
     hdx_vec_free(&after->env, &self.changes);

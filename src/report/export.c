@@ -189,5 +189,5 @@ static hdx_status write_export(hdx_report *report, const hdx_inputs *inputs, hdx
 hdx_status hdx_report_export(const hdx_inputs *inputs, const hdx_destination *destination,
                              const hdx_report_options *options, hdx_error *err)
 {
-    return hdx_report_run(inputs, destination, options, true, write_export, err);
+    return hdx_report_run(inputs, destination, options, HDX_FORMATS_TO_EXPORT, write_export, err);
 }

@@ -10,7 +10,7 @@ enum {
 /* The children of the box at hand, wide enough or not. */
 typedef struct brood {
     hdx_flame_boxes boxes;
-    uint32_t *of_label; /* a place in `boxes` plus one, or 0 */
+    uint32_t *of_look; /* a place in `boxes` plus one, or 0 */
 } brood;
 
 void hdx_flame_free(hdx_flame *flame)
@@ -19,6 +19,13 @@ void hdx_flame_free(hdx_flame *flame)
     hdx_vec_free(env, &flame->stacks);
     hdx_vec_free(env, &flame->callers);
     hdx_vec_free(env, &flame->boxes);
+}
+
+/* Functions with one label share a box, unless they are namesakes. */
+static size_t look_of(const hdx_names *names, uint32_t function)
+{
+    const hdx_name *name = &names->list.items[function];
+    return name->mark ? (size_t)hdx_set_count(&names->strings) + function : name->label;
 }
 
 static bool is_wide(const hdx_flame *flame, const hdx_sums *sums)
@@ -39,6 +46,7 @@ hdx_status hdx_flame_add(hdx_flame *flame, const hdx_sample *sample, hdx_error *
         .walk.stack = sample->stack, .sums = sample->sums, .callers_at = flame->callers.count};
     for (uint32_t i = 0; i < sample->stack.caller_count; i++)
         HDX_TRY(hdx_vec_push(env, &flame->callers, sample->stack.callers[i], err));
+    hdx_sums_add(&flame->total, &sample->sums);
     return hdx_vec_push(env, &flame->stacks, stack, err);
 }
 
@@ -48,7 +56,7 @@ static void enter(hdx_flame *flame, hdx_flame_box *box, uint32_t id)
     stack->next = box->first_stack;
     box->first_stack = id;
     hdx_sums_add(&box->sums, &stack->sums);
-    if (stack->sums.classes == 1 << HDX_COLD)
+    if (hdx_is_cold(&stack->sums))
         hdx_sums_add(&box->cold, &stack->sums);
 }
 
@@ -82,7 +90,7 @@ static hdx_status deal_stacks(hdx_flame *flame, uint32_t parent, brood *children
         const uint32_t frame = hdx_walk_next(&flame->stacks.items[id].walk);
         if (frame == HDX_NO_ID)
             continue;
-        uint32_t *place = &children->of_label[hdx_name_of_frame(names, frame)->label];
+        uint32_t *place = &children->of_look[look_of(names, names->of_frame.items[frame])];
         if (!*place) {
             const hdx_flame_box child = {.parent = parent,
                                          .function = names->of_frame.items[frame],
@@ -113,7 +121,7 @@ static hdx_status adopt_children(hdx_flame *flame, brood *children, hdx_error *e
     const hdx_names *names = &flame->view->names;
     for (size_t i = 0; i < children->boxes.count; i++) {
         const hdx_flame_box *child = &children->boxes.items[i];
-        children->of_label[names->list.items[child->function].label] = 0;
+        children->of_look[look_of(names, child->function)] = 0;
         if (!is_wide(flame, &child->sums) || child->depth > HDX_MAX_FLAME_DEPTH)
             merge_away(flame, child);
         else
@@ -142,15 +150,16 @@ static hdx_status grow(hdx_flame *flame, brood *children, hdx_error *err)
 static void set_least(hdx_flame *flame, uint64_t parts)
 {
     for (unsigned measure = 0; measure < HDX_MEASURE_KINDS; measure++)
-        flame->least[measure] = 1 + (parts ? flame->view->totals.of[measure] / parts : 0);
+        flame->least[measure] = 1 + (parts ? flame->total.of[measure] / parts : 0);
 }
 
 hdx_status hdx_flame_build(hdx_flame *flame, hdx_error *err)
 {
     const hdx_env *env = flame->view->catalog->env;
-    brood children = {.of_label =
-                          hdx_new_array(env, uint32_t, hdx_set_count(&flame->view->names.strings))};
-    if (!children.of_label)
+    brood children = {.of_look = hdx_new_array(env, uint32_t,
+                                               hdx_set_count(&flame->view->names.strings) +
+                                                   flame->view->names.list.count)};
+    if (!children.of_look)
         return hdx_fail_memory(err);
     set_least(flame, 0);
     hdx_status status = grow(flame, &children, err);
@@ -162,6 +171,6 @@ hdx_status hdx_flame_build(hdx_flame *flame, hdx_error *err)
         status = grow(flame, &children, err);
     }
     hdx_vec_free(env, &children.boxes);
-    hdx_free(env, children.of_label);
+    hdx_free(env, children.of_look);
     return status;
 }

@@ -9,6 +9,24 @@ enum {
     HDX_MAX_FLAME_DEPTH = 400
 };
 
+/* In a comparison, a stack from before has the class cold, and one from after has not. */
+static inline bool hdx_is_cold(const hdx_sums *sums)
+{
+    return sums->classes == 1 << HDX_COLD;
+}
+
+/* Sums of some stacks, and of the cold ones among them. */
+typedef struct hdx_parted_sums {
+    hdx_sums all, cold;
+} hdx_parted_sums;
+
+static inline void hdx_parted_add(hdx_parted_sums *sums, const hdx_sums *stack)
+{
+    hdx_sums_add(&sums->all, stack);
+    if (hdx_is_cold(stack))
+        hdx_sums_add(&sums->cold, stack);
+}
+
 typedef struct hdx_flame_box {
     hdx_sums sums, cold; /* of all its stacks, and of the cold ones */
     uint32_t parent;     /* an earlier box; the first is the root, and its own parent */
@@ -32,6 +50,7 @@ typedef struct hdx_flame {
     const hdx_view *view;
     HDX_VEC(hdx_flame_stack) stacks;
     hdx_u32_vec callers;
+    hdx_sums total;
 
     /* Once it is built. */
     hdx_flame_boxes boxes;

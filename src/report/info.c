@@ -359,5 +359,5 @@ static hdx_status write_info(hdx_report *report, const hdx_inputs *inputs, hdx_e
 hdx_status hdx_report_info(const hdx_inputs *inputs, const hdx_destination *destination,
                            const hdx_report_options *options, hdx_error *err)
 {
-    return hdx_report_run(inputs, destination, options, false, write_info, err);
+    return hdx_report_run(inputs, destination, options, HDX_FORMATS_TO_READ, write_info, err);
 }

@@ -33,7 +33,7 @@ hdx_status hdx_likeness_note(hdx_likeness *likeness, const hdx_place *place, hdx
     HDX_TRY(hdx_set_add(env, &likeness->looks, text->data, text->size, &look, err));
     if (look == likeness->functions.count)
         HDX_TRY(hdx_vec_push(env, &likeness->functions, 0, err));
-    const uint64_t key[] = {look, place->frame.function};
+    const uint64_t key[] = {look, place->frame.function, place->mark};
     HDX_TRY(hdx_set_add(env, &likeness->instances, key, sizeof key, &id, err));
     if (id == likeness->of_instance.count) {
         const instance fresh = {++likeness->functions.items[look], place->frame.column, false};
@@ -49,7 +49,7 @@ void hdx_likeness_tell_apart(hdx_likeness *likeness, hdx_place *place)
 {
     spell_look(&likeness->text, place);
     const uint32_t look = hdx_set_find(&likeness->looks, likeness->text.data, likeness->text.size);
-    const uint64_t key[] = {look, place->frame.function};
+    const uint64_t key[] = {look, place->frame.function, place->mark};
     const uint32_t id = hdx_set_find(&likeness->instances, key, sizeof key);
     if (id == HDX_NO_ID)
         return;

@@ -28,7 +28,7 @@ void hdx_page_index_free(hdx_page_index *index)
 static hdx_status learn(hdx_page_index *index, uint32_t place, hdx_error *err)
 {
     const hdx_name *name = &index->flame->view->names.list.items[place];
-    const uint32_t look[] = {name->label, name->file};
+    const uint32_t look[] = {name->label, name->file, name->mark};
     uint32_t id;
     HDX_TRY(hdx_set_add(env_of(index), &index->looks, look, sizeof look, &id, err));
     index->of_name.items[place] = id + 1;
@@ -83,8 +83,8 @@ static hdx_status gather_sets(hdx_page_index *index, hdx_error *err)
         HDX_TRY(add_functions(index, &stacks[i], 0, err));
         HDX_TRY(end_set(index, &index->groups, &id, err));
         if (id == index->group_sums.count)
-            HDX_TRY(hdx_vec_push(env_of(index), &index->group_sums, (hdx_sums){0}, err));
-        hdx_sums_add(&index->group_sums.items[id], &stacks[i].sums);
+            HDX_TRY(hdx_vec_push(env_of(index), &index->group_sums, (hdx_parted_sums){0}, err));
+        hdx_parted_add(&index->group_sums.items[id], &stacks[i].sums);
     }
     for (uint32_t i = 0, id; i < flame->boxes.count && index->is_complete; i++) {
         const hdx_flame_box *box = &flame->boxes.items[i];

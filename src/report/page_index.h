@@ -19,7 +19,7 @@ typedef struct hdx_page_index {
 
     bool is_complete; /* else the profile has too many sets, and all that follows is empty */
     hdx_set groups;   /* arrays of functions */
-    HDX_VEC(hdx_sums) group_sums;
+    HDX_VEC(hdx_parted_sums) group_sums;
     hdx_set tails; /* the same: those that were merged into a box */
     hdx_u32_vec tail_of_box;
 

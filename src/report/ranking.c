@@ -18,9 +18,11 @@ void hdx_ranking_free(hdx_ranking *ranking)
     hdx_vec_free(env, &ranking->chain_hashes);
 }
 
-static row_key key_of_frame(hdx_frame frame)
+static row_key key_of_frame(const hdx_ranking *ranking, uint32_t id)
 {
-    return (row_key){frame.function, (uint64_t)frame.line_offset << 32 | frame.column};
+    const hdx_frame frame = hdx_catalog_frame(ranking->view->catalog, id);
+    return (row_key){frame.function + hdx_name_of_frame(&ranking->view->names, id)->mark,
+                     (uint64_t)frame.line_offset << 32 | frame.column};
 }
 
 static hdx_status hash_chains(hdx_ranking *ranking, hdx_error *err)
@@ -30,7 +32,7 @@ static hdx_status hash_chains(hdx_ranking *ranking, hdx_error *err)
         const hdx_chain chain = hdx_catalog_chain(catalog, id);
         uint64_t hash = 0;
         for (size_t i = 0; i < chain.length; i++) {
-            const row_key key = key_of_frame(hdx_catalog_frame(catalog, chain.frames[i]));
+            const row_key key = key_of_frame(ranking, chain.frames[i]);
             hash = XXH3_64bits_withSeed(&key, sizeof key, hash);
         }
         HDX_TRY(hdx_vec_push(catalog->env, &ranking->chain_hashes, hash, err));
@@ -53,7 +55,7 @@ static row_key key_of(const hdx_ranking *ranking, const hdx_stack *stack, uint32
         return key_of_stack(ranking, stack);
     if (frame == HDX_NO_ID)
         return (row_key){UINT64_MAX, UINT64_MAX};
-    const row_key key = key_of_frame(hdx_catalog_frame(ranking->view->catalog, frame));
+    const row_key key = key_of_frame(ranking, frame);
     return ranking->grouping == HDX_GROUP_BY_SITE ? key : (row_key){key.high, 0};
 }
 
@@ -138,6 +140,13 @@ const hdx_row *hdx_ranking_find(const hdx_ranking *ranking, const hdx_ranking *o
 {
     const hdx_bytes key = hdx_set_member(&other->keys, (uint32_t)index);
     const uint32_t id = hdx_set_find(&ranking->keys, key.data, key.size);
+    return id == HDX_NO_ID ? NULL : &ranking->rows.items[id];
+}
+
+const hdx_row *hdx_ranking_find_site(const hdx_ranking *ranking, uint32_t frame)
+{
+    const row_key key = key_of(ranking, &(hdx_stack){0}, frame);
+    const uint32_t id = hdx_set_find(&ranking->keys, &key, sizeof key);
     return id == HDX_NO_ID ? NULL : &ranking->rows.items[id];
 }
 

@@ -38,6 +38,9 @@ void hdx_ranking_keep_leaders(hdx_ranking *ranking, size_t count);
 /* The row here for row number `index` of `other`, or NULL. */
 const hdx_row *hdx_ranking_find(const hdx_ranking *ranking, const hdx_ranking *other, size_t index);
 
+/* The row of a blamed frame in a ranking by site, or NULL. */
+const hdx_row *hdx_ranking_find_site(const hdx_ranking *ranking, uint32_t frame);
+
 hdx_place hdx_row_place(const hdx_ranking *ranking, const hdx_row *row);
 
 /* Ends a table's row with the row's place. A context's stack follows in rows of its own. */

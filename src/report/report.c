@@ -9,11 +9,9 @@ static bool is_amount(double value)
     return isfinite(value) && value >= 0;
 }
 
-static hdx_status check_options(const hdx_report_options *options, bool is_export, hdx_error *err)
+static hdx_status check_options(const hdx_report_options *options, uint32_t formats, hdx_error *err)
 {
-    const unsigned least = is_export ? HDX_REPORT_JSON : HDX_REPORT_TEXT;
-    const unsigned most = is_export ? HDX_REPORT_HTML : HDX_REPORT_JSON;
-    if ((unsigned)options->format < least || (unsigned)options->format > most)
+    if ((unsigned)options->format > HDX_REPORT_HTML || !(formats >> options->format & 1))
         return hdx_fail(err, HDX_ERR_USAGE, NULL, "this report does not come in that format");
     if ((unsigned)options->measure >= HDX_MEASURE_KINDS)
         return hdx_fail(err, HDX_ERR_USAGE, NULL, "unknown measure");
@@ -28,7 +26,7 @@ static hdx_status check_options(const hdx_report_options *options, bool is_expor
 
 hdx_status hdx_report_open(hdx_report *report, const hdx_inputs *inputs,
                            const hdx_destination *destination, const hdx_report_options *options,
-                           bool is_export, hdx_error *err)
+                           uint32_t formats, hdx_error *err)
 {
     *report = (hdx_report){.env = &inputs->env, .likeness.text.env = &inputs->env};
     hdx_report_options *ours = &report->options;
@@ -36,7 +34,7 @@ hdx_status hdx_report_open(hdx_report *report, const hdx_inputs *inputs,
     report->thresholds = ours->thresholds ? *ours->thresholds : hdx_default_thresholds();
     ours->thresholds = &report->thresholds;
     ours->limit = ours->limit ? ours->limit : UINT64_MAX;
-    HDX_TRY(check_options(ours, is_export, err));
+    HDX_TRY(check_options(ours, formats, err));
     HDX_TRY(hdx_guard_output(inputs, destination, err));
     HDX_TRY(hdx_output_open(report->env, destination, HDX_OUTPUT_STREAM, &report->output, err));
     report->sink = hdx_output_sink(report->output);
@@ -52,12 +50,12 @@ hdx_status hdx_report_close(hdx_report *report, hdx_status status, hdx_error *er
 }
 
 hdx_status hdx_report_run(const hdx_inputs *inputs, const hdx_destination *destination,
-                          const hdx_report_options *options, bool is_export,
+                          const hdx_report_options *options, uint32_t formats,
                           hdx_status (*write)(hdx_report *, const hdx_inputs *, hdx_error *),
                           hdx_error *err)
 {
     hdx_report report;
-    hdx_status status = hdx_report_open(&report, inputs, destination, options, is_export, err);
+    hdx_status status = hdx_report_open(&report, inputs, destination, options, formats, err);
     if (status == HDX_OK)
         status = write(&report, inputs, err);
     return hdx_report_close(&report, status, err);

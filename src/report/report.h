@@ -5,6 +5,12 @@
 #include "report/likeness.h"
 #include "report/view.h"
 
+/* Masks of hdx_report_format. */
+enum {
+    HDX_FORMATS_TO_READ = 1 << HDX_REPORT_TEXT | 1 << HDX_REPORT_JSON,
+    HDX_FORMATS_TO_EXPORT = (2 << HDX_REPORT_HTML) - (1 << HDX_REPORT_JSON)
+};
+
 typedef struct hdx_report {
     const hdx_env *env;
     hdx_report_options options; /* `thresholds` is never NULL, and `limit` never 0 */
@@ -19,14 +25,14 @@ typedef struct hdx_report {
 /* Checks the options and opens the destination. After any result, the report is to be closed. */
 hdx_status hdx_report_open(hdx_report *report, const hdx_inputs *inputs,
                            const hdx_destination *destination, const hdx_report_options *options,
-                           bool is_export, hdx_error *err);
+                           uint32_t formats, hdx_error *err);
 
 /* Commits the output if `status`, the result so far, is HDX_OK. Gives the overall result. */
 hdx_status hdx_report_close(hdx_report *report, hdx_status status, hdx_error *err);
 
 /* Does the whole of a report on one profile, whose own part is `write`. */
 hdx_status hdx_report_run(const hdx_inputs *inputs, const hdx_destination *destination,
-                          const hdx_report_options *options, bool is_export,
+                          const hdx_report_options *options, uint32_t formats,
                           hdx_status (*write)(hdx_report *, const hdx_inputs *, hdx_error *),
                           hdx_error *err);
 

@@ -33,7 +33,6 @@ static uint32_t side_measures(const hdx_view *view)
     uint32_t measures = 1 << HDX_MEASURE_BYTES | 1 << HDX_MEASURE_COUNT;
     if (view->totals.of[HDX_MEASURE_COLD_BYTES])
         measures |= 1 << HDX_MEASURE_COLD_BYTES;
-    measures |= 1 << HDX_MEASURE_PEAK_BYTES | 1 << HDX_MEASURE_LEAKED_BYTES;
     return measures & view->measures & ~(1U << view->options->measure);
 }
 
@@ -101,5 +100,5 @@ static hdx_status write_top(hdx_report *report, const hdx_inputs *inputs, hdx_er
 hdx_status hdx_report_top(const hdx_inputs *inputs, const hdx_destination *destination,
                           const hdx_report_options *options, hdx_error *err)
 {
-    return hdx_report_run(inputs, destination, options, false, write_top, err);
+    return hdx_report_run(inputs, destination, options, HDX_FORMATS_TO_READ, write_top, err);
 }

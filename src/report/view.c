@@ -10,7 +10,7 @@ enum {
 /* Reports read no more than their measures take, which spares most of the decoding. */
 static uint32_t needed_fields(void)
 {
-    uint32_t fields = 0;
+    uint32_t fields = HDX_FIELD_BIT(HDX_ORIGIN);
     for (unsigned measure = 0; measure < HDX_MEASURE_KINDS; measure++)
         fields |= hdx_measures[measure].fields;
     return fields;
@@ -62,6 +62,9 @@ void hdx_view_close(hdx_view *view)
     hdx_unnamed_close(&view->unnamed);
     hdx_blame_free(&view->blame);
     hdx_names_free(&view->names);
+    hdx_annex_free(&view->annex);
+    if (view->inputs)
+        hdx_vec_free(&view->inputs->env, &view->portions);
     hdx_source_close(view->source);
     hdx_reader_close(view->reader);
 }
@@ -69,7 +72,11 @@ void hdx_view_close(hdx_view *view)
 hdx_status hdx_view_find_names(hdx_view *view, hdx_error *err)
 {
     const hdx_inputs *inputs = view->inputs;
-    HDX_TRY(hdx_names_init(&view->names, view->catalog, view->options->full_names, err));
+    HDX_TRY(hdx_names_init(&view->names, view->catalog, view->options->full_names,
+                           view->goes_by_guid, err));
+    if (!view->goes_by_guid)
+        HDX_TRY(hdx_annex_add_origins(&view->annex, &view->names, err));
+    view->catalog = view->names.catalog;
     if (view->names.unknown_count == 0 || inputs->binaries.count == 0)
         return HDX_OK;
     hdx_catalog build = {.env = &inputs->env};
@@ -110,6 +117,15 @@ hdx_status hdx_view_settle(hdx_view *view, hdx_error *err)
     return hdx_blame_init(&view->blame, &view->names, view->options, err);
 }
 
+hdx_status hdx_view_annex(hdx_view *view, const hdx_view *other, uint32_t *first_chain,
+                          hdx_error *err)
+{
+    HDX_TRY(hdx_annex_add_profile(&view->annex, &view->names, &other->names, first_chain, err));
+    view->catalog = view->names.catalog;
+    hdx_blame_free(&view->blame);
+    return hdx_blame_init(&view->blame, &view->names, view->options, err);
+}
+
 hdx_status hdx_view_open_named(hdx_view *view, const hdx_inputs *inputs,
                                const hdx_report_options *options, hdx_error *err)
 {
@@ -141,7 +157,20 @@ static void classify(hdx_view *view, const hdx_counters *counters)
     sample->cold_rungs = rungs;
 }
 
-static void add_context(hdx_view *view, const hdx_context *context)
+static hdx_status add_to_portion(hdx_view *view, uint64_t origin, const hdx_sums *sums,
+                                 hdx_error *err)
+{
+    size_t at = 0;
+    while (at < view->portions.count && view->portions.items[at].origin != origin)
+        at++;
+    if (at == view->portions.count)
+        HDX_TRY(hdx_vec_push(&view->inputs->env, &view->portions, (hdx_portion){.origin = origin},
+                             err));
+    hdx_sums_add(&view->portions.items[at].sums, sums);
+    return HDX_OK;
+}
+
+static hdx_status add_context(hdx_view *view, const hdx_context *context, hdx_error *err)
 {
     hdx_counters counters;
     hdx_counters_unpack(context->counters, &counters);
@@ -156,6 +185,9 @@ static void add_context(hdx_view *view, const hdx_context *context)
                [HDX_MEASURE_TEMPORARY_COUNT] = counters.values[HDX_TEMPORARY_COUNT]},
         .contexts = 1};
     hdx_sums_add(&view->sample.sums, &sums);
+    return view->annex.chain_of_detour.count
+               ? add_to_portion(view, counters.values[HDX_ORIGIN], &sums, err)
+               : HDX_OK;
 }
 
 static hdx_status advance(hdx_view *view, hdx_error *err)
@@ -175,7 +207,7 @@ static hdx_status gather_sample(hdx_view *view, hdx_error *err)
         memcpy(view->callers, stack->callers, stack->caller_count * sizeof *view->callers);
     view->sample = (hdx_sample){.stack = {stack->site, stack->caller_count, view->callers}};
     do {
-        add_context(view, view->ahead);
+        HDX_TRY(add_context(view, view->ahead, err));
         HDX_TRY(advance(view, err));
     } while (view->ahead && view->ahead->change == HDX_SAME_STACK);
 
@@ -187,22 +219,42 @@ static hdx_status gather_sample(hdx_view *view, hdx_error *err)
     return HDX_OK;
 }
 
+/* clang sees one stack, so each portion has the class of the whole. */
+static const hdx_sample *take_portion(hdx_view *view)
+{
+    const hdx_portion *taken = &view->portions.items[--view->portions.count];
+    hdx_sample *sample = &view->portion;
+    *sample = view->sample;
+    sample->sums = taken->sums;
+    sample->sums.classes = view->sample.sums.classes;
+    if (sample->sums.classes == 1 << HDX_COLD)
+        sample->sums.of[HDX_MEASURE_COLD_BYTES] = sample->sums.of[HDX_MEASURE_BYTES];
+    if (!taken->origin)
+        return sample;
+    sample->stack.site = hdx_annex_chain(&view->annex, taken->origin, sample->stack.site);
+    for (uint32_t i = 0; i < sample->stack.caller_count; i++)
+        view->portion_callers[i] = hdx_annex_chain(&view->annex, taken->origin, view->callers[i]);
+    sample->stack.callers = view->portion_callers;
+    return sample;
+}
+
 hdx_status hdx_view_next(hdx_view *view, const hdx_sample **sample, hdx_error *err)
 {
     if (view->reads == 0)
         HDX_TRY(advance(view, err));
     do {
-        if (!view->ahead) {
+        if (!view->ahead && !view->portions.count) {
             hdx_unnamed_warn(&view->unnamed, &view->inputs->env, view->name);
             hdx_unnamed_close(&view->unnamed);
             return HDX_END;
         }
-        HDX_TRY(gather_sample(view, err));
-    } while (!hdx_blame_admits(&view->blame, &view->sample.stack));
-    hdx_sums_add(&view->totals, &view->sample.sums);
+        if (!view->portions.count)
+            HDX_TRY(gather_sample(view, err));
+        *sample = view->portions.count ? take_portion(view) : &view->sample;
+    } while (!hdx_blame_admits(&view->blame, &(*sample)->stack));
+    hdx_sums_add(&view->totals, &(*sample)->sums);
     if (view->unnamed.module_bytes.count)
-        hdx_unnamed_count(&view->unnamed, hdx_blame_frame(&view->blame, &view->sample.stack),
-                          view->sample.sums.of[HDX_MEASURE_BYTES]);
-    *sample = &view->sample;
+        hdx_unnamed_count(&view->unnamed, hdx_blame_frame(&view->blame, &(*sample)->stack),
+                          (*sample)->sums.of[HDX_MEASURE_BYTES]);
     return HDX_OK;
 }

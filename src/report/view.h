@@ -4,6 +4,7 @@
 
 #include "model/source.h"
 #include "model/unnamed.h"
+#include "report/annex.h"
 #include "report/blame.h"
 #include "report/sums.h"
 
@@ -15,6 +16,12 @@ typedef struct hdx_sample {
     uint32_t cold_rungs; /* how many of the ladder's thresholds it is cold at */
 } hdx_sample;
 
+/* The contexts of a stack that have one Origin. */
+typedef struct hdx_portion {
+    uint64_t origin;
+    hdx_sums sums;
+} hdx_portion;
+
 /* All zeros is a closed one. */
 typedef struct hdx_view {
     const hdx_inputs *inputs;
@@ -25,7 +32,10 @@ typedef struct hdx_view {
     const hdx_catalog *catalog;
     uint32_t measures; /* those that the profile has */
 
+    bool goes_by_guid; /* as in hdx_names; set it before naming */
+
     /* Empty until the view is named. */
+    hdx_annex annex;
     hdx_names names;
     hdx_blame blame;
     hdx_unnamed unnamed;
@@ -40,6 +50,11 @@ typedef struct hdx_view {
     uint64_t reads;           /* calls of the source so far */
     hdx_sample sample;
     uint32_t callers[HDX_MAX_CHAINS];
+
+    /* Where namesakes have the same frames, one stack gives a sample for each Origin. */
+    HDX_VEC(hdx_portion) portions; /* that are left of `sample` */
+    hdx_sample portion;
+    uint32_t portion_callers[HDX_MAX_CHAINS];
 } hdx_view;
 
 /* Both arguments are borrowed. After any result, the view is to be closed. */
@@ -54,6 +69,11 @@ void hdx_view_close(hdx_view *view);
    the measure. */
 hdx_status hdx_view_find_names(hdx_view *view, hdx_error *err);
 hdx_status hdx_view_settle(hdx_view *view, hdx_error *err);
+
+/* Lets a settled view name and blame the stacks of another too, once `*first_chain` is added to
+   their chains. */
+hdx_status hdx_view_annex(hdx_view *view, const hdx_view *other, uint32_t *first_chain,
+                          hdx_error *err);
 
 /* Opens a view and takes both steps. */
 hdx_status hdx_view_open_named(hdx_view *view, const hdx_inputs *inputs,

@@ -55,8 +55,8 @@ static hdx_status ask_each_module(const hdx_env *env, const resolving *self, hdx
         while (end < self->count && self->places[self->ids[end]].module == module)
             end++;
         hdx_progress(env, "symbolizing", first, self->count);
-        const hdx_question question = {module, self->addresses + first, end - first,
-                                       self->found + first};
+        const hdx_question question = {module, self->addresses + first, self->ids + first,
+                                       end - first, self->found + first};
         HDX_TRY(answer(context, &question, err));
     }
     return HDX_OK;

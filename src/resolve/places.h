@@ -14,6 +14,7 @@ typedef struct hdx_address {
 typedef struct hdx_question {
     uint64_t module;
     const uint64_t *addresses;
+    const uint32_t *places; /* their numbers in the set */
     size_t count;
     uint32_t *chains; /* for the answer; HDX_CHAIN_UNKNOWN at first */
 } hdx_question;

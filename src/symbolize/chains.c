@@ -80,6 +80,8 @@ static hdx_status add_frame(finder *self, hdx_target *target, uint32_t function,
     known->is_used = true;
     const hdx_frame frame = {known->guid, place.line - known->line, place.column, is_inline};
     target->frame_count++;
+    if (self->wants_paths)
+        HDX_TRY(hdx_vec_push(self->reader->env, &self->unit->frame_functions, known->number, err));
     return hdx_vec_push(self->reader->env, &self->unit->frames, frame, err);
 }
 

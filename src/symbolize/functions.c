@@ -154,7 +154,7 @@ hdx_status hdx_functions_finish(hdx_functions *functions, hdx_source_files *file
 }
 
 hdx_status hdx_functions_store(const hdx_functions *functions, hdx_build_id build_id,
-                               hdx_catalog *catalog, hdx_error *err)
+                               hdx_catalog *catalog, hdx_u32_vec *symbols, hdx_error *err)
 {
     const char *texts = (const char *)functions->texts.data;
     hdx_symbol symbol = {0};
@@ -167,7 +167,10 @@ hdx_status hdx_functions_store(const hdx_functions *functions, hdx_build_id buil
         HDX_TRY(hdx_catalog_add_string(catalog, texts + function->name, &symbol.name, err));
         symbol.guid = function->guid;
         symbol.line = function->line;
-        HDX_TRY(hdx_set_add(catalog->env, &catalog->symbols, &symbol, sizeof symbol, NULL, err));
+        while (symbols->count <= function->number)
+            HDX_TRY(hdx_vec_push(catalog->env, symbols, HDX_NO_ID, err));
+        HDX_TRY(hdx_set_add(catalog->env, &catalog->symbols, &symbol, sizeof symbol,
+                            &symbols->items[function->number], err));
     }
     return HDX_OK;
 }

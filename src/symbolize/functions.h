@@ -44,7 +44,8 @@ hdx_status hdx_functions_add_symbol(const hdx_env *env, hdx_functions *functions
    `files` it drops the functions instead. */
 hdx_status hdx_functions_finish(hdx_functions *functions, hdx_source_files *files, hdx_error *err);
 
+/* `symbols` receives the description of each function, by its `number`. */
 hdx_status hdx_functions_store(const hdx_functions *functions, hdx_build_id build_id,
-                               hdx_catalog *catalog, hdx_error *err);
+                               hdx_catalog *catalog, hdx_u32_vec *symbols, hdx_error *err);
 
 void hdx_functions_free(const hdx_env *env, hdx_functions *functions);

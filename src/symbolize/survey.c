@@ -4,9 +4,9 @@
 #include "symbolize/symbolize.h"
 
 static hdx_status survey_binary(const hdx_binaries *binaries, const hdx_binary *binary,
-                                hdx_catalog *catalog, hdx_error *err)
+                                hdx_catalog *catalog, hdx_sightings *sightings, hdx_error *err)
 {
-    const hdx_symbolize_options options = {.threads = hdx_core_count()};
+    const hdx_symbolize_options options = {.threads = hdx_core_count(), .sightings = sightings};
     hdx_u64_vec addresses = {0};
     hdx_u32_vec chains = {0};
     hdx_status status = hdx_list_line_addresses(binaries, binary, &addresses, err);
@@ -24,14 +24,18 @@ hdx_status hdx_survey(const hdx_paths *paths, const hdx_paths *debug_dirs, hdx_c
                       hdx_error *err)
 {
     hdx_binaries binaries;
+    hdx_sightings sightings = {0};
     hdx_status status = hdx_binaries_open(catalog->env, paths, debug_dirs, &binaries, err);
     for (size_t i = 0; status == HDX_OK && i < binaries.list.count; i++) {
         const hdx_binary *binary = &binaries.list.items[i];
-        status = survey_binary(&binaries, binary, catalog, err);
+        status = survey_binary(&binaries, binary, catalog, &sightings, err);
         /* A directory may hold any program besides those that matter. */
         if (status == HDX_ERR_SYMBOLS && !binary->was_named)
             status = HDX_OK;
     }
+    if (status == HDX_OK)
+        status = hdx_sightings_settle(&sightings, catalog, false, err);
+    hdx_sightings_free(catalog->env, &sightings);
     hdx_binaries_close(&binaries);
     return status;
 }

@@ -18,6 +18,7 @@ typedef struct symbolizer {
     hdx_units units;
     hdx_dwarf_reader *readers; /* one for each thread, opened when it starts */
     unsigned reader_count;
+    hdx_u32_vec unit_symbols; /* see hdx_functions_store() */
 } symbolizer;
 
 static hdx_status need_reader(symbolizer *self, unsigned thread, hdx_error *err)
@@ -107,12 +108,25 @@ static hdx_status check_names(const symbolizer *self, hdx_error *err)
     return HDX_ERR_SYMBOLS;
 }
 
+static hdx_status note_sightings(const symbolizer *self, const hdx_target *target,
+                                 const uint32_t *functions, hdx_error *err)
+{
+    const uint32_t *places = self->options->places;
+    const hdx_chain chain = hdx_catalog_chain(self->catalog, self->chains[target->index]);
+    for (size_t i = 0; i < chain.length; i++)
+        HDX_TRY(hdx_sightings_add(self->options->sightings, self->catalog,
+                                  places ? places[target->index] : 0, chain.frames[i],
+                                  self->unit_symbols.items[functions[i]], err));
+    return HDX_OK;
+}
+
 /* Units hand their results over in order, whichever thread was first. */
 static hdx_status gather(symbolizer *self, hdx_unit *unit, hdx_error *err)
 {
     const hdx_build_id build_id = {self->binary->build_id, self->binary->build_id_length};
     if (!self->options->omits_names)
-        HDX_TRY(hdx_functions_store(&unit->functions, build_id, self->catalog, err));
+        HDX_TRY(hdx_functions_store(&unit->functions, build_id, self->catalog, &self->unit_symbols,
+                                    err));
     else if (unit->frames.count)
         HDX_TRY(hdx_catalog_add_build_id(self->catalog, build_id, NULL, err));
     for (size_t i = 0, first = 0; i < unit->targets.count; i++) {
@@ -123,6 +137,8 @@ static hdx_status gather(symbolizer *self, hdx_unit *unit, hdx_error *err)
         else if (target->frame_count)
             HDX_TRY(hdx_catalog_add_frames(self->catalog, &unit->frames.items[first],
                                            target->frame_count, chain, err));
+        if (self->options->sightings && target->frame_count && !target->is_in_interceptor)
+            HDX_TRY(note_sightings(self, target, &unit->frame_functions.items[first], err));
         first += target->frame_count;
     }
     hdx_unit_free(self->env, unit);
@@ -235,6 +251,7 @@ hdx_status hdx_symbolize(const hdx_binaries *binaries, const hdx_binary *binary,
     hdx_units_free(env, &self.units);
     hdx_debug_info_close(&self.info);
     hdx_set_free(env, &self.symbols);
+    hdx_vec_free(env, &self.unit_symbols);
     hdx_free(env, self.targets.items);
     return hdx_error_blame(err, status, binary->path);
 }

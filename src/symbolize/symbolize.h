@@ -1,7 +1,7 @@
 /* Turns addresses into inline chains. A symbolizer lives only within one call. */
 #pragma once
 
-#include "model/catalog.h"
+#include "model/namesakes.h"
 #include "symbolize/binaries.h"
 
 /* What an address gets in place of a chain. */
@@ -16,6 +16,11 @@ typedef struct hdx_symbolize_options {
     bool use_symbol_table;
 
     bool omits_names; /* the catalog gets only frames and the build id */
+
+    /* If not NULL, this learns whose frames they are. `places` has the number of each address, or
+       is NULL. */
+    hdx_sightings *sightings;
+    const uint32_t *places;
 
     /* What the symbolizer may add to the resident size, or 0 for any amount. With less than it
        needs, it fails with HDX_ERR_LIMIT and stores the need in `*memory_needed`. */

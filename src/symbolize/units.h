@@ -16,7 +16,8 @@ typedef struct hdx_unit {
     bool is_runtime; /* it belongs to the compiler's runtime, not to the program */
 
     /* What resolving it gives. */
-    HDX_VEC(hdx_frame) frames; /* of one target after the other */
+    HDX_VEC(hdx_frame) frames;   /* of one target after the other */
+    hdx_u32_vec frame_functions; /* the `number` of each one's function, if paths are wanted */
     hdx_functions functions;
     bool has_bare_names; /* it was built with line tables only */
     hdx_error *missing;  /* why its split part is out of reach, or NULL; owned */

@@ -34,7 +34,10 @@ static hdx_status fold_stack(combiner *self, hdx_counters *total, hdx_error *err
         hdx_counters other;
         HDX_TRY(hdx_counters_unpack_whole(env, self->ahead->counters, &other,
                                           &self->other_histogram, err));
+        const bool has_one_origin = total->values[HDX_ORIGIN] == other.values[HDX_ORIGIN];
         hdx_counters_fold(total, &other);
+        if (!has_one_origin)
+            total->values[HDX_ORIGIN] = 0;
         HDX_TRY(hdx_histogram_fold(env, total, &self->histogram, &other, err));
     }
 }

@@ -5,10 +5,12 @@ import re
 import shutil
 
 import pytest
+from recording import build, record
 from reporting import (ANY_LIFETIME, SHOP_BYTES, SHOWN_FILE, SHOWN_NAMES, STOCK, hostile_profile,
                        merged, report)
 from selenium import webdriver
 from selenium.webdriver.chrome.service import Service
+from selenium.webdriver.common.action_chains import ActionChains
 from selenium.webdriver.common.by import By
 from selenium.webdriver.common.keys import Keys
 from selenium.webdriver.support.select import Select
@@ -274,3 +276,61 @@ def test_the_table_has_the_leaders_by_every_measure(show, tmp_path):
     page.sort_by("Location")
     lines = [int(location.split(":")[1]) for location in page.column(2)]
     assert lines == sorted(lines) and lines[0] == 3
+
+
+def test_a_recorded_profile_has_its_measures_and_its_heap_over_time(show, tmp_path):
+    profile = tmp_path / "phases.hdx"
+    record(profile, build(tmp_path / "heap", "heap.c", "-g"), "phases")
+    page = show(profile, "--by", "peak")
+    assert page.share_of_width("site_spike") == pytest.approx(4 / 7, 0.01)
+    totals = report("top", profile, "--focus", "site_[lb]")["totals"]
+    for key in "peak_bytes", "leaked_bytes", "temporary_count":
+        page.choose(key)
+        assert page.search("site_leak") + page.search("site_brief") == totals[key] > 0
+    assert re.fullmatch(r"7 MB after \S+ m?s: the peak", page.find("#moment").text)
+    assert page.each("#bands b", "it.textContent") == ["0 B", "4 MB", "3 MB", "400 B"]
+    chart = page.find("#chart")
+    ActionChains(page.driver).move_to_element_with_offset(
+        chart, -0.4 * chart.rect["width"], 0).perform()
+    assert page.each("#bands b", "it.textContent")[0] == "5 MB"
+
+
+def test_namesakes_have_boxes_of_their_own(show, tmp_path):
+    for name, lead in ("first", ""), ("second", "\n"):
+        (tmp_path / f"{name}.c").write_text(
+            f"#include <stdlib.h>\n{lead}int main(void) {{ return !malloc(99999); }}")
+        run("gcc", "-g", tmp_path / f"{name}.c", "-o", tmp_path / name)
+    record(tmp_path / "both.hdx", "sh", "-c", "./first; ./second", cwd=tmp_path)
+    page = show(tmp_path / "both.hdx")
+    assert sorted(label.split()[-1] for label in page.each(
+        '.box[aria-label^="main, "]', "it.ariaLabel")) == ["first.c:2", "second.c:3"]
+
+
+def test_a_comparison_is_coloured_by_growth_per_run(browser, tmp_path):
+    source = tmp_path / "a.c"
+    source.write_text("#include <stdlib.h>\n" + "".join(
+        f"void {name}(int size) {{ if (size) free(malloc(size)); }}\n"
+        for name in ("grows", "shrinks", "stays", "appears", "vanishes")) +
+        "int main(int old, char **words) { old--; grows(old ? 1000 : 9000);"
+        "shrinks(old ? 5000 : 2000); stays(7000); appears(old ? 0 : 4000); vanishes(old * 1500); }")
+    run("gcc", "-g", "-fno-builtin", source, "-o", tmp_path / "a")
+    before, after = tmp_path / "before.hdx", tmp_path / "after.hdx"
+    record(before, tmp_path / "a", "old")
+    record(after, tmp_path / "a")
+    heapdex("merge", before, before, before, "-o", before)
+    heapdex("diff", before, after, "-o", tmp_path / "diff.html", "--max-growth", 1, status=1)
+    browser.get((tmp_path / "diff.html").as_uri())
+    page = Page(browser)
+    assert {"grows", "appears", "main"} <= set(page.names(".box.grew"))
+    assert sorted(page.names(".box.shrank")) == ["shrinks", "vanishes"]
+    assert page.names(".box.same") == ["stays"]
+    assert page.share_of_width("grows") == pytest.approx(10000 / 36500, 0.01)
+    assert list(zip(page.column(1), page.column(3))) == [
+        ("grows", "+8 kB"), ("appears", "+4 kB"), ("shrinks", "\u22123 kB"),
+        ("vanishes", "\u22121.5 kB"), ("stays", "none")]
+    for by, key in ("bytes", "bytes"), ("count", "count"), ("temporary", "temporary_count"):
+        page.choose(key)
+        for text in "s", "vanishes", "a.c:2":
+            expected = report("diff", before, after, "--by", by, "--focus", text)["delta"]
+            assert page.search(text) == expected
+    assert browser.get_log("browser") == []

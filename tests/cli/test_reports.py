@@ -358,3 +358,12 @@ def test_check_refuses_a_build_without_debug_info(shop, both, tmp_path):
     run("strip", shop[0], "-o", tmp_path / "stripped")
     assert "stripped" in heapdex("check", both, "--against", tmp_path / "stripped", status=1).stderr
     assert "check against" in heapdex("check", both, status=2).stderr
+
+
+def test_diff_writes_what_its_outputs_name_says(both, tmp_path):
+    for name, flags in ("out.txt", []), ("out.json", ["--json"]):
+        heapdex("diff", both, both, "-o", tmp_path / name)
+        assert (tmp_path / name).read_text() == heapdex("diff", both, both, *flags).stdout
+    for words in ["out.pprof"], ["out.html", "--json"]:
+        assert "does not fit" in heapdex("diff", both, both, "-o", *words, status=2,
+                                         cwd=tmp_path).stderr

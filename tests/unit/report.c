@@ -120,7 +120,8 @@ Test(report, shows_no_class_without_access_counts)
     const char *text = text_of(hdx_report_top, HDX_REPORT_TEXT);
     cr_assert(strstr(text, "a.c:10") && !strstr(text, "cold") && !strstr(text, "class"));
     text = text_of(hdx_report_top, HDX_REPORT_JSON);
-    assert_has(text, "\"cold_bytes\": null,\n      \"class\": null");
+    assert_has(text, "\"cold_bytes\": null,");
+    assert_has(text, "\"class\": null");
     text = text_of(hdx_report_info, HDX_REPORT_TEXT);
     cr_assert(strstr(text, "without access counts") && !strstr(text, "cold"));
     const hdx_report_options by_cold = {.measure = HDX_MEASURE_COLD_BYTES};
@@ -181,7 +182,7 @@ Test(report, refuses_options_that_make_no_sense)
 {
     finish_profile();
     const hdx_report_options bad[] = {{.format = HDX_REPORT_CSV},
-                                      {.measure = (hdx_measure)5},
+                                      {.measure = (hdx_measure)8},
                                       {.grouping = (hdx_grouping)3},
                                       {.ignore = "["},
                                       {.thresholds = &(hdx_thresholds){.cold_density = -1}}};

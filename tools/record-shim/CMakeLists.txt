@@ -8,8 +8,8 @@ foreach(name buffer env error file output replace scanner set sink vec)
   list(APPEND sources ${PROJECT_SOURCE_DIR}/src/base/${name}.c)
 endforeach()
 
-include(CheckIPOSupported)
-check_ipo_supported(RESULT has_ipo LANGUAGES C)
+# To optimize across files, clang needs a linker plugin or lld, which may be missing.
+string(COMPARE EQUAL ${CMAKE_C_COMPILER_ID} GNU has_ipo)
 
 add_library(heapdex-record-shim MODULE ${sources})
 set_target_properties(heapdex-record-shim PROPERTIES PREFIX "" INTERPROCEDURAL_OPTIMIZATION ${has_ipo}

@@ -10,7 +10,8 @@ const elementOfBox = new Map();
 let zoomed, current;
 
 function factsOf(box) {
-  const facts = [`${measure.text(box.amount)} (${percent(box.amount, measure.total)})`];
+  const facts = [before ? changeText(box.amount, box.cold)
+    : `${measure.text(box.amount)} (${percent(box.amount, measure.total)})`];
   if (hasClasses) facts.push(`${percent(box.cold, box.amount)} cold`);
   if (locationOf(box.place)) facts.push(locationOf(box.place));
   return facts.join(" \u00b7 ");
@@ -47,13 +48,23 @@ function tintOf(name) {
   return (hash % 8) * 0.05;
 }
 
+function colourOf(box) {
+  if (before) return ["shrank", "same", "grew"][Math.sign(growthOf(box.amount, box.cold)) + 1];
+  return box.amount > 0 && box.cold === box.amount ? "cold" : classOf(box.classes);
+}
+
+// How much of its colour a box gets: all if it appeared or vanished, and some for any change.
+const strengthOf = (box) =>
+  15 + 85 * Math.abs(growthOf(box.amount, box.cold)) / Math.max(box.cold, box.amount - box.cold, 1e-9);
+
 function drawBox(box, row, left, width, graphPixels) {
-  const name = box.amount > 0 && box.cold === box.amount ? "cold" : classOf(box.classes);
+  const name = colourOf(box);
   const drawn = element("div", `box ${name}`, labelOf(box.name, width * graphPixels));
   drawn.classList.toggle("match", box.match);
   drawn.classList.toggle("hides", box.hides);
   drawn.style.cssText = `left: ${100 * left}%; width: ${100 * width}%; --depth: ${row};
-    --share: ${percent(box.cold, box.amount)}; --tint: ${tintOf(box.name)}`;
+    --share: ${before ? `${strengthOf(box)}%` : percent(box.cold, box.amount)};
+    --tint: ${before ? 0 : tintOf(box.name)}`;
   drawn.id = `box-${elementOfBox.size}`;
   drawn.setAttribute("role", "treeitem");
   drawn.setAttribute("aria-level", box.depth + 1);

@@ -45,7 +45,9 @@ function show() {
 // What the page says of the profile
 
 function showTotals() {
-  const totals = [
+  const growth = ({ key, heading, text, total }) =>
+    [heading, signed(growthOf(total, totalOf(before, key)), text)];
+  const totals = before ? MEASURES.map(growth) : [
     ...MEASURES.map(({ heading, text, total }) => [heading, text(total)]),
     ...(profile.left_out_bytes ? [["Left out", size(profile.left_out_bytes)]] : []),
     ["Contexts", grouped(profile.totals.contexts)],
@@ -56,22 +58,27 @@ function showTotals() {
 }
 
 function showMatches() {
-  const { amount, isExact, isOtherLine } = found;
-  $("matches").dataset.amount = amount ?? "";
+  const { amount, old, isExact, isOtherLine } = found;
+  $("matches").dataset.amount = amount === undefined ? "" : before ? growthOf(amount, old) : amount;
   $("matches").value = amount === undefined ? "" : isOtherLine
     ? "No site of the table is on that line: try \u201cheapdex top --focus\u201d"
+    : before ? `${isExact ? "" : "In the graph: "}${changeText(amount, old)}, with callees`
     : `${isExact ? "" : "At least "}${measure.text(amount)} (${percent(amount, measure.total)}) ` +
       "matched, with callees";
 }
 
 function showCaveats() {
   const { traits, totals, filtered } = profile;
+  const runsOf = (side) => `${grouped(side.divided_by)} run${side.divided_by === 1 ? "" : "s"}` +
+    (side.traits.runs_guessed ? ", as given or assumed" : "");
   const caveats = [
+    before && `Amounts are per run: before has ${runsOf(before)}, and after ${runsOf(profile)}.`,
+    before?.left_out_bytes > 0 && `Before, another ${size(before.left_out_bytes)} had no stack.`,
     profile.left_out_bytes > 0 && `Another ${size(profile.left_out_bytes)} had no stack and are ` +
       "left out: \u201cheapdex info\u201d tells why.",
-    traits.pruned && "This profile was pruned: it lacks the contexts that change no hint.",
-    traits.sampled && "The figures are estimates from a sample.",
-    traits.no_accesses && "It was recorded without access counts, so it has no classes.",
+    (traits.pruned || before?.traits.pruned) && "This profile was pruned: it lacks the contexts that change no hint.",
+    (traits.sampled || before?.traits.sampled) && "The figures are estimates from a sample.",
+    !before && traits.no_accesses && "It was recorded without access counts, so it has no classes.",
     filtered && "Only the stacks that passed the filters are counted.",
     hasClasses && totals.cold_bytes === 0 &&
       "Nothing is cold at these thresholds: \u201cheapdex info\u201d tells which would find more.",
@@ -86,12 +93,17 @@ function showLegend() {
   $("legend").append(element("li", "note", rule), ...names.map((name) => chip("li", name)));
 }
 
+function showGrowthLegend() {
+  $("legend").append(element("li", "note", "Width is before and after together"),
+    ...["grew", "same", "shrank"].map((name) => element("li", `chip ${name}`, name)));
+}
+
 function showMerged() {
   const { least, depth, stacks, amounts } = profile.merged;
   $("merged").textContent = stacks === 0 ? "Nothing was merged away." :
     `Frames below ${measure.text(least[measure.at])} or deeper than ${depth} may be merged into ` +
     `their callers: ${grouped(stacks)} of ${grouped(profile.stacks)} stacks ` +
-    `(${percent(amounts[measure.at], measure.total)}) end early. The totals and the table count them in full.`;
+    `${before ? "" : `(${percent(amounts[measure.at], measure.total)}) `}end early. The totals and the table count them in full.`;
 }
 
 const zoom = (box) => go({ zoom: box.number });
@@ -132,9 +144,11 @@ function listen() {
   window.onpopstate = window.onpageshow = show;
 }
 
-if (profile.title) document.title = $("title").textContent = profile.title;
+const title = before ? `${before.title ?? "Before"} \u2192 ${profile.title ?? "after"}` : profile.title;
+if (title) document.title = $("title").textContent = title;
 $("measure").append(...MEASURES.map(({ key, heading }) => new Option(heading, key)));
 showCaveats();
 if (hasClasses) showLegend();
+if (before) showGrowthLegend();
 listen();
 show();

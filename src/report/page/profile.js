@@ -3,6 +3,8 @@
 
 const $ = (id) => document.getElementById(id);
 const profile = JSON.parse($("profile").textContent);
+const { before } = profile; // of a comparison
+profile.timeline ??= [];
 
 function element(tag, className, ...content) {
   const made = document.createElement(tag);
@@ -37,14 +39,43 @@ const MEASURES = [
   { key: "leaked_bytes", heading: "Leaked", text: size },
   { key: "temporary_count", heading: "Temporary", text: count },
 ].filter(({ key }) => profile.totals[key] !== null)
-  .map((each, at) => ({ ...each, at, total: profile.totals[each.key] }));
+  .map((each, at) => ({ ...each, at, total: totalOf(profile, each.key) + totalOf(before, each.key) }));
 let measure;
+
+// In a comparison, an amount is that of both profiles together, per run of each. A list of amounts
+// is followed by the part of each that is from before.
+
+function totalOf(side, key) {
+  return side ? side.totals[key] / (side.divided_by ?? 1) : 0;
+}
+
+const AMOUNTS = MEASURES.length * (before ? 2 : 1);
+const beforeIn = (amounts) => amounts[MEASURES.length + measure.at];
+
+function divideByRuns(amounts) {
+  for (let at = 0; at < MEASURES.length; at++) {
+    const old = amounts[MEASURES.length + at];
+    amounts[MEASURES.length + at] = old / before.divided_by;
+    amounts[at] = old / before.divided_by + (amounts[at] - old) / profile.divided_by;
+  }
+}
+
+if (before) {
+  profile.groups.forEach(divideByRuns);
+  for (const { amounts, through } of profile.sites) [amounts, through].forEach(divideByRuns);
+}
+
+// What is left of a rounding error is no growth.
+const growthOf = (both, old) => (Math.abs(both - 2 * old) > both * 1e-14 ? both - 2 * old : 0);
+const signed = (amount, text = measure.text) => (amount < 0 ? "\u2212" : "+") + text(Math.abs(amount));
+const changeText = (both, old, text = measure.text) =>
+  `${signed(growthOf(both, old), text)} (${text(old)} \u2192 ${text(Math.max(both - old, 0))})`;
 
 // Classes: a bit for each hdx_hotness.
 
 const [NOT_COLD, COLD, HOT] = [2, 4, 8];
 const CLASS_LABELS = { cold: "cold", mixed: "mixed", notcold: "not cold", hot: "hot" };
-const hasClasses = profile.totals.class !== null;
+const hasClasses = !before && profile.totals.class !== null;
 
 function classOf(bits) {
   if (bits === COLD) return "cold";

@@ -15,26 +15,36 @@ function nameButton(site) {
 
 const amountOf = (site) => site.amounts[measure.at];
 
+const growthOfSite = (site) => growthOf(amountOf(site), beforeIn(site.amounts));
+
+const amountColumn = (key, heading, value, text = (amount) => measure.text(amount)) =>
+  ({ key, heading, isNumber: true, value, cell: (site) => text(value(site)) });
+
 const COLUMNS = [
   { key: "name", heading: "Function", value: shownName, cell: nameButton },
   { key: "location", heading: "Location", value: (site) => site.location ?? "" },
   hasClasses && { key: "class", heading: "Class", value: (site) => site.class ?? "",
                   cell: (site) => (site.class ? chip("span", site.class) : "") },
-  { key: "share", heading: "Share", isNumber: true, value: amountOf,
-    cell: (site) => percent(amountOf(site), measure.total) },
-  ...MEASURES.map(({ key, heading, text, at }) => ({
-    key, heading, isNumber: true, value: (site) => site.amounts[at],
-    cell: (site) => text(site.amounts[at]) })),
+  ...(before ? [
+    { key: "growth", heading: "Change", isNumber: true, value: (site) => Math.abs(growthOfSite(site)),
+      cell: (site) => (growthOfSite(site) ? signed(growthOfSite(site)) : "none") },
+    amountColumn("before", "Before", (site) => beforeIn(site.amounts)),
+    amountColumn("after", "After", (site) => Math.max(amountOf(site) - beforeIn(site.amounts), 0)),
+  ] : [
+    amountColumn("share", "Share", amountOf, (amount) => percent(amount, measure.total)),
+    ...MEASURES.map(({ key, heading, text, at }) => amountColumn(key, heading, (site) => site.amounts[at], text)),
+  ]),
 ].filter(Boolean);
 
 // A narrow screen has room for these alone.
-const isChief = ({ key }) => ["name", "share", measure.key].includes(key);
+const isChief = ({ key }) => ["name", "share", "growth", "after", measure.key].includes(key);
 const styleOf = (column) => `${column.isNumber ? "number" : column.key}${isChief(column) ? "" : " extra"}`;
 
 const collator = new Intl.Collator("en", { numeric: true });
 
 function fillTable(found, key, isReversed) {
-  const by = COLUMNS.find((each) => each.key === key) ?? COLUMNS.find((each) => each.key === measure.key);
+  const by = COLUMNS.find((each) => each.key === key) ??
+    COLUMNS.find((each) => each.key === (before ? "growth" : measure.key));
   const sign = Boolean(by.isNumber) === isReversed ? 1 : -1;
   const compare = by.isNumber ? (a, b) => a - b : collator.compare;
   const largest = by.isNumber ? by.value : amountOf;

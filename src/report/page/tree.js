@@ -4,6 +4,10 @@
 const stored = [];
 for (const [step, place, classes, ...amounts] of profile.boxes) {
   const parent = (stored.at(-1)?.parent ?? 0) + step;
+  if (before && classes !== undefined) {
+    if (amounts.length < AMOUNTS) amounts.push(...amounts.map((amount) => (classes === COLD ? amount : 0)));
+    divideByRuns(amounts);
+  }
   const own = classes === undefined ? stored[parent] : { classes, amounts };
   stored.push({ parent, place, classes: own.classes, amounts: own.amounts });
 }
@@ -15,10 +19,11 @@ function newBox(parent, number) {
            amount: 0, cold: 0, classes: 0 };
 }
 
+// In a comparison, the stacks from before count as the cold ones.
 function addTo(box, { classes, amounts }) {
   const amount = amounts[measure.at];
   box.amount += amount;
-  box.cold += classes === COLD ? amount : amounts[MEASURES.length + measure.at] ?? 0;
+  box.cold += classes === COLD ? amount : beforeIn(amounts) ?? 0;
   box.classes |= classes;
 }
 
@@ -29,7 +34,8 @@ function buildTree(withLibrary) {
   addTo(homes[0], stored[0]);
   for (let number = 1; number < stored.length; number++) {
     const each = stored[number];
-    const [name, , , isLibrary] = profile.functions[each.place];
+    const [label, , , isLibrary, mark] = profile.functions[each.place];
+    const name = `${mark} ${label}`;
     let box = homes[each.parent];
     if (each.amounts[measure.at] > 0 && (withLibrary || !isLibrary || each.parent === 0)) {
       if (!box.children.has(name)) box.children.set(name, newBox(box, number));
@@ -51,18 +57,18 @@ function hasAny(set, start, isMatch) {
 }
 
 // A stack counts once, however many of its frames match.
-function amountOfMatches(isMatch) {
+function amountOfMatches(isMatch, at) {
   let sum = 0;
   if (profile.search_is_exact) {
     for (const group of profile.groups) {
-      if (hasAny(group, MEASURES.length, isMatch)) sum += group[measure.at];
+      if (hasAny(group, AMOUNTS, isMatch)) sum += group[at];
     }
     return sum;
   }
   const isCounted = [false];
   for (const { parent, place, amounts } of stored.slice(1)) {
     isCounted.push(isCounted[parent] || isMatch[place]);
-    if (isMatch[place] && !isCounted[parent]) sum += amounts[measure.at];
+    if (isMatch[place] && !isCounted[parent]) sum += amounts[at];
   }
   return sum;
 }
@@ -94,13 +100,14 @@ function search(homes, typed) {
     const names = new Set(onLine.map((site) => site.name));
     const amount = onLine[0].through[measure.at];
     markBoxes(homes, profile.functions.map(([name]) => amount > 0 && names.has(name)));
-    return { sites: onLine, amount, isExact: true };
+    return { sites: onLine, amount, old: beforeIn(onLine[0].through), isExact: true };
   }
   const fileMatches = profile.files.map(has);
   const isMatch = profile.functions.map(([name, file]) => fileMatches[file] || has(name));
-  const amount = text === "" ? 0 : amountOfMatches(isMatch);
+  const amount = text === "" ? 0 : amountOfMatches(isMatch, measure.at);
+  const old = before && amount ? amountOfMatches(isMatch, MEASURES.length + measure.at) : 0;
   markBoxes(homes, amount ? isMatch : []);
   if (text === "") return { sites: profile.sites };
-  return { sites: profile.sites.filter((site) => has(site.name) || has(site.file)), amount,
+  return { sites: profile.sites.filter((site) => has(site.name) || has(site.file)), amount, old,
            isExact: profile.search_is_exact, isOtherLine: amount === 0 && /[^:]:\d+$/.test(text) };
 }

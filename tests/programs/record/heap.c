@@ -9,11 +9,13 @@
 #include <unistd.h>
 
 #define REQUIRE(condition) ((condition) ? (void)0 : _exit(90))
+/* NOLINTBEGIN(bugprone-macro-parentheses) */
 #define DEFINE_SITE(name)                                                                          \
     __attribute__((noipa)) static void *name(size_t size)                                          \
     {                                                                                              \
         return kept = malloc(size);                                                                \
     }
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static _Thread_local void *volatile kept;
 static char **arguments;

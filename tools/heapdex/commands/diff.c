@@ -1,5 +1,7 @@
 #include "reporting.h"
 
+#include <string.h>
+
 static hdx_status parse_runs(const char *text, void *target, hdx_error *err)
 {
     uint32_t runs = 0;
@@ -28,10 +30,38 @@ static int judge_growth(const hdx_diff_summary *summary, double max_growth)
     return EXIT_FAILED;
 }
 
+/* Tells whether the file's name fits what will be in it. */
+static bool direct_output(reporting *job, const char *path)
+{
+    enum {
+        JSON,
+        HTML,
+        HTM,
+        OTHER
+    };
+    const char *suffix = strrchr(path, '.');
+    unsigned kind;
+    hdx_error ignored;
+    job->destination = console_destination(path);
+    if (strcmp(path, "-") != 0) {
+        job->options.color = false;
+        job->options.width = 0;
+    }
+    if (!suffix || option_choice(suffix, ".json|.html|.htm|.csv|.folded|.pprof|.gz|.hdx", &kind,
+                                 &ignored) != HDX_OK)
+        return true;
+    job->options.format = kind == JSON ? HDX_REPORT_JSON : HDX_REPORT_HTML;
+    job->options.limit = job->limit;
+    return kind == JSON || (kind < OTHER && !job->wants_json);
+}
+
 static int run_diff(const command *self, reporting *job, int argc, char **argv)
 {
     double max_growth = -1;
+    const char *output = NULL;
     const option_spec options[] = {
+        {"output", 'o', "OUT", parse_text, (void *)&output,
+         "write to a file; one named .html is a flame graph coloured by growth"},
         {"max-growth", 0, "PERCENT", parse_percent, &max_growth,
          "fail if the total per run grew by more"},
         {"runs-before", 0, "N", parse_runs, &job->options.runs_before,
@@ -52,6 +82,9 @@ static int run_diff(const command *self, reporting *job, int argc, char **argv)
         return exit_status;
     hdx_diff_summary summary = {.size = sizeof summary};
     hdx_status status = reporting_prepare(job, (operand_list){operands.items, 1});
+    if (output && !direct_output(job, output))
+        return options_misuse(self, "diff writes text, .json or .html, which %s does not fit",
+                              output);
     if (status == HDX_OK)
         status = hdx_inputs_add_path(job->others, operands.items[1], 1, &job->err);
     if (status == HDX_OK)

@@ -1,0 +1,112 @@
+"""Reports tell functions of one name apart, and what is written for clang does not."""
+
+import json
+import os
+
+import pytest
+
+from toolbox import heapdex, run
+
+MEMPROF = ["clang-22", "-g", "-fdebug-info-for-profiling", "-fmemory-profile", "-Wl,--build-id",
+           "-fno-omit-frame-pointer"]
+
+
+def write_helper(folder, name, line, extra_lines, size):
+    """A static `grow` is declared on `line`, and allocates `size` on the line that is returned."""
+    path = folder / f"{name}.c"
+    path.parent.mkdir(exist_ok=True)
+    path.write_text("#include <stdlib.h>" + "\n" * (line - 1) + "static void *grow(void) {" +
+                    "\n" * extra_lines + f"    return malloc({size}); }}\n"
+                    f"void *call_{size}(void) {{ return grow(); }}\n")
+    return f"{name}.c:{line + extra_lines}"
+
+
+def write_program(folder, second, extra_lines):
+    """Gives the places that allocate, by size."""
+    places = {100: write_helper(folder, "one/util", 2, 1, 100),
+              200: write_helper(folder, second, 7, extra_lines, 200)}
+    (folder / "main.c").write_text(
+        "void *call_100(void), *call_200(void);\n"
+        "int main(void) { return !call_100() || !call_200(); }\n")
+    return places, sorted(folder.rglob("*.c"))
+
+
+def rows_of(*words):
+    return json.loads(heapdex("top", "--json", *words).stdout)["rows"]
+
+
+def places_in(folder, *words):
+    return {row["bytes"]: row["file"] and f"{os.path.relpath(row['file'], folder)}:{row['line']}"
+            for row in rows_of(*words) if row["function"] in ("grow", "main")}
+
+
+# With one extra line, the two allocate at the same offset and column: their frames are equal.
+SHAPES = pytest.mark.parametrize("second, extra_lines",
+                                 [("two/other", 3), ("two/other", 1), ("two/util", 1)])
+
+
+@SHAPES
+@pytest.mark.parametrize("linking", ["one program", "a library"])
+def test_a_recording_has_each_at_its_own_line(tmp_path, second, extra_lines, linking):
+    places, sources = write_program(tmp_path, second, extra_lines)
+    if linking == "a library":
+        run("gcc", "-g", "-shared", "-fPIC", sources[-1], "-o", tmp_path / "two.so")
+        sources[-1] = tmp_path / "two.so"
+    run("gcc", "-g", *sources, "-o", tmp_path / "app")
+    out = tmp_path / "out.hdx"
+    heapdex("record", "-o", out, "--", tmp_path / "app")
+    heapdex("verify", out)
+    assert places_in(tmp_path, out) == places
+    assert sorted(row["bytes"] for row in rows_of(out, "--group", "function")) == [100, 200]
+    assert [row["bytes"] for row in rows_of(out, "--focus", "two/")] == [200]
+    assert len({row["guid"] for row in rows_of(out)}) == 1
+    assert places_in(tmp_path, out, out) == {2 * size: place for size, place in places.items()}
+    assert json.loads(heapdex("diff", "--json", out, out).stdout)["counts"]["unchanged"] == 2
+
+
+@SHAPES
+def test_so_has_a_memprof_run_and_clang_gets_what_it_got(tmp_path, second, extra_lines):
+    places, sources = write_program(tmp_path, second, extra_lines)
+    run(*MEMPROF, *sources, "-o", tmp_path / "app")
+    run(tmp_path / "app", env={"MEMPROF_OPTIONS": f"log_path={tmp_path}/raw"})
+    raw = [*tmp_path.glob("raw.*"), "--binary", tmp_path / "app"]
+    heapdex("merge", *raw, "-o", tmp_path / "out.hdx")
+    assert places_in(tmp_path, *raw) == places_in(tmp_path, tmp_path / "out.hdx") == places
+    for suffix in "profdata", "yaml":
+        direct, archived = tmp_path / f"direct.{suffix}", tmp_path / f"archived.{suffix}"
+        heapdex("merge", *raw, "-o", direct)
+        heapdex("merge", tmp_path / "out.hdx", "-o", archived)
+        assert direct.read_bytes() == archived.read_bytes()
+    # LLVM's file has only frames. Equal ones get no location, rather than a wrong one.
+    assert places_in(tmp_path, tmp_path / "direct.profdata", "--binary", tmp_path / "app") == (
+        places if extra_lines > 1 else {300: None})
+
+
+def record_main(folder, name, text):
+    (folder / f"{name}.c").parent.mkdir(exist_ok=True)
+    (folder / f"{name}.c").write_text("#include <stdlib.h>\n" + text)
+    run("gcc", "-g", folder / f"{name}.c", "-o", folder / name)
+    heapdex("record", "-o", folder / f"{name}.hdx", "--", folder / name)
+    return folder / f"{name}.hdx"
+
+
+def test_two_programs_keep_their_mains_in_one_run_and_in_a_merge(tmp_path):
+    first = record_main(tmp_path, "a/main", "int main(void) {\nreturn !malloc(1111); }")
+    second = record_main(tmp_path, "b/main", "\n\nint main(void) {\n\nreturn !malloc(2222); }")
+    record_main(tmp_path, "twin", "\nint main(void) {\nreturn !malloc(3333); }")
+    places = {1111: "a/main.c:3", 2222: "b/main.c:6"}
+    heapdex("merge", first, second, "-o", tmp_path / "ab.hdx")
+    heapdex("merge", second, first, "-o", tmp_path / "ba.hdx")
+    assert (tmp_path / "ab.hdx").read_bytes() == (tmp_path / "ba.hdx").read_bytes()
+    assert places_in(tmp_path, tmp_path / "ab.hdx") == places
+    heapdex("record", "-o", tmp_path / "all.hdx", "--", "sh", "-c", "a/main; b/main; ./twin",
+            cwd=tmp_path)
+    assert places_in(tmp_path, tmp_path / "all.hdx") == {**places, 3333: "twin.c:4"}
+
+
+def test_one_function_stays_one_after_an_edit_and_in_another_checkout(tmp_path):
+    text = "int main(void) {\nreturn !malloc(1000); }"
+    old = record_main(tmp_path, "a/main", text).rename(tmp_path / "old.hdx")
+    for name, lead in ("a/main", "\n"), ("b/main", ""):
+        other = record_main(tmp_path, name, lead + text)
+        assert [row["bytes"] for row in rows_of(old, other)] == [2000]
