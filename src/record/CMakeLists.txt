@@ -11,3 +11,7 @@ target_link_options(heapdex-record-shared PRIVATE LINKER:-z,now)
 # own copy of hdx_recorder_session, which the library must then use in spite of -Bsymbolic.
 target_link_options(heapdex-record-shared PRIVATE LINKER:-z,nodelete
                     LINKER:--export-dynamic-symbol=hdx_recorder_session)
+
+# For exchanging two words in one step. The shim takes these too.
+set(HEAPDEX_RECORDER_FLAGS "$<$<STREQUAL:${CMAKE_SYSTEM_PROCESSOR},x86_64>:-mcx16>" CACHE INTERNAL "")
+target_compile_options(heapdex-record-static PRIVATE ${HEAPDEX_RECORDER_FLAGS})

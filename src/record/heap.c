@@ -8,12 +8,6 @@ enum {
     REST = 300                /* nanoseconds for each context */
 };
 
-#ifdef __x86_64__
-#define WITH_WIDE_EXCHANGE __attribute__((target("cx16")))
-#else
-#define WITH_WIDE_EXCHANGE
-#endif
-
 static inline hdx_heap_size changed(hdx_heap_size size, uint64_t added, uint64_t removed)
 {
     size.live += added - removed;
@@ -22,8 +16,7 @@ static inline hdx_heap_size changed(hdx_heap_size size, uint64_t added, uint64_t
 }
 
 /* Both words change in one step, which puts the changes of all threads in one order. */
-WITH_WIDE_EXCHANGE static inline hdx_heap_size change(hdx_heap_size *size, uint64_t added,
-                                                      uint64_t removed)
+static inline hdx_heap_size change(hdx_heap_size *size, uint64_t added, uint64_t removed)
 {
     hdx_heap_size old = {.live = __atomic_load_n(&size->live, __ATOMIC_RELAXED),
                          .peak = __atomic_load_n(&size->peak, __ATOMIC_RELAXED)};
@@ -53,7 +46,7 @@ static void raise_peak(hdx_session_entry *entry, uint64_t peak, uint64_t now)
     __atomic_store_n(&entry->peak_at, now, __ATOMIC_RELAXED);
 }
 
-WITH_WIDE_EXCHANGE uint64_t hdx_heap_grow(hdx_session *session, uint64_t bytes, uint64_t now)
+uint64_t hdx_heap_grow(hdx_session *session, uint64_t bytes, uint64_t now)
 {
     const hdx_heap_size old = change(&session->index.size, bytes, 0);
     if (old.live + bytes > old.peak)
@@ -61,7 +54,7 @@ WITH_WIDE_EXCHANGE uint64_t hdx_heap_grow(hdx_session *session, uint64_t bytes, 
     return old.peak;
 }
 
-WITH_WIDE_EXCHANGE uint64_t hdx_heap_shrink(hdx_session *session, uint64_t bytes)
+uint64_t hdx_heap_shrink(hdx_session *session, uint64_t bytes)
 {
     return change(&session->index.size, 0, bytes).peak;
 }

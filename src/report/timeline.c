@@ -162,7 +162,8 @@ hdx_status hdx_timeline_json(hdx_json *json, hdx_report *report, hdx_error *err)
 static hdx_status put_row(hdx_grid *grid, history *self, const span *moment, hdx_error *err)
 {
     hdx_phrase bar = {""};
-    memset(bar.text, '#', (size_t)(BAR_WIDTH * hdx_share(moment->peak, self->process.peak) + 0.5));
+    memset(bar.text, '#',
+           (size_t)((double)BAR_WIDTH * hdx_share(moment->peak, self->process.peak) + 0.5));
     HDX_TRY(rank_sites(self, moment, err));
     hdx_grid_phrase(grid, hdx_duration_text((double)moment->peak_time));
     hdx_grid_phrase(grid, hdx_size_text((double)moment->peak));

@@ -19,6 +19,7 @@ target_include_directories(heapdex-record-shim PRIVATE
 target_compile_definitions(heapdex-record-shim PRIVATE HDX_API=)
 # operator new throws through the shim's frames.
 target_compile_options(heapdex-record-shim PRIVATE ${HEAPDEX_WARNINGS} -fexceptions
+                       ${HEAPDEX_RECORDER_FLAGS}
                        $<$<NOT:$<CONFIG:Debug>>:-O3>)
 target_link_options(heapdex-record-shim PRIVATE LINKER:-z,now LINKER:-z,nodelete LINKER:-z,defs)
 target_link_libraries(heapdex-record-shim PRIVATE -pthread ${CMAKE_DL_LIBS})
