@@ -1,7 +1,9 @@
-# Three calls that take a target from instrumentation to a build with hints. They hold the flags
+# Calls that take a target and its libraries from instrumentation to a build with hints. They hold the flags
 # whose absence clang passes over in silence. docs/guide.md shows them at work.
 
 include_guard(GLOBAL)
+cmake_policy(VERSION 3.21...3.25)
+include(${CMAKE_CURRENT_LIST_DIR}/HeapdexTargetGraph.cmake)
 
 # Gives the release of the clang that compiles C++, or else C.
 function(_heapdex_find_clang out)
@@ -37,22 +39,48 @@ function(_heapdex_compile_options target)
   target_compile_options(${target} PRIVATE ${options})
 endfunction()
 
-# heapdex_instrument(TARGET [RUN_DIR dir])
+function(_heapdex_instrument_one target)
+  set_property(TARGET ${target} PROPERTY HEAPDEX_ROLE instrumented)
+  # The folder of the runs is not named here: under LTO, objects that differ in it do not link.
+  _heapdex_compile_options(${target} -fmemory-profile -g -fdebug-info-for-profiling
+    -fno-omit-frame-pointer -mno-omit-leaf-frame-pointer -fno-optimize-sibling-calls)
+  # A program that links an instrumented library needs the runtime as well.
+  target_link_options(${target} INTERFACE -fmemory-profile LINKER:--build-id)
+  _heapdex_link_options(${target} -fmemory-profile LINKER:--build-id)
+endfunction()
+
+# The runtime reads the name that -fmemory-profile=DIR would define. This object stays out of LTO.
+function(_heapdex_name_run_dir target runs)
+  set(suffix c)
+  if(CMAKE_CXX_COMPILER_LOADED)
+    set(suffix cpp)
+  endif()
+  set(source "${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/${target}-heapdex-runs.${suffix}")
+  string(REGEX REPLACE "[\"\\\\?]" "\\\\\\0" literal "${runs}/memprof.profraw")
+  file(CONFIGURE OUTPUT "${source}" @ONLY CONTENT [[
+extern char __memprof_profile_filename[];
+__attribute__((used, visibility("default"))) char __memprof_profile_filename[] = "@literal@";
+]])
+  target_sources(${target} PRIVATE "${source}")
+  set_source_files_properties("${source}" TARGET_DIRECTORY ${target} PROPERTIES
+    COMPILE_OPTIONS "-fno-lto;-fno-memory-profile;-w" SKIP_UNITY_BUILD_INCLUSION ON
+    SKIP_PRECOMPILE_HEADERS ON)
+endfunction()
+
+# heapdex_instrument(TARGET [LIBRARIES] [RUN_DIR dir])
 #
 # Builds TARGET so that each run leaves a raw profile in RUN_DIR: by default TARGET.runs, in the
-# current build folder.
+# current build folder. LIBRARIES covers its static and object libraries too.
 function(heapdex_instrument target)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" RUN_DIR "")
+  cmake_parse_arguments(PARSE_ARGV 1 arg LIBRARIES RUN_DIR "")
   _heapdex_check_arguments(heapdex_instrument)
   _heapdex_find_clang(release)
-  _heapdex_compile_options(${target} -g -fdebug-info-for-profiling -fno-omit-frame-pointer
-                           -mno-omit-leaf-frame-pointer -fno-optimize-sibling-calls)
-  # A program that links an instrumented library needs the runtime as well.
-  target_link_options(${target} PUBLIC -fmemory-profile LINKER:--build-id)
+  _heapdex_instrument_one(${target})
+  _heapdex_at_the_end(_heapdex_cover_libraries ${target} instrumented ${arg_LIBRARIES}
+                      _heapdex_instrument_one)
 
   get_target_property(type ${target} TYPE)
   if(NOT type STREQUAL "EXECUTABLE" AND NOT DEFINED arg_RUN_DIR)
-    _heapdex_compile_options(${target} -fmemory-profile)
     return()
   endif()
   if(NOT DEFINED arg_RUN_DIR)
@@ -60,7 +88,11 @@ function(heapdex_instrument target)
   endif()
   get_filename_component(runs "${arg_RUN_DIR}" ABSOLUTE BASE_DIR "${CMAKE_CURRENT_BINARY_DIR}")
   file(MAKE_DIRECTORY "${runs}")
-  _heapdex_compile_options(${target} "-fmemory-profile=${runs}")
+  if(type STREQUAL "EXECUTABLE")
+    _heapdex_name_run_dir(${target} "${runs}")
+  else()
+    _heapdex_compile_options(${target} "-fmemory-profile=${runs}")
+  endif()
   set_target_properties(${target} PROPERTIES HEAPDEX_RUN_DIR "${runs}")
 endfunction()
 
@@ -97,7 +129,7 @@ function(heapdex_merge_runs name)
 endfunction()
 
 function(_heapdex_find_plugin out)
-  _heapdex_find_clang(release)
+  get_property(release GLOBAL PROPERTY HEAPDEX_CLANG)
   set(name heapdex-clang-${release})
   if(release EQUAL 22)
     set(name heapdex-clang)
@@ -112,6 +144,7 @@ endfunction()
 # The plugin learns of the profile from the environment. So does ccache, which must not answer
 # with objects of an older profile.
 function(_heapdex_load_plugin target profile)
+  get_property(HEAPDEX_PLUGIN_DIR GLOBAL PROPERTY HEAPDEX_PLUGIN_DIR)
   _heapdex_find_plugin(plugin)
   if(TARGET ${plugin})
     add_dependencies(${target} ${plugin})
@@ -128,36 +161,86 @@ endfunction()
 # would leave it nothing to clone.
 function(_heapdex_hint_at_link target)
   _heapdex_compile_options(${target} -flto=thin)
-  get_target_property(type ${target} TYPE)
-  set(scope PRIVATE)
-  if(type MATCHES "^(STATIC|OBJECT)_LIBRARY$")
-    set(scope INTERFACE)
-  endif()
-  target_link_options(${target} ${scope} -flto=thin -fuse-ld=lld
-                      -Wl,-mllvm,-enable-memprof-context-disambiguation
-                      -Wl,-mllvm,-optimize-hot-cold-new -Wl,-mllvm,-supports-hot-cold-new)
   # Nothing calls a hinted operator new before that, so LTO would discard one that it is given.
-  target_link_options(${target} ${scope} "LINKER:--undefined-glob=*__hot_cold_t*")
+  _heapdex_link_options(${target} -flto=thin -fuse-ld=lld
+    -Wl,-mllvm,-enable-memprof-context-disambiguation -Wl,-mllvm,-optimize-hot-cold-new
+    -Wl,-mllvm,-supports-hot-cold-new "LINKER:--undefined-glob=*__hot_cold_t*")
 endfunction()
 
-# heapdex_use_profile(TARGET PROFILE file [THINLTO] [COLD_LIFETIME seconds] [COLD_DENSITY density])
-#
-# Builds TARGET with hints, and again whenever PROFILE changes. An .hdx file is read by the plugin
-# and any other by clang itself. THINLTO, which INTERPROCEDURAL_OPTIMIZATION implies, tells cold
-# from not cold across files and links with lld.
-function(heapdex_use_profile target)
-  cmake_parse_arguments(PARSE_ARGV 1 arg THINLTO "PROFILE;COLD_LIFETIME;COLD_DENSITY" "")
-  _heapdex_check_arguments(heapdex_use_profile PROFILE)
-  _heapdex_find_clang(release)
-  get_filename_component(profile "${arg_PROFILE}" ABSOLUTE BASE_DIR "${CMAKE_CURRENT_BINARY_DIR}")
+# Whether the project builds `target` with LTO, by CMake's property or by a flag of its own.
+function(_heapdex_has_lto out target)
+  string(TOUPPER "${CMAKE_BUILD_TYPE}" config)
+  get_property(ipo TARGET ${target} PROPERTY INTERPROCEDURAL_OPTIMIZATION)
+  get_property(config_ipo TARGET ${target} PROPERTY INTERPROCEDURAL_OPTIMIZATION_${config})
+  get_property(options TARGET ${target} PROPERTY COMPILE_OPTIONS)
+  set(${out} FALSE PARENT_SCOPE)
+  if(ipo OR config_ipo OR "${options} ${CMAKE_CXX_FLAGS} ${CMAKE_CXX_FLAGS_${config}}" MATCHES -flto)
+    set(${out} TRUE PARENT_SCOPE)
+  endif()
+endfunction()
+
+# ARGN are further flags for the compiler. The target that a library is hinted for decides on LTO.
+function(_heapdex_hint_one target profile with_lto allocator)
+  set_property(TARGET ${target} PROPERTY HEAPDEX_ROLE hinted)
   if(profile MATCHES "\\.hdx$")
     _heapdex_load_plugin(${target} "${profile}")
   else()
     _heapdex_compile_options(${target} "-fmemory-profile-use=${profile}")
   endif()
-
   # OBJECT_DEPENDS would also bind the instrumented target, which has the same sources.
-  set(options -g -fdebug-info-for-profiling "SHELL:-Xclang \"-fdepfile-entry=${profile}\"")
+  _heapdex_compile_options(${target} -g -fdebug-info-for-profiling
+                           "SHELL:-Xclang \"-fdepfile-entry=${profile}\"" ${ARGN})
+  if(with_lto)
+    _heapdex_hint_at_link(${target})
+  else()
+    _heapdex_compile_options(${target} "SHELL:-mllvm -optimize-hot-cold-new")
+  endif()
+  if(allocator)
+    _heapdex_link_allocator(${target})
+  endif()
+endfunction()
+
+# By its files, since an imported target is known only below the folder that found it.
+function(_heapdex_note_allocator)
+  get_property(imported TARGET heapdex::heapdex-hints PROPERTY IMPORTED)
+  set(library heapdex::heapdex-hints)
+  if(imported)
+    get_property(library TARGET heapdex::heapdex-hints PROPERTY LOCATION)
+  endif()
+  set_property(GLOBAL PROPERTY HEAPDEX_ALLOCATOR "${library}" -ljemalloc)
+endfunction()
+
+# It goes first, before any other allocator. target_link_libraries() cannot put it there, and would
+# clash with a project that calls it without PRIVATE.
+function(_heapdex_link_allocator target)
+  get_property(allocator GLOBAL PROPERTY HEAPDEX_ALLOCATOR)
+  foreach(property LINK_LIBRARIES INTERFACE_LINK_LIBRARIES)
+    get_property(others TARGET ${target} PROPERTY ${property})
+    set_property(TARGET ${target} PROPERTY ${property} ${allocator} ${others})
+  endforeach()
+  _heapdex_list_targets(targets "${CMAKE_SOURCE_DIR}")
+  foreach(taker IN LISTS targets)
+    get_property(sources TARGET ${taker} PROPERTY SOURCES)
+    if("$<TARGET_OBJECTS:${target}>" IN_LIST sources)
+      _heapdex_link_allocator(${taker})
+    endif()
+  endforeach()
+endfunction()
+
+# heapdex_use_profile(TARGET PROFILE file [LIBRARIES] [ALLOCATOR] [THINLTO]
+#                     [COLD_LIFETIME seconds] [COLD_DENSITY density])
+#
+# Builds TARGET with hints, and again whenever PROFILE changes. An .hdx file is read by the plugin
+# and any other by clang itself. LIBRARIES covers its static and object libraries too, and ALLOCATOR
+# links heapdex-hints. THINLTO, which the project's own LTO implies, tells cold from not cold across
+# files and links with lld.
+function(heapdex_use_profile target)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "THINLTO;LIBRARIES;ALLOCATOR"
+                        "PROFILE;COLD_LIFETIME;COLD_DENSITY" "")
+  _heapdex_check_arguments(heapdex_use_profile PROFILE)
+  _heapdex_find_clang(release)
+  get_filename_component(profile "${arg_PROFILE}" ABSOLUTE BASE_DIR "${CMAKE_CURRENT_BINARY_DIR}")
+  set(options "")
   if(DEFINED arg_COLD_LIFETIME)
     list(APPEND options "SHELL:-mllvm -memprof-ave-lifetime-cold-threshold=${arg_COLD_LIFETIME}")
   endif()
@@ -165,14 +248,18 @@ function(heapdex_use_profile target)
     list(APPEND options
          "SHELL:-mllvm -memprof-lifetime-access-density-cold-threshold=${arg_COLD_DENSITY}")
   endif()
-
-  string(TOUPPER "${CMAKE_BUILD_TYPE}" config)
-  get_target_property(ipo ${target} INTERPROCEDURAL_OPTIMIZATION)
-  get_target_property(config_ipo ${target} INTERPROCEDURAL_OPTIMIZATION_${config})
-  if(arg_THINLTO OR ipo OR config_ipo)
-    _heapdex_hint_at_link(${target})
-  else()
-    list(APPEND options "SHELL:-mllvm -optimize-hot-cold-new")
+  _heapdex_has_lto(with_lto ${target})
+  if(arg_THINLTO)
+    set(with_lto TRUE)
   endif()
-  _heapdex_compile_options(${target} ${options})
+  # The libraries are covered from the top folder, which may know neither of these.
+  set_property(GLOBAL PROPERTY HEAPDEX_PLUGIN_DIR "${HEAPDEX_PLUGIN_DIR}")
+  set_property(GLOBAL PROPERTY HEAPDEX_CLANG ${release})
+  if(arg_ALLOCATOR)
+    _heapdex_note_allocator()
+  endif()
+  set(settings "${profile}" ${with_lto} ${arg_ALLOCATOR} ${options})
+  _heapdex_hint_one(${target} ${settings})
+  _heapdex_at_the_end(_heapdex_cover_libraries ${target} hinted ${arg_LIBRARIES} _heapdex_hint_one
+                      ${settings})
 endfunction()

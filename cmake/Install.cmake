@@ -6,6 +6,7 @@ include(CMakePackageConfigHelpers)
 # program that links the shared library would need the development files of them all.
 function(heapdex_install_pkg_config name)
   get_target_property(description ${name}-static HEAPDEX_DESCRIPTION)
+  get_property(public_flags TARGET ${name}-static PROPERTY HEAPDEX_PUBLIC_FLAGS)
   get_property(modules TARGET ${name}-static PROPERTY HEAPDEX_MODULES)
   get_property(flags TARGET ${name}-static PROPERTY HEAPDEX_LINK_FLAGS)
   foreach(module IN LISTS modules)
@@ -46,4 +47,4 @@ configure_package_config_file(cmake/heapdexConfig.cmake.in heapdexConfig.cmake
 write_basic_package_version_file(heapdexConfigVersion.cmake COMPATIBILITY SameMajorVersion)
 install(FILES ${PROJECT_BINARY_DIR}/heapdexConfig.cmake
               ${PROJECT_BINARY_DIR}/heapdexConfigVersion.cmake DESTINATION ${package_dir})
-install(FILES cmake/HeapdexProfile.cmake DESTINATION ${package_dir} OPTIONAL)
+install(FILES cmake/HeapdexProfile.cmake cmake/HeapdexTargetGraph.cmake DESTINATION ${package_dir})

@@ -5,12 +5,14 @@ find_package(PkgConfig REQUIRED)
 
 set(HEAPDEX_ABI_VERSION 0)
 
-# heapdex_add_library(NAME DESCRIPTION text SOURCES file... [OBJECTS object...] [EXPORTS glob...])
+# heapdex_add_library(NAME DESCRIPTION text SOURCES file... [OBJECTS object...] [EXPORTS glob...]
+#                     [REPLACEABLE])
 #
 # OBJECTS are those of another library that this one holds too. The shared library exports the
-# HDX_API functions that match EXPORTS; by default, all.
+# HDX_API functions that match EXPORTS; by default, all. With REPLACEABLE it exports all that is
+# visible, without a version and open to interposing, as C++'s operators must be.
 function(heapdex_add_library name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" DESCRIPTION "SOURCES;OBJECTS;EXPORTS")
+  cmake_parse_arguments(PARSE_ARGV 1 arg REPLACEABLE DESCRIPTION "SOURCES;OBJECTS;EXPORTS")
   add_library(${name}-static STATIC ${arg_SOURCES} ${arg_OBJECTS})
   target_include_directories(${name}-static PRIVATE ${PROJECT_SOURCE_DIR}/src)
   target_compile_options(${name}-static PRIVATE ${HEAPDEX_WARNINGS})
@@ -20,7 +22,9 @@ function(heapdex_add_library name)
   add_dependencies(${name}-shared ${name}-static)
   set_target_properties(${name}-shared PROPERTIES EXPORT_NAME ${name} LINKER_LANGUAGE C
                         VERSION ${PROJECT_VERSION} SOVERSION ${HEAPDEX_ABI_VERSION})
-  heapdex_limit_exports(${name}-shared ${arg_EXPORTS})
+  if(NOT arg_REPLACEABLE)
+    heapdex_limit_exports(${name}-shared ${arg_EXPORTS})
+  endif()
 
   foreach(target ${name}-static ${name}-shared)
     set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name})

@@ -9,5 +9,5 @@ heapdex_instrument(server-instrumented)
 heapdex_merge_runs(server-profile TARGETS server-instrumented OUTPUT server.hdx
                    OPTIONS --cold-lifetime 1)
 
-add_executable(server EXCLUDE_FROM_ALL server.cpp buffer.cpp hinted_new.cpp)
-heapdex_use_profile(server PROFILE server.hdx THINLTO COLD_LIFETIME 1)
+add_executable(server EXCLUDE_FROM_ALL server.cpp buffer.cpp)
+heapdex_use_profile(server PROFILE server.hdx ALLOCATOR THINLTO COLD_LIFETIME 1)

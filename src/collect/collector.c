@@ -3,6 +3,7 @@
 #include "base/parallel.h"
 #include "collect/key.h"
 #include "model/call_sites.h"
+#include "model/namesakes.h"
 
 #define PREFETCH_DISTANCE HDX_KIB
 
@@ -248,6 +249,7 @@ static hdx_status sort_all(sorting *self, unsigned threads, hdx_error *err)
     const hdx_env *env = collector->env;
     const size_t jobs = collector->pieces.count;
     threads = (unsigned)HDX_MAX(1, HDX_MIN(threads, jobs));
+    HDX_TRY(hdx_namesakes_complete(&collector->catalog, err));
     HDX_TRY(hdx_catalog_sort(&collector->catalog, &self->chain_ids, err));
     HDX_TRY(hdx_sorter_new(env, collector->spool, &self->sorter, err));
     HDX_TRY(hire_workers(self, threads, err));

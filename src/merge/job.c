@@ -206,6 +206,14 @@ static void warn_of_result(const hdx_job *job, const char *output, const hdx_tra
         job->seen_fields & HDX_FIELDS_HISTOGRAM)
         hdx_warn(job->env, output, "an .hdx file keeps them",
                  "this format has no place for the access histograms, which are left out");
+    const uint64_t lost = job->summary.unsymbolized_bytes;
+    if (job->summary.raw_inputs && lost > job->census.bytes / 9 &&
+        lost / job->summary.raw_inputs > HDX_MIB)
+        hdx_note(job->env, NULL,
+                 "libstdc++ does so for std::string, unless you build with -std=c++20; "
+                 "MEMPROF_OPTIONS=fast_unwind_on_malloc=0 gets every stack, at ten times the CPU",
+                 "more than a tenth of the bytes have no stack, and so get no hint: a library "
+                 "without frame pointers or debug info allocated them");
     if (options->prune && fmod(options->thresholds->cold_lifetime, 1) != 0)
         hdx_warn(job->env, output, "prune at the threshold that the compile will use",
                  "clang takes a lifetime in whole seconds, and this is pruned at %g",

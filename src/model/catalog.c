@@ -9,6 +9,7 @@ void hdx_catalog_free(hdx_catalog *catalog)
     for (size_t i = 0; i < HDX_COUNT_OF(sets); i++)
         hdx_set_free(catalog->env, sets[i]);
     hdx_vec_free(catalog->env, &catalog->data_counts);
+    hdx_vec_free(catalog->env, &catalog->described);
     *catalog = (hdx_catalog){.env = catalog->env};
 }
 

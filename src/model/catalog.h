@@ -92,6 +92,7 @@ typedef struct hdx_catalog {
     hdx_set timeline;        /* hdx_heap_sample */
     hdx_set namesakes;       /* hdx_namesake */
     hdx_set module_paths;    /* hdx_module_path */
+    HDX_VEC(bool) described; /* by frame, while it takes others in: see model/namesakes.h */
     hdx_traits traits;
     uint32_t fields_present; /* those that some context has */
     uint32_t fields_absent;  /* those that some context lacks */

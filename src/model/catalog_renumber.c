@@ -340,6 +340,8 @@ static hdx_status absorb(hdx_catalog *catalog, const hdx_catalog *other, uint64_
         status = absorb_set(catalog, other, &all_sets[i], &ids, &scratch, err);
     if (status == HDX_OK)
         status = add_data_counts(catalog, &other->data_counts, &ids, weight, err);
+    if (status == HDX_OK)
+        status = hdx_namesakes_join(catalog, other, ids.frames.items, err);
     absorb_traits(&catalog->traits, &other->traits, weight);
     hdx_vec_free(catalog->env, &scratch);
     renumbering_free(catalog->env, &ids);

@@ -99,26 +99,6 @@ static hdx_status add_row(hdx_catalog *catalog, uint64_t origin, uint32_t frame,
     return hdx_set_add(catalog->env, &catalog->namesakes, &row, sizeof row, NULL, err);
 }
 
-/* Gives rows to the frames of those `guids` that so far stood for one function in `catalog`. */
-static hdx_status describe_frames(hdx_catalog *catalog, const hdx_set *guids, hdx_error *err)
-{
-    directory own = {.catalog = catalog};
-    hdx_set shared_before = {0};
-    hdx_status status = fill_directory(&own, err);
-    if (status == HDX_OK)
-        status = find_shared(catalog, &own, &shared_before, err);
-    for (uint32_t frame = 0; frame < hdx_set_count(&catalog->frames) && status == HDX_OK; frame++) {
-        const uint64_t guid = hdx_catalog_frame(catalog, frame).function;
-        uint32_t id =
-            has(guids, guid) && !has(&shared_before, guid) ? first_of(&own, guid) : HDX_NO_ID;
-        for (; id != HDX_NO_ID && status == HDX_OK; id = own.next.items[id])
-            status = add_row(catalog, 0, frame, id, err);
-    }
-    hdx_set_free(catalog->env, &shared_before);
-    free_directory(&own);
-    return status;
-}
-
 static hdx_status list_shared(const hdx_catalog *catalog, const hdx_catalog *other, hdx_set *guids,
                               hdx_error *err)
 {
@@ -130,17 +110,106 @@ static hdx_status list_shared(const hdx_catalog *catalog, const hdx_catalog *oth
     return status;
 }
 
+typedef struct side {
+    hdx_catalog *catalog;
+    directory own;
+    hdx_set shared; /* the GUIDs that it has several functions of */
+} side;
+
+static hdx_status examine(side *self, hdx_set *all_shared, hdx_error *err)
+{
+    hdx_catalog *catalog = self->catalog;
+    HDX_TRY(fill_directory(&self->own, err));
+    HDX_TRY(find_shared(catalog, &self->own, &self->shared, err));
+    for (uint32_t i = 0; i < hdx_set_count(&self->shared); i++)
+        HDX_TRY(hdx_set_add(catalog->env, all_shared, &hdx_set_array(&self->shared, uint64_t)[i],
+                            sizeof(uint64_t), NULL, err));
+    while (catalog->described.count < hdx_set_count(&catalog->frames)) {
+        const hdx_frame frame = hdx_catalog_frame(catalog, (uint32_t)catalog->described.count);
+        HDX_TRY(hdx_vec_push(catalog->env, &catalog->described,
+                             has(&self->own.guids, frame.function), err));
+    }
+    return HDX_OK;
+}
+
+/* Gives rows to the frames of those `guids` that so far stood for one function on this side. */
+static hdx_status describe_frames(const side *self, const hdx_set *guids, hdx_error *err)
+{
+    hdx_catalog *catalog = self->catalog;
+    if (hdx_set_count(guids) == hdx_set_count(&self->shared))
+        return HDX_OK;
+    for (uint32_t frame = 0; frame < hdx_set_count(&catalog->frames); frame++) {
+        const uint64_t guid = hdx_catalog_frame(catalog, frame).function;
+        if (catalog->described.items[frame] && has(guids, guid) && !has(&self->shared, guid))
+            HDX_TRY(add_row(catalog, 0, frame, first_of(&self->own, guid), err));
+    }
+    return HDX_OK;
+}
+
+static hdx_status meet(side sides[2], hdx_set *guids, hdx_error *err)
+{
+    HDX_TRY(examine(&sides[0], guids, err));
+    HDX_TRY(examine(&sides[1], guids, err));
+    HDX_TRY(find_shared(sides[0].catalog, &sides[1].own, guids, err));
+    HDX_TRY(describe_frames(&sides[0], guids, err));
+    return describe_frames(&sides[1], guids, err);
+}
+
 hdx_status hdx_namesakes_meet(hdx_catalog *catalog, hdx_catalog *other, hdx_error *err)
 {
-    if (!hdx_set_count(&catalog->symbols) || !hdx_set_count(&other->symbols))
+    if (!hdx_set_count(&catalog->symbols) && !hdx_set_count(&other->symbols))
         return HDX_OK;
+    side sides[] = {{.catalog = catalog, .own.catalog = catalog},
+                    {.catalog = other, .own.catalog = other}};
     hdx_set guids = {0};
-    hdx_status status = list_shared(catalog, other, &guids, err);
-    if (status == HDX_OK && hdx_set_count(&guids))
-        status = describe_frames(catalog, &guids, err);
-    if (status == HDX_OK && hdx_set_count(&guids))
-        status = describe_frames(other, &guids, err);
+    const hdx_status status = meet(sides, &guids, err);
     hdx_set_free(catalog->env, &guids);
+    for (size_t i = 0; i < HDX_COUNT_OF(sides); i++) {
+        free_directory(&sides[i].own);
+        hdx_set_free(sides[i].catalog->env, &sides[i].shared);
+    }
+    return status;
+}
+
+hdx_status hdx_namesakes_join(hdx_catalog *catalog, const hdx_catalog *other,
+                              const uint32_t *frame_ids, hdx_error *err)
+{
+    while (other->described.count && catalog->described.count < hdx_set_count(&catalog->frames))
+        HDX_TRY(hdx_vec_push(catalog->env, &catalog->described, false, err));
+    for (size_t i = 0; i < other->described.count; i++)
+        catalog->described.items[frame_ids[i]] |= other->described.items[i];
+    return HDX_OK;
+}
+
+static hdx_status add_other_builds(hdx_catalog *catalog, const directory *own, hdx_error *err)
+{
+    for (uint32_t i = 0; i < hdx_set_count(&catalog->namesakes); i++) {
+        const hdx_namesake row = hdx_set_array(&catalog->namesakes, hdx_namesake)[i];
+        for (uint32_t id = row.origin ? HDX_NO_ID : first_of(own, row.function); id != HDX_NO_ID;
+             id = own->next.items[id]) {
+            const hdx_symbol *of = symbol_at(catalog, id);
+            const hdx_namesake more = {0,          row.function, row.line_offset,
+                                       row.column, of->build_id, of->name,
+                                       of->file,   of->line};
+            if (!hdx_are_namesakes(hdx_catalog_string(catalog, row.file), row.line,
+                                   hdx_catalog_string(catalog, of->file), of->line))
+                HDX_TRY(
+                    hdx_set_add(catalog->env, &catalog->namesakes, &more, sizeof more, NULL, err));
+        }
+    }
+    return HDX_OK;
+}
+
+hdx_status hdx_namesakes_complete(hdx_catalog *catalog, hdx_error *err)
+{
+    hdx_vec_free(catalog->env, &catalog->described);
+    if (!hdx_set_count(&catalog->namesakes))
+        return HDX_OK;
+    directory own = {.catalog = catalog};
+    hdx_status status = fill_directory(&own, err);
+    if (status == HDX_OK)
+        status = add_other_builds(catalog, &own, err);
+    free_directory(&own);
     return status;
 }
 

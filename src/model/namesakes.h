@@ -13,6 +13,15 @@ bool hdx_are_namesakes(const char *file, uint32_t line, const char *other_file,
 /* To be called before `catalog` takes in `other`, while each still knows whose frames it has. */
 hdx_status hdx_namesakes_meet(hdx_catalog *catalog, hdx_catalog *other, hdx_error *err);
 
+/* To be called afterwards, with the number in `catalog` of each of the other's frames. A catalog's
+   `described` tells which frames came with a description, and so can be given rows. */
+hdx_status hdx_namesakes_join(hdx_catalog *catalog, const hdx_catalog *other,
+                              const uint32_t *frame_ids, hdx_error *err);
+
+/* Before sorting: gives a frame the rows of all builds of its function, as some order would have.
+ */
+hdx_status hdx_namesakes_complete(hdx_catalog *catalog, hdx_error *err);
+
 /* In which functions a symbolizer has seen the frames of a catalog. A place is a number of the
    caller's for an address. All zeros is an empty one. */
 typedef struct hdx_sightings {

@@ -1,5 +1,7 @@
 #include "raw/dropped.h"
 
+#include "symbolize/needed.h"
+
 #include <inttypes.h>
 
 enum {
@@ -20,15 +22,20 @@ static int compare_losses(const void *first, const void *second)
     return memcmp(a->module, b->module, sizeof *a->module);
 }
 
-static void put_loss(hdx_buffer *out, const hdx_binaries *binaries, const hdx_raw_places *places,
-                     const loss *lost)
+static void put_loss(hdx_buffer *out, const hdx_binaries *binaries, const hdx_binaries *needed,
+                     const hdx_raw_places *places, const loss *lost)
 {
     const hdx_module *module = lost->module;
     char id[2 * HDX_RAW_BUILD_ID_SIZE + 1];
     hdx_hex(id, sizeof id, (hdx_bytes){module->build_id, module->build_id_length});
+    const hdx_binary *library =
+        hdx_binaries_find(needed, module->build_id, module->build_id_length);
     if (module->binary != HDX_NO_BINARY)
         hdx_put_format(out, "%" PRIu64 " in %s (no debug info)", lost->addresses,
                        binaries->list.items[module->binary].path);
+    else if (library)
+        hdx_put_format(out, "%" PRIu64 " in %s (no hdx_inputs_add_binary())", lost->addresses,
+                       library->path);
     else if (id[0])
         hdx_put_format(out, "%" PRIu64 " in build id %s (no hdx_inputs_add_binary())",
                        lost->addresses, id);
@@ -40,10 +47,12 @@ static hdx_status tell_of_losses(const hdx_env *env, const hdx_binaries *binarie
                                  const hdx_raw_places *places, const loss *losses, size_t count,
                                  hdx_error *err)
 {
+    hdx_binaries needed = {0};
+    hdx_status status = count ? hdx_find_needed(binaries, &needed, err) : HDX_OK;
     hdx_buffer line = {.env = env};
-    for (size_t i = 0; i < count && !line.failed; i++) {
+    for (size_t i = 0; i < count && !line.failed && status == HDX_OK; i++) {
         hdx_put_text(&line, line.size ? ", " : "addresses dropped from stacks: ");
-        put_loss(&line, binaries, places, &losses[i]);
+        put_loss(&line, binaries, &needed, places, &losses[i]);
         if (i + 1 < count && line.size < FULL_LINE)
             continue;
         const char *text = hdx_buffer_text(&line);
@@ -51,7 +60,9 @@ static hdx_status tell_of_losses(const hdx_env *env, const hdx_binaries *binarie
             hdx_note(env, NULL, NULL, "%s", text);
         line.size = 0;
     }
-    const hdx_status status = hdx_buffer_check(&line, err);
+    if (status == HDX_OK)
+        status = hdx_buffer_check(&line, err);
+    hdx_binaries_close(&needed);
     hdx_buffer_free(&line);
     return status;
 }
@@ -80,5 +91,10 @@ hdx_status hdx_tell_of_dropped(const hdx_env *env, const hdx_binaries *binaries,
                  "%" PRIu64 " of %" PRIu64 " stacks hit the depth cap of %" PRIu64
                  ", which MEMPROF_OPTIONS=malloc_context_size=N raises",
                  places->cut_stacks, places->stacks, places->cut_depth);
+    if (places->broken_stacks > places->stacks / 10)
+        hdx_note(env, NULL, "build with -fno-omit-frame-pointer -mno-omit-leaf-frame-pointer",
+                 "%" PRIu64 " of %" PRIu64 " stacks end early, in a function of the program that "
+                 "has no frame pointer",
+                 places->broken_stacks, places->stacks);
     return HDX_OK;
 }

@@ -21,6 +21,7 @@ hdx_status hdx_raw_places_absorb(const hdx_env *env, hdx_raw_places *places, hdx
     ids->count = count;
     places->stray_addresses += other->stray_addresses;
     places->stacks += other->stacks;
+    places->broken_stacks += other->broken_stacks;
     places->cut_stacks += other->cut_stacks;
     places->cut_depth = HDX_MAX(places->cut_depth, other->cut_depth);
     return HDX_OK;

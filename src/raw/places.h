@@ -22,6 +22,7 @@ typedef struct hdx_raw_places {
     uint64_t stacks;
     uint64_t cut_stacks; /* they seem to end at the runtime's cap on depth */
     uint64_t cut_depth;
+    uint64_t broken_stacks; /* they end in the program for another reason */
 } hdx_raw_places;
 
 void hdx_raw_places_free(const hdx_env *env, hdx_raw_places *places);

@@ -1,6 +1,7 @@
 #include "raw/run.h"
 
 enum {
+    RUNTIME_DEPTH = 2,     /* the runtime and its caller are found without a frame pointer */
     DEFAULT_DEPTH_CAP = 30 /* the runtime's malloc_context_size */
 };
 
@@ -24,14 +25,21 @@ hdx_status hdx_raw_run_open(const hdx_env *env, hdx_part *part, hdx_raw_places *
     return hdx_known_open(env, &run->known, err);
 }
 
-/* A dump does not say what the cap on depth was. A whole stack ends in the C library, so under
-   another cap than the usual one, the deepest stacks count if they end in the program. */
+/* A dump does not say what the cap on depth was. A whole stack ends in the C library. One that ends
+   in the program was cut by the cap, or by a function without a frame pointer; and the cap cuts all
+   at one depth. */
 static void count_cut_stacks(const hdx_raw_run *run)
 {
+    const bool is_cap =
+        run->depth == DEFAULT_DEPTH_CAP ||
+        (run->depth > RUNTIME_DEPTH && run->ended_in_program == run->deepest_in_program);
     const uint64_t cut = run->depth == DEFAULT_DEPTH_CAP ? run->deepest : run->deepest_in_program;
-    run->places->cut_stacks += cut;
-    if (cut)
+    if (!is_cap) {
+        run->places->broken_stacks += HDX_MAX(run->ended_in_program, cut);
+    } else if (cut) {
+        run->places->cut_stacks += cut;
         run->places->cut_depth = HDX_MAX(run->places->cut_depth, run->depth);
+    }
 }
 
 void hdx_raw_run_close(hdx_raw_run *run)
@@ -105,8 +113,9 @@ static void note_depth(hdx_raw_run *run, uint64_t depth, uint64_t outermost)
         run->deepest = run->deepest_in_program = 0;
     }
     run->deepest += depth == run->depth;
-    run->deepest_in_program +=
-        depth == run->depth && outermost >= run->program_start && outermost < run->program_end;
+    const bool is_in_program = outermost >= run->program_start && outermost < run->program_end;
+    run->deepest_in_program += depth == run->depth && is_in_program;
+    run->ended_in_program += depth > RUNTIME_DEPTH && is_in_program;
 }
 
 hdx_status hdx_raw_run_add(hdx_raw_run *run, hdx_bytes addresses, const hdx_counters *counters,

@@ -20,6 +20,7 @@ typedef struct hdx_raw_run {
     /* The deepest stacks so far. */
     uint64_t program_start, program_end;
     uint64_t depth, deepest, deepest_in_program;
+    uint64_t ended_in_program; /* at any depth that takes a frame pointer */
 } hdx_raw_run;
 
 /* Takes `mappings` over. After any result, the run is to be closed. */

@@ -54,10 +54,24 @@ static hdx_status gather(hdx_dwarf_reader *reader, const hdx_dwarf_unit *unit, h
     return hdx_dwarf_fail(unit, unit->offset, "references go round in a circle", err);
 }
 
+/* clang 22 splits a coroutine into functions with these suffixes, but only after it has matched the
+   profile under the coroutine's own name. */
+static void cut_coroutine_suffix(hdx_buffer *texts, size_t name)
+{
+    static const char *const suffixes[] = {".resume", ".destroy", ".cleanup"};
+    for (size_t i = 0; i < HDX_COUNT_OF(suffixes); i++) {
+        const size_t length = strlen(suffixes[i]);
+        if (texts->size - name > length &&
+            memcmp(texts->data + texts->size - length, suffixes[i], length) == 0)
+            texts->size -= length;
+    }
+}
+
 /* Adds a function whose name has just been put into `texts`. */
 static hdx_status push(const hdx_env *env, hdx_functions *functions, hdx_unit_function function,
                        hdx_error *err)
 {
+    cut_coroutine_suffix(&functions->texts, function.name);
     hdx_put_u8(&functions->texts, '\0');
     HDX_TRY(hdx_buffer_check(&functions->texts, err));
     function.guid = hdx_guid((const char *)functions->texts.data + function.name);

@@ -7,6 +7,7 @@ import pytest
 from toolbox import BUILD, DEBUG_FLAGS, ROOT, SANITIZED, run
 
 DEMO = ROOT / "examples" / "demo"
+HINTED_NEW = ROOT / "tests" / "programs" / "hinted_new.cpp"
 
 needs_plugin = pytest.mark.skipif(SANITIZED, reason="clang cannot load instrumented code")
 
@@ -41,7 +42,7 @@ def compile_with(profile, *arguments, llvm=22, debug=DEBUG_FLAGS, **options):
 
 
 def recorded_hints(output):
-    """{size: hint} from what examples/demo/hinted_new.cpp prints."""
+    """{size: hint} from what hinted_new.cpp prints."""
     lines = re.findall(r"^ *\d+ x +(\d+) bytes: (.+)$", output, re.MULTILINE)
     assert len(lines) == len(dict(lines)), output
     return {int(size): hint for size, hint in lines}

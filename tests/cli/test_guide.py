@@ -6,8 +6,8 @@ import shutil
 
 import pytest
 
-from hinting import DEMO, DEMO_HINTS, recorded_hints, write_profile
-from toolbox import BUILD, ROOT, heapdex, run
+from hinting import DEMO, HINTED_NEW, recorded_hints, write_profile
+from toolbox import BUILD, ROOT, SANITIZED, heapdex, run
 
 pytestmark = pytest.mark.slow
 
@@ -37,7 +37,6 @@ def test_the_commands_of_the_guide_print_what_it_says(env, tmp_path):
             assert text.strip() in output
         else:
             assert text in (folder / "CMakeLists.txt").read_text()
-    assert recorded_hints(output) == DEMO_HINTS
 
 
 def write_project(folder, text):
@@ -63,7 +62,7 @@ def build(project, target):
     ("Unix Makefiles", 22, "heap.profdata"), ("Ninja", 19, "heap.hdx")])
 def test_a_target_is_rebuilt_only_when_its_profile_changes(env, tmp_path, generator, llvm, name):
     project = write_project(tmp_path / "a project", f"""
-        add_executable(program main.cpp make.cpp {DEMO / 'hinted_new.cpp'})
+        add_executable(program main.cpp make.cpp {HINTED_NEW})
         heapdex_use_profile(program PROFILE {name})
         add_executable(plain main.cpp make.cpp)
         heapdex_merge_runs(profile TARGETS plain RUNS ${{PROJECT_SOURCE_DIR}}/runs.yaml
@@ -105,3 +104,53 @@ def test_a_helper_refuses_what_cannot_work(env, tmp_path, compiler, call, words)
     project = write_project(tmp_path / "project", f"add_executable(program main.cpp)\n{call}")
     done = configure(project, env, compiler=compiler, status=1)
     assert words in " ".join(done.stderr.split())
+
+
+@pytest.mark.skipif(SANITIZED, reason="the shared allocator needs a sanitizer's runtime")
+@pytest.mark.parametrize("flags", [[], ["-DCMAKE_INTERPROCEDURAL_OPTIMIZATION=ON"],
+                                   ["-DCMAKE_CXX_FLAGS=-flto=thin -fuse-ld=lld"]])
+def test_a_whole_project_goes_from_runs_to_hints_with_lto_and_pgo(env, tmp_path, flags):
+    project = write_project(tmp_path / "a project", """
+        add_subdirectory(app)
+        add_library(make OBJECT make.cpp)
+        add_library(keep STATIC keep.cpp $<TARGET_OBJECTS:make>)
+        add_library(user::keep ALIAS keep)
+        add_library(outside SHARED outside.cpp)""")
+    (project / "keep.cpp").write_text("char *make();\nchar *volatile kept;\n"
+                                      "void keep() { kept = make(); kept = new char[1000]; }\n")
+    (project / "outside.cpp").write_text("int outside() { return 0; }\n")
+    (project / "app").mkdir()
+    (project / "app" / "main.cpp").write_text(
+        "void keep();\nint outside();\nint main() { keep(); return outside(); }\n")
+    (project / "app" / "CMakeLists.txt").write_text("""
+        add_executable(program main.cpp)
+        if(HINTS)
+          heapdex_use_profile(program PROFILE ${HINTS} LIBRARIES ALLOCATOR COLD_LIFETIME 0)
+          target_compile_options(program PRIVATE -fprofile-use=${PROJECT_SOURCE_DIR}/pgo.profdata)
+        else()
+          heapdex_instrument(program LIBRARIES)
+          heapdex_merge_runs(profile TARGETS program OUTPUT ${PROJECT_SOURCE_DIR}/heap.hdx)
+        endif()
+        target_link_libraries(program user::keep outside)""")
+    said = configure(project, env, "-G", "Ninja", *flags).stdout
+    assert "program is instrumented, but not outside (is shared" in said and "keep" not in said
+    build(project, "program")
+    run(project / "out" / "app" / "program")
+    build(project, "profile")
+    run("clang++-22", "-O2", "-fprofile-generate", "app/main.cpp", "keep.cpp", "make.cpp",
+        "outside.cpp", "-o", "counting", cwd=project)
+    run(project / "counting", env={"LLVM_PROFILE_FILE": project / "pgo.profraw"})
+    heapdex("merge", project / "pgo.profraw", "-o", project / "pgo.profdata")
+    configure(project, env, f"-DHINTS={project / 'heap.hdx'}")
+    build(project, "program")
+    told = run(project / "out" / "app" / "program", env={"HEAPDEX_HINTS_REPORT": "1"}).stderr
+    assert told == "heapdex-hints: cold (1): 2 calls, 1008 bytes\n"
+
+
+def test_a_helper_names_the_libraries_that_it_leaves_out(env, tmp_path):
+    project = write_project(tmp_path / "project", """
+        add_library(make STATIC make.cpp)
+        add_executable(program main.cpp)
+        heapdex_instrument(program)
+        target_link_libraries(program PRIVATE make)""")
+    assert "but not make (add LIBRARIES to cover it)" in configure(project, env).stdout

@@ -1,5 +1,6 @@
 """Reports tell functions of one name apart, and what is written for clang does not."""
 
+import itertools
 import json
 import os
 
@@ -110,3 +111,15 @@ def test_one_function_stays_one_after_an_edit_and_in_another_checkout(tmp_path):
     for name, lead in ("a/main", "\n"), ("b/main", ""):
         other = record_main(tmp_path, name, lead + text)
         assert [row["bytes"] for row in rows_of(old, other)] == [2000]
+
+
+def test_the_order_of_builds_and_of_inputs_without_names_changes_nothing(tmp_path):
+    inputs = [record_main(tmp_path, "a/main", "\n" * n + "int main(void) {" + "\n" * n +
+                          "return !malloc(9); }").rename(tmp_path / f"{n}.hdx") for n in (1, 2)]
+    inputs.append(record_main(tmp_path, "other", "int main(void) { return !malloc(8); }"))
+    run("gcc", tmp_path / "other.c", "-o", tmp_path / "bare")
+    heapdex("record", "-o", tmp_path / "bare.hdx", "--", tmp_path / "bare")
+    outputs = {heapdex("merge", "-j1", *order, "-o", tmp_path / "out.hdx") and
+               (tmp_path / "out.hdx").read_bytes()
+               for order in itertools.permutations([*inputs, tmp_path / "bare.hdx"])}
+    assert len(outputs) == 1

@@ -23,7 +23,7 @@ def demo(request, tmp_path_factory):
     heapdex("merge", raw, "--binary", binary, "-o", folder / "whole.hdx")
     heapdex("merge", folder / "whole.hdx", "--prune", "--cold-lifetime", 1, "--for-clang", llvm,
             "-o", folder / "pruned.profdata")
-    run(f"clang++-{llvm}", "-c", DEMO / "hinted_new.cpp", "-o", folder / "hinted_new.o")
+    run(f"clang++-{llvm}", "-c", HINTED_NEW, "-o", folder / "hinted_new.o")
     # The front end does not see the profile, so it runs once.
     run(f"clang++-{llvm}", *DEBUG_FLAGS, "-Xclang", "-disable-llvm-passes", "-emit-llvm", "-c",
         DEMO / "server.cpp", DEMO / "buffer.cpp", cwd=folder)

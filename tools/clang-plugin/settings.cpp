@@ -40,8 +40,9 @@ constexpr Demand demands[] = {
     {"memprof-report-hinted-sizes", is_on, true, false},
     // This learns who calls whom from the stacks of all records.
     {"memprof-salvage-stale-profile", is_on, true, true},
-    // These read the summary and the data-access entries.
-    {"memprof-min-percent-max-cold-size", is_under_100_percent, false, true},
+    // This reads the summary, which pruning changes.
+    {"memprof-min-percent-max-cold-size", is_under_100_percent, true, true},
+    // This reads the data-access entries.
     {"memprof-annotate-static-data-prefix", is_on, false, true},
 };
 

@@ -1,5 +1,5 @@
-// The forms of operator new that clang calls with a hint. An allocator such as TCMalloc keeps cold
-// memory apart; these only count the hints, and print them when the program ends.
+// The forms of operator new that clang calls with a hint. These count the hints by size, and print
+// them when the program ends.
 #include <array>
 #include <cstdio>
 #include <new>
