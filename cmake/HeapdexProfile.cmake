@@ -49,22 +49,24 @@ function(_heapdex_instrument_one target)
   _heapdex_link_options(${target} -fmemory-profile LINKER:--build-id)
 endfunction()
 
-# The runtime reads the name that -fmemory-profile=DIR would define. This object stays out of LTO.
+# Each instrumented object names a folder, and the first one counts. So that is an empty one, which
+# stays out of LTO.
 function(_heapdex_name_run_dir target runs)
   set(suffix c)
   if(CMAKE_CXX_COMPILER_LOADED)
     set(suffix cpp)
   endif()
   set(source "${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/${target}-heapdex-runs.${suffix}")
-  string(REGEX REPLACE "[\"\\\\?]" "\\\\\\0" literal "${runs}/memprof.profraw")
-  file(CONFIGURE OUTPUT "${source}" @ONLY CONTENT [[
-extern char __memprof_profile_filename[];
-__attribute__((used, visibility("default"))) char __memprof_profile_filename[] = "@literal@";
-]])
-  target_sources(${target} PRIVATE "${source}")
+  file(CONFIGURE OUTPUT "${source}" CONTENT "extern int heapdex_runs;\n")
+  get_property(others TARGET ${target} PROPERTY SOURCES)
+  set_property(TARGET ${target} PROPERTY SOURCES "${source}" ${others})
   set_source_files_properties("${source}" TARGET_DIRECTORY ${target} PROPERTIES
-    COMPILE_OPTIONS "-fno-lto;-fno-memory-profile;-w" SKIP_UNITY_BUILD_INCLUSION ON
-    SKIP_PRECOMPILE_HEADERS ON)
+    COMPILE_OPTIONS "-fno-lto;-fmemory-profile=${runs};-w" SKIP_PRECOMPILE_HEADERS ON)
+  get_property(is_unity TARGET ${target} PROPERTY UNITY_BUILD)
+  if(is_unity)
+    # Its objects come before this one.
+    _heapdex_compile_options(${target} "-fmemory-profile=${runs}")
+  endif()
 endfunction()
 
 # heapdex_instrument(TARGET [LIBRARIES] [RUN_DIR dir])
