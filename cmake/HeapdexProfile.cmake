@@ -41,16 +41,16 @@ endfunction()
 
 function(_heapdex_instrument_one target)
   set_property(TARGET ${target} PROPERTY HEAPDEX_ROLE instrumented)
-  # The folder of the runs is not named here: under LTO, objects that differ in it do not link.
-  _heapdex_compile_options(${target} -fmemory-profile -g -fdebug-info-for-profiling
+  # Each object names a folder for the runs. LTO refuses objects that differ in it, and GNU ld takes
+  # it from the wrong one. The profile serves a build with LTO all the same.
+  _heapdex_compile_options(${target} -fmemory-profile -fno-lto -g -fdebug-info-for-profiling
     -fno-omit-frame-pointer -mno-omit-leaf-frame-pointer -fno-optimize-sibling-calls)
   # A program that links an instrumented library needs the runtime as well.
   target_link_options(${target} INTERFACE -fmemory-profile LINKER:--build-id)
   _heapdex_link_options(${target} -fmemory-profile LINKER:--build-id)
 endfunction()
 
-# Each instrumented object names a folder, and the first one counts. So that is an empty one, which
-# stays out of LTO.
+# Each instrumented object names a folder, and the first one counts. So that is an empty one.
 function(_heapdex_name_run_dir target runs)
   set(suffix c)
   if(CMAKE_CXX_COMPILER_LOADED)
@@ -61,7 +61,7 @@ function(_heapdex_name_run_dir target runs)
   get_property(others TARGET ${target} PROPERTY SOURCES)
   set_property(TARGET ${target} PROPERTY SOURCES "${source}" ${others})
   set_source_files_properties("${source}" TARGET_DIRECTORY ${target} PROPERTIES
-    COMPILE_OPTIONS "-fno-lto;-fmemory-profile=${runs};-w" SKIP_PRECOMPILE_HEADERS ON)
+    COMPILE_OPTIONS "-fmemory-profile=${runs};-w" SKIP_PRECOMPILE_HEADERS ON)
   get_property(is_unity TARGET ${target} PROPERTY UNITY_BUILD)
   if(is_unity)
     # Its objects come before this one.
@@ -120,14 +120,55 @@ function(heapdex_merge_runs name)
     message(FATAL_ERROR "heapdex_merge_runs: call heapdex_instrument() first, or give RUNS")
   endif()
 
-  get_filename_component(output "${arg_OUTPUT}" ABSOLUTE BASE_DIR "${CMAKE_CURRENT_BINARY_DIR}")
+  _heapdex_add_writer(${name} "${arg_OUTPUT}" "Merging the runs" merge ${runs} ${binaries}
+                      ${arg_OPTIONS})
+endfunction()
+
+# Adds a target that runs heapdex with ARGN, and touches `output` only if its content changes.
+function(_heapdex_add_writer name output doing)
+  get_filename_component(output "${output}" ABSOLUTE BASE_DIR "${CMAKE_CURRENT_BINARY_DIR}")
   get_filename_component(file_name "${output}" NAME)
   set(fresh "${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/${name}-${file_name}")
   add_custom_target(${name}
-    COMMAND heapdex::program merge ${runs} ${binaries} ${arg_OPTIONS} -o "${fresh}"
+    COMMAND heapdex::program ${ARGN} -o "${fresh}"
     COMMAND "${CMAKE_COMMAND}" -E copy_if_different "${fresh}" "${output}"
     COMMAND "${CMAKE_COMMAND}" -E remove "${fresh}"
-    COMMENT "Merging the runs into ${file_name}" VERBATIM)
+    COMMENT "${doing} into ${file_name}" VERBATIM)
+endfunction()
+
+# heapdex_repair_profile(NAME PROFILE file AGAINST target... OUTPUT file [DIFF file]
+#                        [OPTIONS flag...])
+#
+# Adds the target NAME, which fits PROFILE to the targets in AGAINST: builds of today's source that
+# do not themselves use OUTPUT. OUTPUT is touched only if its content changes.
+function(heapdex_repair_profile name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "PROFILE;OUTPUT;DIFF" "AGAINST;OPTIONS")
+  _heapdex_check_arguments(heapdex_repair_profile PROFILE AGAINST OUTPUT)
+  foreach(target IN LISTS arg_AGAINST)
+    list(APPEND arg_OPTIONS --against $<TARGET_FILE:${target}>)
+    _heapdex_add_debug_info(${target})
+    _heapdex_at_the_end(_heapdex_add_debug_info_to_libraries ${target})
+  endforeach()
+  if(DEFINED arg_DIFF)
+    list(APPEND arg_OPTIONS --diff "${arg_DIFF}")
+  endif()
+  _heapdex_add_writer(${name} "${arg_OUTPUT}" "Repairing the profile" repair "${arg_PROFILE}"
+                      ${arg_OPTIONS})
+endfunction()
+
+function(_heapdex_add_debug_info target)
+  _heapdex_compile_options(${target} -g -fdebug-info-for-profiling)
+endfunction()
+
+function(_heapdex_add_debug_info_to_libraries target)
+  _heapdex_libraries_of(libraries ${target})
+  foreach(library IN LISTS libraries)
+    get_property(type TARGET ${library} PROPERTY TYPE)
+    get_property(imported TARGET ${library} PROPERTY IMPORTED)
+    if(type MATCHES "^(STATIC|OBJECT)_LIBRARY$" AND NOT imported)
+      _heapdex_add_debug_info(${library})
+    endif()
+  endforeach()
 endfunction()
 
 function(_heapdex_find_plugin out)

@@ -11,6 +11,7 @@
 #include "reader.h"
 #include "record.h"
 #include "recording.h"
+#include "repair.h"
 #include "report.h"
 #include "show.h"
 #include "subset.h"

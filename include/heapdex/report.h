@@ -81,6 +81,9 @@ typedef struct hdx_check_summary {
     uint64_t matching_call_sites;
     uint64_t functions;
     uint64_t matching_functions;
+
+    /* Only if the measure is HDX_MEASURE_COLD_BYTES: those, and the ones that keep their hint. */
+    uint64_t cold_bytes, hinted_cold_bytes;
 } hdx_check_summary;
 
 /* Everywhere below, `options` and `summary` may be NULL. */

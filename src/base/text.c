@@ -106,5 +106,5 @@ char *hdx_next_line(hdx_lines *lines, char *room, size_t room_size)
         return NULL;
     lines->number++;
     *end = '\0';
-    return hdx_trim(room);
+    return lines->keeps_blanks ? room : hdx_trim(room);
 }

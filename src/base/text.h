@@ -18,6 +18,7 @@ typedef struct hdx_lines {
     hdx_scanner in;
     hdx_encoding encoding;
     bool follows_return;
+    bool keeps_blanks; /* for a format in which they count */
 
     /* About the last line. */
     uint64_t number; /* from 1 */

@@ -1,9 +1,9 @@
 #include "report/names.h"
 
 #include "model/namesakes.h"
-#include "report/demangle.h"
 #include "report/library.h"
 #include "report/text.h"
+#include "symbolize/demangle.h"
 
 #include <xxhash.h>
 

@@ -80,15 +80,17 @@ hdx_status hdx_view_find_names(hdx_view *view, hdx_error *err)
     if (view->names.unknown_count == 0 || inputs->binaries.count == 0)
         return HDX_OK;
     hdx_catalog build = {.env = &inputs->env};
-    hdx_status status = hdx_survey(&inputs->binaries, &inputs->debug_dirs, &build, err);
+    hdx_status status = hdx_survey(&inputs->binaries, &inputs->debug_dirs, &build, NULL, err);
     if (status == HDX_OK)
         status = hdx_names_learn(&view->names, &build, err);
     hdx_catalog_free(&build);
     return status;
 }
 
-static hdx_status refuse_measure(const hdx_view *view, hdx_error *err)
+hdx_status hdx_view_require_measure(const hdx_view *view, hdx_error *err)
 {
+    if (hdx_has_measure(view->measures, view->options->measure))
+        return HDX_OK;
     const char *cause = hdx_view_has_trait(view, HDX_TRAIT_NO_ACCESSES)
                             ? "it was recorded without access counts"
                             : "it was written without those counters";
@@ -103,8 +105,7 @@ static hdx_status refuse_measure(const hdx_view *view, hdx_error *err)
 
 hdx_status hdx_view_settle(hdx_view *view, hdx_error *err)
 {
-    if (!hdx_has_measure(view->measures, view->options->measure))
-        return refuse_measure(view, err);
+    HDX_TRY(hdx_view_require_measure(view, err));
     if (view->names.unknown_count && view->names.unknown_count == view->names.list.count)
         hdx_warn(&view->inputs->env, view->name,
                  "pass the profiled program with hdx_inputs_add_binary()",

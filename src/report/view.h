@@ -70,6 +70,9 @@ void hdx_view_close(hdx_view *view);
 hdx_status hdx_view_find_names(hdx_view *view, hdx_error *err);
 hdx_status hdx_view_settle(hdx_view *view, hdx_error *err);
 
+/* Just that refusal. */
+hdx_status hdx_view_require_measure(const hdx_view *view, hdx_error *err);
+
 /* Lets a settled view name and blame the stacks of another too, once `*first_chain` is added to
    their chains. */
 hdx_status hdx_view_annex(hdx_view *view, const hdx_view *other, uint32_t *first_chain,

@@ -37,6 +37,8 @@ DataAccessProfiles:
   KnownColdStrHashes: [ 9 ]
 """
 
+PATCHES = [b'diff --git a/a.c b/a.c\n--- a/src/a.c\n+++ b/src/a.c\n@@ -2,2 +2,3 @@ f\n x\n-y\n+z\n+\n',
+           b'--- "\\303.c"\t2020\r\n+++ b\r\n@@ -9,0 +10 @@\r\n+x\r\n\\ No newline\r\n']
 LISTS = [b"# today\r\n\r\nrun 1.hdx\r\n3,caf\xc3\xa9.yaml\n", b"\xef\xbb\xbf2, a\n-"]
 RESPONSE_FILES = [b"-o 'a b' \"c\\\"d\" e\\ f\n--sparse\r\n@more"]
 NAMES = [b"main", b"_ZNSt6vectorIiSaIiEE9push_backERKi", b"_ZZ4mainENK3$_0clEv.llvm.12",
@@ -127,7 +129,7 @@ def make(folder):
     noise = [random.Random(size).randbytes(size) for size in range(0, 2000, 40)]
     seeds = {"raw": raws, "yaml": text, "hdx": native, "hdx_unchecked": native, "llvm": indexed,
              "compressed": [*every_kind, *map(packed, every_kind), binary.read_bytes()[:64]],
-             "list": LISTS, "response": RESPONSE_FILES, "names": NAMES,
+             "list": LISTS, "patch": PATCHES, "response": RESPONSE_FILES, "names": NAMES,
              "binary": libraries, "line_table": line_tables, "recording": recordings(folder),
              "counters": counter_profiles(folder),
              "round_trip": noise, "grouping": noise, "table": noise}

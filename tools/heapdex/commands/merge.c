@@ -1,4 +1,4 @@
-#include "options.h"
+#include "output_options.h"
 
 #include "common/heap.h"
 
@@ -7,30 +7,6 @@
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
-
-static hdx_status parse_format(const char *text, void *target, hdx_error *err)
-{
-    unsigned index;
-    const hdx_status status = option_choice(text, "hdx|llvm|yaml|proftext", &index, err);
-    const hdx_format formats[] = {HDX_FORMAT_HDX, HDX_FORMAT_LLVM, HDX_FORMAT_YAML,
-                                  HDX_FORMAT_PROFTEXT};
-    if (status == HDX_OK)
-        *(hdx_format *)target = formats[index];
-    return status;
-}
-
-static hdx_status parse_clang(const char *text, void *target, hdx_error *err)
-{
-    return option_number(text, 16, 23, target, err);
-}
-
-static hdx_status parse_version(const char *text, void *target, hdx_error *err)
-{
-    uint32_t version = 0;
-    const hdx_status status = option_number(text, 0, 4, &version, err);
-    *(hdx_memprof_version *)target = (hdx_memprof_version)(HDX_MEMPROF_V0 + version);
-    return status;
-}
 
 static hdx_status parse_fields(const char *text, void *target, hdx_error *err)
 {
@@ -108,13 +84,7 @@ static int merge(const command *self, int argc, char **argv, hdx_inputs *inputs)
     const option_spec options[] = {
         {"output", 'o', "OUT", parse_text, (void *)&output, "the file to write, or - (required)"},
         BINARY_OPTIONS(inputs),
-        {"format", 0, "hdx|llvm|yaml|proftext", parse_format, &how.format,
-         "default: by OUT's suffix (also .yml), else llvm"},
-        {"for-clang", 0, "N", parse_clang, &how.for_clang, "write what clang N reads, 16 to 23"},
-        {"memprof-version", 0, "N", parse_version, &how.memprof_version,
-         "the version of LLVM's section, 0 to 4"},
-        {"memprof-full-schema", 0, NULL, parse_flag, &how.full_schema,
-         "all counter fields in LLVM output"},
+        FORMAT_OPTIONS(&how),
         {"fields", 0, "all|clang", parse_fields, &how.fields,
          "what .hdx and YAML keep: all (default), or the four that clang reads"},
         {"combine", 0, NULL, parse_flag, &how.combine, "fold equal contexts into one"},

@@ -1,6 +1,6 @@
 /* A mangled name may refer back to its own parts, so a few hundred bytes can stand for gigabytes,
    and libiberty bounds neither its time nor its output. Each of its steps is guarded here. */
-#include "report/demangle.h"
+#include "symbolize/demangle.h"
 
 #include <ctype.h>
 #include <setjmp.h>
