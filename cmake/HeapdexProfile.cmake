@@ -41,16 +41,16 @@ endfunction()
 
 function(_heapdex_instrument_one target)
   set_property(TARGET ${target} PROPERTY HEAPDEX_ROLE instrumented)
-  # Each object names a folder for the runs. LTO refuses objects that differ in it, and GNU ld takes
-  # it from the wrong one. The profile serves a build with LTO all the same.
-  _heapdex_compile_options(${target} -fmemory-profile -fno-lto -g -fdebug-info-for-profiling
+  # The folder of the runs is not named here: under LTO, objects that differ in it do not link.
+  _heapdex_compile_options(${target} -fmemory-profile -g -fdebug-info-for-profiling
     -fno-omit-frame-pointer -mno-omit-leaf-frame-pointer -fno-optimize-sibling-calls)
   # A program that links an instrumented library needs the runtime as well.
   target_link_options(${target} INTERFACE -fmemory-profile LINKER:--build-id)
   _heapdex_link_options(${target} -fmemory-profile LINKER:--build-id)
 endfunction()
 
-# Each instrumented object names a folder, and the first one counts. So that is an empty one.
+# Each instrumented object names a folder, and the first one counts. So that is an empty one, which
+# stays out of LTO. As a link option it comes before those of object libraries too.
 function(_heapdex_name_run_dir target runs)
   set(suffix c)
   if(CMAKE_CXX_COMPILER_LOADED)
@@ -58,15 +58,13 @@ function(_heapdex_name_run_dir target runs)
   endif()
   set(source "${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/${target}-heapdex-runs.${suffix}")
   file(CONFIGURE OUTPUT "${source}" CONTENT "extern int heapdex_runs;\n")
-  get_property(others TARGET ${target} PROPERTY SOURCES)
-  set_property(TARGET ${target} PROPERTY SOURCES "${source}" ${others})
-  set_source_files_properties("${source}" TARGET_DIRECTORY ${target} PROPERTIES
-    COMPILE_OPTIONS "-fmemory-profile=${runs};-w" SKIP_PRECOMPILE_HEADERS ON)
-  get_property(is_unity TARGET ${target} PROPERTY UNITY_BUILD)
-  if(is_unity)
-    # Its objects come before this one.
-    _heapdex_compile_options(${target} "-fmemory-profile=${runs}")
-  endif()
+  set(first ${target}-heapdex-runs)
+  add_library(${first} OBJECT EXCLUDE_FROM_ALL "${source}")
+  set_target_properties(${first} PROPERTIES UNITY_BUILD OFF POSITION_INDEPENDENT_CODE ON)
+  target_compile_options(${first} PRIVATE -fno-lto "-fmemory-profile=${runs}" -w)
+  target_link_options(${target} BEFORE PRIVATE $<TARGET_OBJECTS:${first}>)
+  set_property(TARGET ${target} APPEND PROPERTY LINK_DEPENDS $<TARGET_OBJECTS:${first}>)
+  add_dependencies(${target} ${first})
 endfunction()
 
 # heapdex_instrument(TARGET [LIBRARIES] [RUN_DIR dir])

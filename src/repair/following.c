@@ -61,12 +61,14 @@ hdx_status hdx_following_open(hdx_following *self, const hdx_repair_facts *facts
             example = i;
     }
     static const char hint[] = "it must lead from the profiled source to that of the new build";
+    self->is_wrong = 2 * misfits >= patched;
     if (misfits) {
         const hdx_bytes path = hdx_set_member(&self->paths, example);
         hdx_warn(profile->env, facts->patch_name, hint,
                  "does not fit %u of the %u files that it shares with the profile, such as %.*s; "
-                 "there it is not followed",
-                 misfits, patched, (int)path.size, (const char *)path.data);
+                 "%s it is not followed",
+                 misfits, patched, (int)path.size, (const char *)path.data,
+                 self->is_wrong ? "so" : "there");
     } else if (facts->patch && facts->patch->files.count && !patched) {
         hdx_warn(profile->env, facts->patch_name, hint, "%s",
                  self->files.count
@@ -83,5 +85,5 @@ bool hdx_is_followed(const hdx_following *self, const hdx_outline_function *func
     const uint32_t id =
         is_placed(function) ? hdx_set_find(&self->paths, path, strlen(path)) : HDX_NO_ID;
     *file = id == HDX_NO_ID ? NULL : self->files.items[id].patched;
-    return *file && fits(&self->files.items[id]);
+    return *file && !self->is_wrong && fits(&self->files.items[id]);
 }

@@ -8,10 +8,12 @@ typedef struct hdx_following {
     const hdx_repair_facts *facts;
     hdx_set paths;
     HDX_VEC(struct hdx_followed_file) files;
+    bool is_wrong;
 } hdx_following;
 
 /* Warns if the diff does not lead from the profile's source to the build's. It is then not followed
-   in the files where that shows. After any result, `self` is to be freed. */
+   in the files where that shows, nor in any if those are half. After any result, `self` is to be
+   freed. */
 hdx_status hdx_following_open(hdx_following *self, const hdx_repair_facts *facts, hdx_error *err);
 void hdx_following_free(hdx_following *self);
 

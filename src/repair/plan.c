@@ -54,12 +54,32 @@ static bool is_new(const planner *self, function *new)
            self->claimants[number_of(self->build, new)] != HDX_NO_ID;
 }
 
-/* A line that the diff leaves alone is where the diff says, or nowhere. */
-static void pin_spots(const planner *self, hdx_alignment *alignment, function *old, function *new)
+/* A diff pairs equal lines, also those of two functions. Then it says nothing of either. */
+static bool follows(const planner *self, const hdx_alignment *alignment, function *old,
+                    function *new, const hdx_patched_file **file)
+{
+    if (!hdx_is_followed(&self->following, old, file) || !new->call_count)
+        return false;
+    const uint32_t last = hdx_calls_of(self->build, new)[new->call_count - 1].line_offset;
+    for (size_t i = 0; i < alignment->spots.count; i++) {
+        const uint32_t line =
+            hdx_patch_line(self->facts->patch, *file,
+                           old->symbol.line + alignment->spots.items[i].old.line_offset);
+        if (line && line - new->symbol.line > last)
+            return false;
+    }
+    return true;
+}
+
+/* A line that the diff leaves alone is where the diff says, or nowhere. Gives its file if the diff
+   is followed. */
+static const hdx_patched_file *pin_spots(const planner *self, hdx_alignment *alignment,
+                                         function *old, function *new)
 {
     const hdx_patched_file *file;
-    for (size_t i = 0; i < alignment->spots.count && hdx_is_followed(&self->following, old, &file);
-         i++) {
+    if (!follows(self, alignment, old, new, &file))
+        return NULL;
+    for (size_t i = 0; i < alignment->spots.count; i++) {
         hdx_spot *spot = &alignment->spots.items[i];
         const uint32_t line =
             hdx_patch_line(self->facts->patch, file, old->symbol.line + spot->old.line_offset);
@@ -69,18 +89,19 @@ static void pin_spots(const planner *self, hdx_alignment *alignment, function *o
             line &&
             hdx_build_has(self->facts->build, new->guid, spot->new.line_offset, spot->new.column);
     }
+    return file;
 }
 
 /* And one that it changes cannot have become one that it leaves alone. */
 static hdx_status align(const planner *self, hdx_alignment *alignment, function *old, function *new,
                         hdx_error *err)
 {
-    const hdx_patched_file *file;
     HDX_TRY(hdx_list_spots(alignment, old, err));
-    pin_spots(self, alignment, old, new);
+    const hdx_patched_file *file = pin_spots(self, alignment, old, new);
     HDX_TRY(hdx_align(alignment, new, err));
-    const bool is_in_place = hdx_is_followed(&self->following, old, &file) &&
-                             strcmp(basename(hdx_file_of(old)), basename(hdx_file_of(new))) == 0;
+    const bool is_in_place =
+        file && hdx_patch_line(self->facts->patch, file, old->symbol.line) == new->symbol.line &&
+        strcmp(basename(hdx_file_of(old)), basename(hdx_file_of(new))) == 0;
     for (size_t i = 0; i < alignment->spots.count && is_in_place; i++) {
         hdx_spot *spot = &alignment->spots.items[i];
         if (!spot->is_pinned && spot->is_found &&
