@@ -34,11 +34,9 @@ static hdx_status has_line(judge *self, hdx_frame frame, bool *result, hdx_error
    from a call above its function which has no column. */
 static bool is_unplaced(const judge *self, hdx_frame frame)
 {
-    if (frame.column)
-        return false;
     const hdx_symbol *each = self->symbol;
     if (each == self->symbols_end || each->guid != frame.function)
-        return frame.line_offset > HDX_MAX_LINE_OFFSET;
+        return !frame.column && frame.line_offset > HDX_MAX_LINE_OFFSET;
     for (; each < self->symbols_end && each->guid == frame.function; each++)
         if (each->line + frame.line_offset == 0)
             return true;

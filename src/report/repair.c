@@ -9,7 +9,8 @@
 
 enum {
     OUTCOMES = HDX_REPAIR_FITTED + 1,
-    MAX_NAME_LENGTH = 16384
+    MAX_NAME_LENGTH = 16384,
+    MAX_NAME_LENGTH_IN_TEXT = 200
 };
 
 static const char *const outcome_names[OUTCOMES] = {"left", "renamed", "moved", "fitted"};
@@ -52,7 +53,9 @@ static const char *name_of(account *self, const hdx_outline_function *function)
                           hdx_catalog_string(function->described_in, function->symbol.name));
     else if (function)
         hdx_put_text(&self->name, hdx_guid_text(function->guid).text);
-    hdx_put_printable(&self->shown, hdx_buffer_text(&self->name), MAX_NAME_LENGTH);
+    hdx_put_printable(&self->shown, hdx_buffer_text(&self->name),
+                      hdx_report_is_json(&self->report) ? MAX_NAME_LENGTH
+                                                        : MAX_NAME_LENGTH_IN_TEXT);
     return hdx_buffer_text(&self->shown);
 }
 

@@ -182,3 +182,18 @@ def test_check_finds_the_allocation_sites_that_clang_matches(old, new, tmp_path)
     assert 0 < len(matched) < 2 * FEATURES
     told = json.loads(check(old / "p.hdx", new, "--json").stdout)
     assert told["site_bytes"]["matching"] == sum(matched)
+
+
+def test_a_call_without_a_line_is_not_stale_whatever_its_column(tmp_path):
+    source = tmp_path / "merged.cpp"
+    source.write_text("char *volatile kept;\n"
+                      "__attribute__((noinline)) void make() { kept = new char[4000]; }\n"
+                      "int main(int count, char **) {\n"
+                      "  if (count > 5) {\n    kept = nullptr;\n    make();\n"
+                      "  } else {\n    make();\n  }\n  kept = nullptr;\n}\n")
+    build_profiled([source], tmp_path / "plain")
+    run_profiled(tmp_path / "plain", tmp_path / "raw")
+    heapdex("merge", tmp_path / "raw", "--binary", tmp_path / "plain", "-o", tmp_path / "p.hdx")
+    heapdex("merge", tmp_path / "p.hdx", "-o", tmp_path / "p.yaml")
+    assert f"LineOffset: {2**32 - 3}, Column: 5" in (tmp_path / "p.yaml").read_text()
+    check(tmp_path / "p.hdx", tmp_path, "--min-match", "100")
