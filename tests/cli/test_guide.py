@@ -154,3 +154,28 @@ def test_a_helper_names_the_libraries_that_it_leaves_out(env, tmp_path):
         heapdex_instrument(program)
         target_link_libraries(program PRIVATE make)""")
     assert "but not make (add LIBRARIES to cover it)" in configure(project, env).stdout
+
+
+def test_a_project_with_an_object_library_is_profiled_edited_and_repaired(env, tmp_path):
+    project = write_project(tmp_path / "project", """
+        foreach(name program plain)
+          add_library(${name}-parts OBJECT make.cpp)
+          add_executable(${name} main.cpp)
+          target_link_libraries(${name} ${name}-parts)
+        endforeach()
+        heapdex_instrument(program LIBRARIES)
+        heapdex_merge_runs(profile TARGETS program OUTPUT heap.hdx)
+        heapdex_repair_profile(repair PROFILE heap.hdx AGAINST plain OUTPUT today.hdx)""")
+    (project / "main.cpp").write_text(
+        "char *make();\nchar *volatile kept;\nint main() { kept = make(); }\n")
+    source = "__attribute__((noinline)) char *make() {\n%s  return new char[4000];\n}\n"
+    (project / "make.cpp").write_text(source % "")
+    configure(project, env, "-G", "Ninja", "-DCMAKE_INTERPROCEDURAL_OPTIMIZATION=ON")
+    build(project, "program")
+    run(project / "out" / "program")
+    build(project, "profile")
+    (project / "make.cpp").write_text(source % "\n\n")
+    build(project, "repair")
+    for name, status in (("heap.hdx", 1), ("today.hdx", 0)):
+        heapdex("check", name, "--against", "plain", "--min-match", "100",
+                cwd=project / "out", status=status)

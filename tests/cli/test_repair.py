@@ -188,10 +188,13 @@ def test_a_call_without_a_line_is_not_stale_whatever_its_column(tmp_path):
     source = tmp_path / "merged.cpp"
     source.write_text("char *volatile kept;\n"
                       "__attribute__((noinline)) void make() { kept = new char[4000]; }\n"
-                      "int main(int count, char **) {\n"
-                      "  if (count > 5) {\n    kept = nullptr;\n    make();\n"
-                      "  } else {\n    make();\n  }\n  kept = nullptr;\n}\n")
-    build_profiled([source], tmp_path / "plain")
+                      "int main() {\n    make();\n  kept = nullptr;\n}\n")
+    assembly = tmp_path / "merged.s"
+    build_profiled([source], assembly, "-S", "-w")
+    assembly.write_text(re.sub(r"(\.loc\s+\d+) 4 5", r"\1 0 5", assembly.read_text()))
+    run("clang++-22", "-c", assembly, "-o", tmp_path / "merged.o")
+    run("clang++-22", "-fmemory-profile", "-Wl,--build-id", tmp_path / "merged.o",
+        "-o", tmp_path / "plain")
     run_profiled(tmp_path / "plain", tmp_path / "raw")
     heapdex("merge", tmp_path / "raw", "--binary", tmp_path / "plain", "-o", tmp_path / "p.hdx")
     heapdex("merge", tmp_path / "p.hdx", "-o", tmp_path / "p.yaml")
