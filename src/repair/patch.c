@@ -41,7 +41,10 @@ static void clean_path(char *path)
 {
     char *out = path;
     if (*path != '"') {
-        path[strcspn(path, "\t")] = '\0';
+        size_t length = strcspn(path, "\t");
+        while (length && path[length - 1] == ' ')
+            length--;
+        path[length] = '\0';
         return;
     }
     for (path++; *path && *path != '"'; path++) {

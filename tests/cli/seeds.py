@@ -37,7 +37,8 @@ DataAccessProfiles:
   KnownColdStrHashes: [ 9 ]
 """
 
-PATCHES = [b'diff --git a/a.c b/a.c\n--- a/src/a.c\n+++ b/src/a.c\n@@ -2,2 +2,3 @@ f\n x\n-y\n+z\n+\n',
+PATCHES = [b'diff --git a/a.c b/a.c\n--- a/src/a.c\n+++ b/src/a.c\n'
+           b'@@ -2,2 +2,3 @@ f\n x\n-y\n+z\n+\n',
            b'--- "\\303.c"\t2020\r\n+++ b\r\n@@ -9,0 +10 @@\r\n+x\r\n\\ No newline\r\n']
 LISTS = [b"# today\r\n\r\nrun 1.hdx\r\n3,caf\xc3\xa9.yaml\n", b"\xef\xbb\xbf2, a\n-"]
 RESPONSE_FILES = [b"-o 'a b' \"c\\\"d\" e\\ f\n--sparse\r\n@more"]

@@ -4,8 +4,8 @@ import re
 
 import pytest
 
-from hinting import (DEMO, THINLTO_LINK_FLAGS, compile_with, mllvm, needs_plugin, plugin,
-                     recorded_hints, write_profile)
+from hinting import (DEMO, HINTED_NEW, THINLTO_LINK_FLAGS, compile_with, mllvm, needs_plugin,
+                     plugin, recorded_hints, write_profile)
 from toolbox import DEBUG_FLAGS, build_profiled, heapdex, llvm_merge, run, run_profiled
 
 pytestmark = needs_plugin

@@ -33,7 +33,7 @@ def diff_of(old, new):
     both = new.parent / "trees"
     for name, folder in (("a", old), ("b", new)):
         shutil.copytree(folder, both / name, dirs_exist_ok=True,
-                        ignore=lambda _, names: [n for n in names if not n.endswith((".cpp", ".h"))])
+                        ignore=lambda _, all: [n for n in all if not n.endswith((".cpp", ".h"))])
     return run("diff", "-ru", "a", "b", cwd=both, status=1).stdout
 
 
@@ -127,6 +127,7 @@ def test_a_call_that_could_be_either_of_two_is_left(old, tmp_path):
 
 DIFFS = {
     "CRLF": lambda text: text.replace("\n", "\r\n"),
+    "trailing spaces": lambda text: re.sub(r"(\t.*)?\n", "  \n", text),
     "byte order mark": lambda text: "\ufeff" + text,
     "no prefixes": lambda text: re.sub(r"(?m)^(---|\+\+\+) [ab]/", r"\1 ", text),
     "long prefixes": lambda text: re.sub(r"(?m)^(---|\+\+\+) ([ab])/", r"\1 /x/\2-1.0/", text),
