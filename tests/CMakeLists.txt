@@ -27,6 +27,7 @@ file(STRINGS faults/inject.c wraps REGEX "^WRAP\\(")
 list(TRANSFORM wraps REPLACE "^[^,]*, ([^,]*),.*" "LINKER:--wrap=\\1")
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS faults/inject.c)
 add_library(fault-injection OBJECT faults/inject.c)
+target_include_directories(fault-injection PRIVATE ../include)
 target_link_options(fault-injection INTERFACE ${wraps})
 
 add_executable(fault-sweep faults/sweep.c)

@@ -120,6 +120,11 @@ static inline hdx_chain hdx_catalog_chain(const hdx_catalog *catalog, uint32_t i
     return (hdx_chain){(const uint32_t *)(const void *)member.data, member.size / sizeof(uint32_t)};
 }
 
+static inline const hdx_symbol *hdx_catalog_symbol(const hdx_catalog *catalog, uint32_t id)
+{
+    return &hdx_set_array(&catalog->symbols, hdx_symbol)[id];
+}
+
 static inline const char *hdx_catalog_string(const hdx_catalog *catalog, uint32_t id)
 {
     return (const char *)hdx_set_member(&catalog->strings, id).data;

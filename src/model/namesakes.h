@@ -10,6 +10,23 @@
 bool hdx_are_namesakes(const char *file, uint32_t line, const char *other_file,
                        uint32_t other_line);
 
+/* The same, of two symbols by their numbers. */
+bool hdx_symbols_differ(const hdx_catalog *catalog, uint32_t id, const hdx_catalog *other,
+                        uint32_t other_id);
+
+/* Adds the GUIDs of which `catalog` describes several functions. */
+hdx_status hdx_namesakes_list(const hdx_catalog *catalog, hdx_set *guids, hdx_error *err);
+
+hdx_status hdx_namesakes_add_row(hdx_catalog *catalog, uint64_t origin, uint32_t frame,
+                                 uint32_t symbol, hdx_error *err);
+
+/* A row without a line says that its frame came only from inputs that did not describe its
+   function. A later merge then treats the frame as a merge of all inputs at once would have. */
+static inline bool hdx_is_disclaimer(const hdx_namesake *row)
+{
+    return row->line == 0;
+}
+
 /* To be called before `catalog` takes in `other`, while each still knows whose frames it has. */
 hdx_status hdx_namesakes_meet(hdx_catalog *catalog, hdx_catalog *other, hdx_error *err);
 
@@ -18,38 +35,6 @@ hdx_status hdx_namesakes_meet(hdx_catalog *catalog, hdx_catalog *other, hdx_erro
 hdx_status hdx_namesakes_join(hdx_catalog *catalog, const hdx_catalog *other,
                               const uint32_t *frame_ids, hdx_error *err);
 
-/* Before sorting: gives a frame the rows of all builds of its function, as some order would have.
- */
+/* Before sorting: gives a frame the rows of all builds of its function, as some order would have,
+   or its disclaimers. */
 hdx_status hdx_namesakes_complete(hdx_catalog *catalog, hdx_error *err);
-
-/* In which functions a symbolizer has seen the frames of a catalog. A place is a number of the
-   caller's for an address. All zeros is an empty one. */
-typedef struct hdx_sightings {
-    hdx_u32_vec first_symbols; /* by frame; or HDX_NO_ID */
-    hdx_set others;            /* a place and a frame, that was another function's there */
-    hdx_u32_vec other_symbols;
-
-    /* Once it is settled. */
-    hdx_set contested; /* the frames of `others` */
-    hdx_u64_vec scratch;
-} hdx_sightings;
-
-void hdx_sightings_free(const hdx_env *env, hdx_sightings *self);
-
-hdx_status hdx_sightings_add(hdx_sightings *self, const hdx_catalog *catalog, uint32_t place,
-                             uint32_t frame, uint32_t symbol, hdx_error *err);
-
-/* Adds the rows with Origin 0. Without `gives_origins`, a contested frame gets one for each of its
-   functions, which says that it is not known. */
-hdx_status hdx_sightings_settle(hdx_sightings *self, hdx_catalog *catalog, bool gives_origins,
-                                hdx_error *err);
-
-static inline bool hdx_sightings_need_origins(const hdx_sightings *self)
-{
-    return hdx_set_count(&self->contested) != 0;
-}
-
-/* Gives the Origin of a stack of places, or 0, and adds its rows. `chains` is by place. */
-hdx_status hdx_sightings_origin(hdx_sightings *self, hdx_catalog *catalog, const uint32_t *chains,
-                                const uint32_t *places, size_t count, uint64_t *origin,
-                                hdx_error *err);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "collect/stage.h"
-#include "model/namesakes.h"
+#include "model/sightings.h"
 
 typedef struct hdx_origin_facts {
     hdx_sightings *sightings;

@@ -130,7 +130,8 @@ static hdx_status read_rows(hdx_names *names, const hdx_catalog *from, hdx_set *
         const hdx_namesake *row = &hdx_set_array(&from->namesakes, hdx_namesake)[i];
         const hdx_frame_key key = {row->function, row->line_offset, row->column, 0};
         const uint32_t base = entry_of(names, row->function);
-        if (row->origin || base == HDX_NO_ID || names->list.items[base].lesson != names->lessons)
+        if (row->origin || hdx_is_disclaimer(row) || base == HDX_NO_ID ||
+            names->list.items[base].lesson != names->lessons)
             continue;
         HDX_TRY(hdx_names_find_namesake(names, from, row, &entry, err));
         HDX_TRY(hdx_set_add(from->env, frames, &key, sizeof key, &id, err));

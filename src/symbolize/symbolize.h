@@ -1,7 +1,7 @@
 /* Turns addresses into inline chains. A symbolizer lives only within one call. */
 #pragma once
 
-#include "model/namesakes.h"
+#include "model/sightings.h"
 #include "symbolize/binaries.h"
 
 /* What an address gets in place of a chain. */

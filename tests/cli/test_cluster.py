@@ -89,6 +89,15 @@ def test_options_apply_as_on_one_machine(options, suffix, inputs, cluster, tmp_p
     assert_same_bytes(tmp_path, inputs + options.split(), cluster, suffix)
 
 
+@pytest.mark.parametrize("thresholds, warnings", [
+    ("--cold-lifetime 1000000", 1), ("--cold-lifetime 0 --cold-density 1000000", 0)])
+def test_only_the_whole_profile_is_judged_and_summed_up(thresholds, warnings, inputs, cluster,
+                                                        tmp_path):
+    said = assert_same_bytes(tmp_path, inputs + thresholds.split(), cluster, ".hdx").stderr
+    assert said.count("nothing is cold") == warnings
+    assert "heapdex-parts" not in said
+
+
 def test_pgo_counters_reach_the_output(inputs, cluster, tmp_path):
     run("clang-22", "-fprofile-generate", PROGRAMS / "two_sites.c", "-o", "counted")
     run("./counted", env={"LLVM_PROFILE_FILE": "a.profraw"})

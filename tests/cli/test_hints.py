@@ -84,23 +84,7 @@ def test_the_example_touches_a_fifth_of_the_memory_with_its_profile(tmp_path):
 
 
 def test_a_coroutines_body_gets_its_hints(tmp_path):
-    source = tmp_path / "task.cpp"
-    source.write_text("""#include <coroutine>
-        char *volatile kept;
-        struct Task { struct promise_type {
-            Task get_return_object() {
-                return {std::coroutine_handle<promise_type>::from_promise(*this)}; }
-            std::suspend_always initial_suspend() { return {}; }
-            std::suspend_always final_suspend() noexcept { return {}; }
-            void return_void() {}
-            void unhandled_exception() {} };
-            std::coroutine_handle<> handle; };
-        [[gnu::noinline]] Task body() {
-            kept = new char[3000];
-            co_await std::suspend_always{};
-            kept = new char[50000]; }
-        int main() { Task task = body(); task.handle(); task.handle(); task.handle.destroy(); }
-        """)
+    source = PROGRAMS / "coroutine.cpp"
     profile_of(tmp_path, source, "-std=c++20")
     said = compile_with(tmp_path / "out.profdata", "-std=c++20", "-O2", "-c", source, *mllvm(
         "-memprof-ave-lifetime-cold-threshold=0", "-memprof-print-match-info"), cwd=tmp_path).stderr

@@ -113,7 +113,7 @@ def test_one_function_stays_one_after_an_edit_and_in_another_checkout(tmp_path):
         assert [row["bytes"] for row in rows_of(old, other)] == [2000]
 
 
-def test_the_order_of_builds_and_of_inputs_without_names_changes_nothing(tmp_path):
+def test_the_order_and_grouping_of_builds_and_of_inputs_without_names_change_nothing(tmp_path):
     inputs = [record_main(tmp_path, "a/main", "\n" * n + "int main(void) {" + "\n" * n +
                           "return !malloc(9); }").rename(tmp_path / f"{n}.hdx") for n in (1, 2)]
     inputs.append(record_main(tmp_path, "other", "int main(void) { return !malloc(8); }"))
@@ -122,4 +122,8 @@ def test_the_order_of_builds_and_of_inputs_without_names_changes_nothing(tmp_pat
     outputs = {heapdex("merge", "-j1", *order, "-o", tmp_path / "out.hdx") and
                (tmp_path / "out.hdx").read_bytes()
                for order in itertools.permutations([*inputs, tmp_path / "bare.hdx"])}
+    for *first, last in itertools.permutations([*inputs, tmp_path / "bare.hdx"]):
+        heapdex("merge", *first[:2], "-o", tmp_path / "part.hdx")
+        heapdex("merge", tmp_path / "part.hdx", first[2], last, "-o", tmp_path / "out.hdx")
+        outputs.add((tmp_path / "out.hdx").read_bytes())
     assert len(outputs) == 1

@@ -6,7 +6,6 @@ import shlex
 import shutil
 
 import pytest
-from hinting import DEMO_HINTS, recorded_hints
 from toolbox import BUILD, ROOT, assert_same_records, llvm_merge, profiled, run
 
 pytestmark = pytest.mark.slow
@@ -142,9 +141,12 @@ def test_fetch_content_builds_from_a_git_url(project, source, tmp_path):
 
 def test_the_demo_shows_hints_and_leaves_a_build_that_installs(source, tmp_path):
     tree = shutil.copytree(source, tmp_path / "tree")
-    output = run(tree / "scripts" / "demo").stdout
+    done = run(tree / "scripts" / "demo")
+    output = done.stdout
+    assert f"cold (1): 2 calls, {4096 + (1 << 20)} bytes" in done.stderr
+    plain, hinted = map(float, re.findall(r"the profile: +touched (\S+) MB", output))
+    assert plain > 5 * hinted
     assert re.search(r"alloc type cold.*\n.*banner = new char", output)
-    assert recorded_hints(output) == DEMO_HINTS
     run("cmake", "--install", "build", "--prefix", tmp_path / "prefix", cwd=tree)
     run(tmp_path / "prefix" / "bin" / "heapdex", "verify", tree / "build" / "demo" / "server.hdx")
 

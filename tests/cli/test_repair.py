@@ -9,7 +9,8 @@ import pytest
 import edited_program
 from edited_program import FEATURES, HINTS
 from hinting import HINTED_NEW, THINLTO_LINK_FLAGS, compile_with, mllvm, recorded_hints
-from toolbox import DEBUG_FLAGS, assert_same_records, build_profiled, heapdex, run, run_profiled
+from toolbox import (DEBUG_FLAGS, PROGRAMS, assert_same_records, build_profiled, heapdex,
+                     llvm_merge, run, run_profiled)
 
 COLD = ["--cold-lifetime", "1"]
 CLANG_COLD = mllvm("-memprof-ave-lifetime-cold-threshold=1")
@@ -201,3 +202,32 @@ def test_a_call_without_a_line_is_not_stale_whatever_its_column(tmp_path):
     heapdex("merge", tmp_path / "p.hdx", "-o", tmp_path / "p.yaml")
     assert f"LineOffset: {2**32 - 3}, Column: 5" in (tmp_path / "p.yaml").read_text()
     check(tmp_path / "p.hdx", tmp_path, "--min-match", "100")
+
+
+ABOVE = ("char *volatile kept;\n#line 100\n[[gnu::noinline]] void parse() {\n"
+         '  kept = new char[3000];\n#line 20 "grammar.y"\n  kept = new char[50000];\n}\n'
+         "#line 200\nint main() { parse(); kept = nullptr; }\n")
+COROUTINE = (PROGRAMS / "coroutine.cpp").read_text()
+
+
+@pytest.mark.parametrize("text, flags, by_llvm, expected", [
+    (ABOVE, [], False, {3000}),
+    (ABOVE.replace("#line 20 ", "#line 120 "), ["-gno-column-info"], False, {3000, 50000}),
+    (COROUTINE, [], False, {3000, 50000}),
+    (COROUTINE, [], True, set()),
+], ids=["above the first line", "no columns", "a coroutine", "a coroutine, merged by LLVM"])
+def test_check_has_the_special_rules_of_clang(tmp_path, text, flags, by_llvm, expected):
+    source, output = tmp_path / "program.cpp", tmp_path / "p.profdata"
+    source.write_text(text)
+    binary = build_profiled([source], tmp_path / "instrumented", "-std=c++20", *flags)
+    raw = run_profiled(binary, tmp_path / "raw")
+    if by_llvm:
+        llvm_merge([raw], output, binary=binary)
+    else:
+        heapdex("merge", raw, "--binary", binary, "-o", output)
+    said = compile_with(output, "-std=c++20", *mllvm("-memprof-print-match-info"), source,
+                        "-o", tmp_path / "plain").stderr
+    matched = {int(size) for size in re.findall(r"size (\d+) is matched", said)}
+    assert matched & {3000, 50000} == expected
+    assert json.loads(check(output, tmp_path, "--json").stdout)["site_bytes"]["matching"] == (
+        sum(matched))

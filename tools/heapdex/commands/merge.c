@@ -108,7 +108,7 @@ static int merge(const command *self, int argc, char **argv, hdx_inputs *inputs)
         {"keep-vtable-symbols", 0, NULL, parse_flag, &pgo.keep_vtable_symbols,
          "store the names of profiled vtables"},
         {"summary-json", 0, "FILE", parse_text, (void *)&summary_output,
-         "write what was merged here too, for a program to read"},
+         "write the summary here, for a program to read"},
         {"memory-limit", 0, "SIZE", parse_size, &how.memory_limit,
          "such as 256M or 4G; default: half of the memory"},
         {"threads", 'j', "N", parse_count, &how.threads, "default: one for each core"},
@@ -138,8 +138,10 @@ static int merge(const command *self, int argc, char **argv, hdx_inputs *inputs)
         status = hdx_merge(inputs, &destination, &how, &summary, &err);
     if (status != HDX_OK)
         return console_result(status, &err);
+    if (summary_output)
+        return write_summary(&summary, summary_output);
     console_summarize(&summary, destination.path);
-    return summary_output ? write_summary(&summary, summary_output) : EXIT_DONE;
+    return EXIT_DONE;
 }
 
 static int run(const command *self, int argc, char **argv)
