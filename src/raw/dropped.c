@@ -86,6 +86,9 @@ hdx_status hdx_tell_of_dropped(const hdx_env *env, const hdx_binaries *binaries,
     hdx_free(env, losses);
     HDX_TRY(status);
 
+    if (places->has_vanished_code)
+        hdx_note(env, NULL, "if dlclose() took a library away, link it with -Wl,-z,nodelete",
+                 "some stacks pass through code that was gone when the program ended");
     if (places->cut_stacks)
         hdx_note(env, NULL, NULL,
                  "%" PRIu64 " of %" PRIu64 " stacks hit the depth cap of %" PRIu64

@@ -20,6 +20,7 @@ hdx_status hdx_raw_places_absorb(const hdx_env *env, hdx_raw_places *places, hdx
     HDX_TRY(hdx_set_add_all(env, &places->places, added, sizeof *added, count, ids->items, err));
     ids->count = count;
     places->stray_addresses += other->stray_addresses;
+    places->has_vanished_code |= other->has_vanished_code;
     places->stacks += other->stacks;
     places->broken_stacks += other->broken_stacks;
     places->cut_stacks += other->cut_stacks;

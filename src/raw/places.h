@@ -19,6 +19,7 @@ typedef struct hdx_raw_places {
     hdx_set places;  /* hdx_address */
 
     uint64_t stray_addresses; /* in no module that can be named; they share one place */
+    bool has_vanished_code;   /* some of those seem to be in a library that was closed */
     uint64_t stacks;
     uint64_t cut_stacks; /* they seem to end at the runtime's cap on depth */
     uint64_t cut_depth;

@@ -72,12 +72,21 @@ static hdx_status add_place(hdx_raw_run *run, const hdx_raw_mapping *mapping, ui
                : hdx_set_add(run->env, &run->places->places, &place, sizeof place, id, err);
 }
 
-static hdx_status look_up(hdx_raw_run *run, uint64_t address, uint32_t *place, hdx_error *err)
+/* Junk from the unwinder ends a stack. An address in no mapping that has a caller in one was code,
+   but had gone when the runtime listed the mappings. */
+static hdx_status look_up(hdx_raw_run *run, hdx_bytes stack, size_t index, uint32_t *place,
+                          hdx_error *err)
 {
+    const uint8_t *at = stack.data + 8 * index;
+    const uint64_t address = hdx_load_u64(at);
     *place = hdx_known_find(&run->known, address);
     if (*place != HDX_NO_ID)
         return HDX_OK;
-    HDX_TRY(add_place(run, find_mapping(&run->mappings, address), address, place, err));
+    const hdx_raw_mapping *mapping = find_mapping(&run->mappings, address);
+    if (!mapping && index + 1 < stack.size / 8 &&
+        find_mapping(&run->mappings, hdx_load_u64(at + 8)))
+        run->places->has_vanished_code = true;
+    HDX_TRY(add_place(run, mapping, address, place, err));
     return hdx_known_add(run->env, &run->known, address, *place, err);
 }
 
@@ -132,7 +141,7 @@ hdx_status hdx_raw_run_add(hdx_raw_run *run, hdx_bytes addresses, const hdx_coun
         for (uint64_t missed = guess_places(&run->known, first, HDX_MIN(depth - done, 64), end);
              missed; missed &= missed - 1) {
             const size_t i = (size_t)__builtin_ctzll(missed);
-            HDX_TRY(look_up(run, hdx_load_u64(first + 8 * i), end - 1 - i, err));
+            HDX_TRY(look_up(run, addresses, done + i, end - 1 - i, err));
         }
     }
     note_depth(run, depth, hdx_load_u64(addresses.data + addresses.size - 8));

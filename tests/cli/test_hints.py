@@ -105,6 +105,21 @@ def test_a_large_loss_has_a_library_and_remedies_that_work(tmp_path):
                                         options="fast_unwind_on_malloc=0")
 
 
+@pytest.mark.parametrize("remedy", [[], ["-Wl,-z,nodelete"]])
+def test_a_closed_plugin_has_a_remedy_that_works(tmp_path, remedy):
+    plugin, source = tmp_path / "plugin.so", tmp_path / "host.cpp"
+    (tmp_path / "plugin.cpp").write_text('extern "C" char *make() { return new char[7000]; }')
+    run("clang++-22", *MEMPROF, "-fmemory-profile", "-shared", "-fPIC", *remedy,
+        tmp_path / "plugin.cpp", "-o", plugin)
+    source.write_text("#include <dlfcn.h>\nint main(int, char **words) {"
+                      " void *plugin = dlopen(words[1], RTLD_NOW);"
+                      ' ((char *(*)())dlsym(plugin, "make"))(); return dlclose(plugin); }')
+    assert ("-Wl,-z,nodelete" in profile_of(tmp_path, source, arguments=[plugin])) == (not remedy)
+    top = heapdex("top", *tmp_path.glob("raw.*"), "--binary", tmp_path / "instrumented",
+                  "--binary", plugin)
+    assert ("plugin.cpp" in top.stdout) == bool(remedy)
+
+
 def test_the_depth_cap_is_blamed_only_when_it_cut_the_stacks(tmp_path):
     source = tmp_path / "deep.cpp"
     source.write_text("char *volatile kept;\n[[gnu::noinline]] void down(int n) {"

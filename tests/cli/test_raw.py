@@ -167,7 +167,8 @@ def test_an_address_in_no_segment_invents_no_frame(tmp_path, program):
     dump.stacks = [(number, [*pcs, junk]) for number, pcs in dump.stacks]
     raw = rawfile.write(tmp_path / "raw", dump)
     assert merged([raw], binary, tmp_path / "a") == merged(raws[:1], binary, tmp_path / "b")
-    assert "in no known module" in merge([raw], binary, tmp_path / "a").stderr
+    said = merge([raw], binary, tmp_path / "a").stderr
+    assert "in no known module" in said and "dlclose" not in said
 
 
 def test_the_summary_counts_what_the_raw_bytes_hold(tmp_path, program):
