@@ -6,7 +6,7 @@ from pathlib import Path
 
 from measure import HEAPDEX, Command, at_least, measure, print_table, run, scratch, workload
 
-MAX_PAGE_BYTES = 5_000_000
+MAX_PAGE_BYTES = 3_000_000
 
 
 def require_same_totals(raws: Command, profile: Path) -> None:
