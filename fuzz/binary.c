@@ -1,6 +1,6 @@
 /* An ELF file with debug info, which is also its own .dwp package. */
 #include "base/file.h"
-#include "symbolize/symbolize.h"
+#include "heap/symbolize/symbolize.h"
 
 #include <stdio.h>
 #include <stdlib.h>

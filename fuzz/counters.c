@@ -3,8 +3,8 @@
 #include "base/sink.h"
 #include "counters/raw_header.h"
 #include "counters/text.h"
+#include "heap/llvm/read.h"
 #include "support/sketch.h"
-#include "llvm/read.h"
 
 #include <heapdex/merge.h>
 

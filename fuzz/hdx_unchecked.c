@@ -1,6 +1,6 @@
 /* An .hdx file whose checksums count as right, to reach the parsers behind them. The switch for
    that exists only in fuzzing builds; elsewhere the checksums are made right instead. */
-#include "native/layout.h"
+#include "heap/hdx/layout.h"
 #include "support/hdx_walk.h"
 #include "support/sketch.h"
 

@@ -1,5 +1,5 @@
 /* A DWARF line table, to its last row. */
-#include "dwarf/line_table.h"
+#include "binary/dwarf/line_table.h"
 
 #include <stdlib.h>
 

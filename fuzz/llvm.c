@@ -1,10 +1,10 @@
 /* An indexed file of LLVM, through the lazy reader, the loader, and the writer that carries its PGO
    counters over. What verifies must read, and what loads must be written so that it verifies. */
-#include "collect/collector.h"
+#include "heap/collect/collector.h"
+#include "heap/llvm/layout.h"
+#include "heap/llvm/read.h"
+#include "heap/llvm/write.h"
 #include "support/sketch.h"
-#include "llvm/layout.h"
-#include "llvm/read.h"
-#include "llvm/write.h"
 
 #include <sys/mman.h>
 

@@ -1,6 +1,6 @@
 /* The input is a function's name. However it is shown, it stays short and holds no control byte. */
-#include "report/text.h"
-#include "symbolize/demangle.h"
+#include "binary/demangle.h"
+#include "report/print/text.h"
 
 #include <stdlib.h>
 

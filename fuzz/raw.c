@@ -1,9 +1,9 @@
 /* Raw dumps, through the loader and the collector. The binary is made up to fit the first segment,
    and so are the chains of its addresses. */
-#include "raw/raw.h"
+#include "heap/raw/raw.h"
 
 #include "base/scanner.h"
-#include "collect/collector.h"
+#include "heap/collect/collector.h"
 
 #include <stdlib.h>
 

@@ -1,6 +1,6 @@
 /* A recording, read and loaded without opening the files that it names. Chunks are far larger than
    good inputs, so "CHUNK" in an input stands for the zeros up to the start of the next one. */
-#include "recording/recording.h"
+#include "heap/recording/recording.h"
 
 #include <stdlib.h>
 

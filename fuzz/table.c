@@ -1,8 +1,8 @@
 /* The hash table, in LLVM's framing. The input is a list of keys, from which a table is generated,
    and a list of changes to its bytes. Whatever still verifies must find each item that it holds. */
+#include "heap/llvm/read_pages.h"
+#include "heap/llvm/write_table.h"
 #include "support/sketch.h"
-#include "llvm/read_pages.h"
-#include "llvm/write_table.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

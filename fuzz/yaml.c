@@ -1,5 +1,5 @@
 /* A YAML profile. What is accepted must come out as YAML that reads back to the same text. */
-#include "yaml/yaml.h"
+#include "heap/yaml/yaml.h"
 #include "base/sink.h"
 
 #include <heapdex/merge.h>

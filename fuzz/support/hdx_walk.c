@@ -1,7 +1,7 @@
 #include "support/hdx_walk.h"
 
-#include "native/native.h"
-#include "native/write.h"
+#include "heap/hdx/native.h"
+#include "heap/hdx/write.h"
 #include "support/sketch.h"
 
 enum {

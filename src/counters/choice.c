@@ -1,7 +1,7 @@
 #include "counters/choice.h"
 
+#include "base/limits.h"
 #include "base/text.h"
-#include "model/limits.h"
 
 #include <inttypes.h>
 

@@ -1,6 +1,6 @@
 #include "counters/correlate.h"
 
-#include "dwarf/elf_file.h"
+#include "binary/elf_file.h"
 
 /* The one that was named may stand in if there is no build id to tell by. */
 static hdx_status choose_binary(const hdx_binaries *binaries, const hdx_profraw_profile *profile,

@@ -2,8 +2,8 @@
    told by the binary: in sections that are not loaded, or in the debug info. */
 #pragma once
 
+#include "binary/binaries.h"
 #include "counters/raw_layout.h"
-#include "symbolize/binaries.h"
 
 /* Fills an empty layout from the binary that `profile` came from. */
 hdx_status hdx_correlate(const hdx_binaries *binaries, const hdx_profraw_profile *profile,

@@ -2,9 +2,9 @@
    and the number of counters. */
 #include "counters/correlate.h"
 
-#include "dwarf/walk.h"
-#include "model/guid.h"
-#include "symbolize/split.h"
+#include "base/guid.h"
+#include "binary/dwarf/walk.h"
+#include "binary/split.h"
 
 enum {
     DW_OP_addr = 0x03,

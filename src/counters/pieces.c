@@ -1,6 +1,6 @@
 #include "counters/pieces.h"
 
-#include "llvm/layout.h"
+#include "heap/llvm/layout.h"
 
 #include <zlib.h>
 

@@ -3,8 +3,8 @@
    however late, leaves no trace. */
 #pragma once
 
+#include "binary/binaries.h"
 #include "counters/raw_cache.h"
-#include "symbolize/binaries.h"
 
 /* One profile of the file. */
 typedef struct hdx_profraw_run {

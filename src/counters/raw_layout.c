@@ -1,6 +1,6 @@
 #include "counters/raw_layout.h"
 
-#include "model/guid.h"
+#include "base/guid.h"
 
 enum {
     TIMESTAMP_SIZE = 8

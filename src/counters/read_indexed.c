@@ -1,8 +1,8 @@
 #include "counters/read_indexed.h"
 
-#include "model/guid.h"
-#include "model/reader.h"
-#include "llvm/layout.h"
+#include "base/guid.h"
+#include "heap/llvm/layout.h"
+#include "heap/model/reader.h"
 
 #define SECTION "PGO counters"
 

@@ -1,8 +1,8 @@
 #include "counters/text.h"
 
+#include "base/guid.h"
 #include "base/text.h"
 #include "counters/pieces.h"
-#include "model/guid.h"
 
 #include <errno.h>
 #include <inttypes.h>

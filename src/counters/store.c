@@ -1,6 +1,6 @@
 #include "counters/store.h"
 
-#include "model/guid.h"
+#include "base/guid.h"
 
 void hdx_pgo_release(hdx_pgo_store *store, uint32_t function)
 {

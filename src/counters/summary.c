@@ -1,6 +1,6 @@
 #include "counters/summary.h"
 
-#include "llvm/layout.h"
+#include "heap/llvm/layout.h"
 
 __extension__ typedef unsigned __int128 wide;
 

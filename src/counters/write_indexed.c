@@ -2,8 +2,8 @@
 
 #include "counters/read_indexed.h"
 #include "counters/summary.h"
-#include "llvm/write_container.h"
-#include "llvm/write_table.h"
+#include "heap/llvm/write_container.h"
+#include "heap/llvm/write_table.h"
 
 #include <inttypes.h>
 

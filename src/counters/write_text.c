@@ -1,7 +1,7 @@
 #include "counters/text.h"
 
 #include "base/digits.h"
-#include "model/guid.h"
+#include "base/guid.h"
 
 #include <stdlib.h>
 

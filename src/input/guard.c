@@ -3,9 +3,9 @@
 #include "input/inputs.h"
 
 #include "counters/raw_header.h"
+#include "heap/raw/raw.h"
+#include "heap/recording/layout.h"
 #include "input/plain.h"
-#include "raw/raw.h"
-#include "recording/layout.h"
 
 #include <elf.h>
 #include <sys/stat.h>

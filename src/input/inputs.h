@@ -3,7 +3,7 @@
 
 #include "base/bytes.h"
 #include "base/file.h"
-#include "symbolize/binaries.h"
+#include "binary/binaries.h"
 
 #include <heapdex/inputs.h>
 

@@ -2,7 +2,7 @@
 #include "input/inputs.h"
 
 #include "base/text.h"
-#include "input/kind.h"
+#include "input/formats.h"
 #include "input/plain.h"
 
 #include <errno.h>

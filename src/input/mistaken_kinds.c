@@ -1,5 +1,5 @@
 /* The files that users pass for a profile by mistake. */
-#include "input/kind.h"
+#include "input/formats.h"
 
 #include "base/text.h"
 

@@ -5,7 +5,7 @@
 #include "base/output.h"
 #include "counters/read_indexed.h"
 #include "counters/text.h"
-#include "llvm/layout.h"
+#include "heap/llvm/layout.h"
 
 enum {
     FIRST_RAW_WITH_SECTION_3 = 10 /* that of clang 19 */

@@ -1,11 +1,11 @@
 #include "merge/job.h"
 
 #include "base/output.h"
-#include "native/native.h"
-#include "transform/combine.h"
-#include "transform/meter.h"
-#include "transform/prune.h"
-#include "yaml/yaml.h"
+#include "heap/hdx/native.h"
+#include "heap/transform/combine.h"
+#include "heap/transform/meter.h"
+#include "heap/transform/prune.h"
+#include "heap/yaml/yaml.h"
 
 #include <math.h>
 #include <strings.h>

@@ -1,13 +1,13 @@
 /* One merge, from its first input to its output: load, then either write or take the source. */
 #pragma once
 
-#include "collect/collector.h"
 #include "counters/collection.h"
+#include "heap/collect/collector.h"
+#include "heap/llvm/write.h"
+#include "heap/merge/archives.h"
+#include "heap/raw/raw.h"
 #include "input/inputs.h"
-#include "merge/archives.h"
-#include "raw/raw.h"
 #include "spool/budget.h"
-#include "llvm/write.h"
 
 #include <heapdex/merge.h>
 

@@ -2,12 +2,12 @@
 #include "merge/job.h"
 
 #include "base/parallel.h"
-#include "merge/late_names.h"
-#include "native/native.h"
-#include "raw/pending.h"
-#include "yaml/yaml.h"
-#include "llvm/layout.h"
-#include "llvm/read.h"
+#include "heap/hdx/native.h"
+#include "heap/llvm/layout.h"
+#include "heap/llvm/read.h"
+#include "heap/merge/late_names.h"
+#include "heap/raw/pending.h"
+#include "heap/yaml/yaml.h"
 
 enum {
     MAX_OPEN_INPUTS = 64 /* each takes up to three descriptors, of as few as 256 */

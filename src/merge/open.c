@@ -1,10 +1,10 @@
 #include "merge/open.h"
 
 #include "counters/read_indexed.h"
+#include "heap/hdx/native.h"
+#include "heap/llvm/read.h"
+#include "heap/merge/late_names.h"
 #include "merge/job.h"
-#include "merge/late_names.h"
-#include "native/native.h"
-#include "llvm/read.h"
 
 /* Reads a scratch .hdx file, but tells of the inputs that it was made from. It also stands before
    an LLVM file with counters, which that format's reader does not decode. */

@@ -1,8 +1,8 @@
 /* A list of inputs as one source. */
 #pragma once
 
+#include "heap/model/source.h"
 #include "input/inputs.h"
-#include "model/source.h"
 
 /* Gives a source that has at least the fields in `keep` that its inputs have. A lone .hdx file is
    streamed in place; anything else is merged. The list must outlive the source. */

@@ -2,8 +2,8 @@
 #include <heapdex/recording.h>
 
 #include "base/output.h"
+#include "heap/recording/recording.h"
 #include "merge/job.h"
-#include "recording/recording.h"
 
 /* Borrows a list that ends with NULL. */
 static hdx_paths paths_of(const char *const *list)

@@ -4,8 +4,8 @@
 #include "base/output.h"
 #include "counters/read_indexed.h"
 #include "counters/text.h"
+#include "heap/yaml/yaml.h"
 #include "input/inputs.h"
-#include "yaml/yaml.h"
 
 static const char *name_with_guid(const hdx_pgo_store *store, uint64_t guid)
 {

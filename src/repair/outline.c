@@ -1,9 +1,9 @@
 #include "repair/outline.h"
 
 #include "base/text.h"
-#include "model/namesakes.h"
+#include "binary/demangle.h"
+#include "heap/model/namesakes.h"
 #include "repair/rules.h"
-#include "symbolize/demangle.h"
 
 #include <xxhash.h>
 

@@ -1,8 +1,8 @@
 /* A program as its functions and their calls: those that a profile has seen, or all of a build. */
 #pragma once
 
-#include "model/source.h"
-#include "symbolize/calls.h"
+#include "heap/model/source.h"
+#include "heap/symbolize/calls.h"
 
 /* What a call leads to, besides the hash of a function's name without parameters and template
    arguments. So a call keeps its label when those change. */

@@ -1,11 +1,11 @@
 #include "repair/repair.h"
 
-#include "collect/remap.h"
-#include "input/kind.h"
+#include "heap/collect/remap.h"
+#include "heap/hdx/native.h"
+#include "heap/symbolize/survey.h"
+#include "input/formats.h"
 #include "input/plain.h"
-#include "native/native.h"
 #include "repair/rules.h"
-#include "symbolize/survey.h"
 
 /* The profile is read three times, so it is first merged into a scratch file. */
 static hdx_status gather(hdx_repairing *self, const hdx_inputs *inputs, hdx_error *err)

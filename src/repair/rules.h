@@ -3,7 +3,7 @@
    profile's, and ignores the columns of a function for which the profile has none. */
 #pragma once
 
-#include "model/catalog.h"
+#include "heap/model/catalog.h"
 
 #define HDX_MAX_LINE_OFFSET UINT32_C(0xffff)
 

@@ -2,7 +2,7 @@
    of: address, GUID, line offset and column. Then come the functions: GUID, line, name and file.
 
    usage: frames-probe BINARY */
-#include "symbolize/symbolize.h"
+#include "heap/symbolize/symbolize.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -1,6 +1,6 @@
 #include "support/hdx_file.h"
 
-#include "native/native.h"
+#include "heap/hdx/native.h"
 #include "support/harness.h"
 
 hdx_reader *open_hdx(const hdx_buffer *file, const hdx_reader_options *options)

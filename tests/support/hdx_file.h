@@ -1,7 +1,7 @@
 /* .hdx files in memory, for the tests of that format. */
 #pragma once
 
-#include "native/write.h"
+#include "heap/hdx/write.h"
 #include "support/random_profile.h"
 
 hdx_reader *open_hdx(const hdx_buffer *file, const hdx_reader_options *options);

@@ -1,7 +1,7 @@
 /* The cursor over PGO counters, and what the writer keeps alive. */
 #include "counters/write_indexed.h"
+#include "heap/llvm/read.h"
 #include "support/harness.h"
-#include "llvm/read.h"
 
 #include <stdio.h>
 

@@ -1,8 +1,8 @@
 /* What holds for the cursors of every format: the walk over contexts, and how much they read. */
-#include "native/native.h"
+#include "heap/hdx/native.h"
+#include "heap/llvm/read.h"
 #include "support/harness.h"
 #include "support/hdx_file.h"
-#include "llvm/read.h"
 
 #include <unistd.h>
 

@@ -2,8 +2,8 @@
    is measured at malloc(), so libelf's memory counts. */
 #include "base/buffer.h"
 #include "base/file.h"
+#include "heap/symbolize/symbolize.h"
 #include "support/harness.h"
-#include "symbolize/symbolize.h"
 
 #include <heapdex/merge.h>
 

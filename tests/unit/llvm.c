@@ -1,10 +1,10 @@
 /* The memory, the limits and the costs of LLVM's indexed format. tests/cli/test_llvm.py compares
    its bytes with LLVM's. Only the writer or the reader under test allocates through `counted`. */
-#include "collect/collector.h"
+#include "heap/collect/collector.h"
+#include "heap/llvm/read.h"
+#include "heap/llvm/write.h"
+#include "heap/llvm/write_records.h"
 #include "support/harness.h"
-#include "llvm/read.h"
-#include "llvm/write.h"
-#include "llvm/write_records.h"
 
 #include <limits.h>
 #include <stdio.h>

@@ -1,5 +1,5 @@
-#include "collect/collector.h"
-#include "model/guid.h"
+#include "base/guid.h"
+#include "heap/collect/collector.h"
 #include "support/harness.h"
 
 static const hdx_env plain;

@@ -1,5 +1,5 @@
 /* What goes into an .hdx file comes out again. */
-#include "native/native.h"
+#include "heap/hdx/native.h"
 
 #include "base/varints.h"
 #include "support/harness.h"

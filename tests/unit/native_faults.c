@@ -1,5 +1,5 @@
 /* Damaged .hdx files, failing allocations and writes, and the bounds on memory and work. */
-#include "native/native.h"
+#include "heap/hdx/native.h"
 
 #include "support/harness.h"
 #include "support/hdx_file.h"

@@ -1,7 +1,7 @@
 #include "support/harness.h"
 
-#include "collect/collector.h"
-#include "transform/prune.h"
+#include "heap/collect/collector.h"
+#include "heap/transform/prune.h"
 
 enum {
     MAX_DEPTH = 6,

@@ -1,6 +1,6 @@
 /* The reports through the public API, on profiles that no profiler would write. */
 #include "base/buffer.h"
-#include "report/flame.h"
+#include "report/heap/flame.h"
 #include "support/harness.h"
 
 #include <errno.h>

@@ -1,7 +1,7 @@
 /* Names as reports show them. */
-#include "report/text.h"
+#include "binary/demangle.h"
+#include "report/print/text.h"
 #include "support/harness.h"
-#include "symbolize/demangle.h"
 
 static const hdx_env env;
 

@@ -1,10 +1,10 @@
 /* The symbolizer at work on this very program, with libdw on its own as the judge. */
 #include "support/harness.h"
 
-#include "dwarf/reader.h"
-#include "dwarf/walk.h"
-#include "symbolize/locate.h"
-#include "symbolize/symbolize.h"
+#include "binary/dwarf/reader.h"
+#include "binary/dwarf/walk.h"
+#include "binary/locate.h"
+#include "heap/symbolize/symbolize.h"
 
 #include <dwarf.h>
 #include <elfutils/libdw.h>

@@ -3,7 +3,7 @@
 set_directory_properties(PROPERTIES COMPILE_OPTIONS "-ffunction-sections;-fdata-sections"
                          LINK_OPTIONS LINKER:--gc-sections)
 
-file(GLOB sources CONFIGURE_DEPENDS *.c ${PROJECT_SOURCE_DIR}/src/record/*.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c ${PROJECT_SOURCE_DIR}/src/runtime/record/*.c)
 foreach(name buffer env error file output replace scanner set sink vec)
   list(APPEND sources ${PROJECT_SOURCE_DIR}/src/base/${name}.c)
 endforeach()

@@ -1,0 +1,36 @@
+/* Writes LLVM's indexed profile. */
+#pragma once
+
+#include "base/file.h"
+#include "heap/model/writer.h"
+#include "spool/spool.h"
+
+#include <heapdex/merge.h>
+
+typedef struct hdx_llvm_options {
+    /* As in hdx_merge_options. */
+    uint32_t for_clang;
+    hdx_memprof_version memprof_version;
+    uint32_t container_version;
+    bool full_schema;
+    const hdx_thresholds *thresholds; /* for the summary of section 4 */
+
+    /* An indexed file of IR counters that the section is added to, or NULL. Its container is kept,
+       and must be one that can hold a section. */
+    const hdx_file *pgo;
+
+    /* If not NULL, the only functions that get a record, ascending. */
+    const uint64_t *only;
+    size_t only_count;
+} hdx_llvm_options;
+
+/* Checks that the options agree with each other, and gives the fields that they will write. */
+hdx_status hdx_llvm_plan(const hdx_llvm_options *options, uint32_t *fields, hdx_error *err);
+
+/* The last container that a release of clang reads, which hdx_llvm_plan() has taken; 0 for 0. */
+uint32_t hdx_llvm_last_container(uint32_t clang);
+
+/* What grows with the profile goes to `spool`. What the layout cannot hold is named in a warning,
+   or refused. */
+hdx_status hdx_llvm_write(hdx_writing *writing, hdx_spool *spool, const hdx_llvm_options *options,
+                          hdx_error *err);

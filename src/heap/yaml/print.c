@@ -1,0 +1,108 @@
+#include "heap/yaml/print.h"
+
+#include "base/digits.h"
+
+#include <strings.h>
+
+enum {
+    KEY_WIDTH = 16,
+    MAX_COMMENT_LENGTH = 400
+};
+
+void hdx_yaml_put_key(hdx_buffer *out, const char *prefix, const char *key)
+{
+    static const char padding[] = ":                ";
+    const size_t length = strlen(key);
+    hdx_put_text(out, prefix);
+    hdx_put_bytes(out, key, length);
+    hdx_put_bytes(out, padding, 1 + (length < KEY_WIDTH ? KEY_WIDTH - length : 1));
+}
+
+void hdx_yaml_put_number(hdx_buffer *out, const char *prefix, const char *key, uint64_t value)
+{
+    hdx_yaml_put_key(out, prefix, key);
+    uint8_t *at = hdx_buffer_reserve(out, HDX_MAX_DECIMAL_SIZE);
+    if (at)
+        hdx_buffer_end_at(out, hdx_store_decimal(at, value));
+    hdx_put_u8(out, '\n');
+}
+
+static bool is_printable_ascii(uint32_t code)
+{
+    return code >= ' ' && code <= '~';
+}
+
+/* Whether every YAML reader takes it for a string even without quotes. */
+static bool can_be_plain(const char *text)
+{
+#define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_/"
+    static const char *const words[] = {"null", "true", "false", "yes", "no",
+                                        "on",   "off",  "y",     "n"};
+    for (size_t i = 0; i < HDX_COUNT_OF(words); i++)
+        if (strcasecmp(text, words[i]) == 0)
+            return false;
+    return strspn(text, LETTERS) > 0 && !text[strspn(text, LETTERS "0123456789.-+$")];
+}
+
+/* The size of the valid UTF-8 character at `at`, or 0. */
+static size_t decode(const uint8_t *at, uint32_t *code)
+{
+    static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
+    *code = *at;
+    if (*at < 0x80)
+        return 1;
+    const size_t size = (size_t)__builtin_clz(~((uint32_t)*at << 24));
+    if (size < 2 || size >= HDX_COUNT_OF(least))
+        return 0;
+    uint32_t value = *at & (0x7fU >> size);
+    for (size_t i = 1; i < size; i++) {
+        if ((at[i] & 0xc0) != 0x80)
+            return 0;
+        value = value << 6 | (at[i] & 0x3f);
+    }
+    if (value < least[size] || value > 0x10ffff || (value >= 0xd800 && value <= 0xdfff))
+        return 0;
+    *code = value;
+    return size;
+}
+
+/* Controls, line breaks, the byte-order mark and non-characters. */
+static bool needs_escape(uint32_t code)
+{
+    return (code < 0xa0 && !is_printable_ascii(code)) || code == 0x2028 || code == 0x2029 ||
+           code == 0xfeff || code == 0xfffe || code == 0xffff;
+}
+
+bool hdx_yaml_put_string(hdx_buffer *out, const char *text)
+{
+    if (can_be_plain(text)) {
+        hdx_put_text(out, text);
+        return true;
+    }
+    bool is_exact = true;
+    hdx_put_u8(out, '"');
+    for (const uint8_t *at = (const uint8_t *)text; *at;) {
+        uint32_t code;
+        const size_t size = decode(at, &code);
+        if (code == '"' || code == '\\')
+            hdx_put_u8(out, '\\');
+        if (size == 0 || needs_escape(code))
+            hdx_put_format(out, "\\u%04x", code);
+        else
+            hdx_put_bytes(out, at, size);
+        is_exact &= size != 0;
+        at += size ? size : 1;
+    }
+    hdx_put_u8(out, '"');
+    return is_exact;
+}
+
+void hdx_yaml_put_comment(hdx_buffer *out, const char *text)
+{
+    hdx_put_text(out, " # ");
+    size_t length = 0;
+    for (; text[length] && length < MAX_COMMENT_LENGTH; length++)
+        hdx_put_u8(out, is_printable_ascii((uint8_t)text[length]) ? (uint8_t)text[length] : '?');
+    if (text[length])
+        hdx_put_text(out, "...");
+}

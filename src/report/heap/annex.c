@@ -1,0 +1,216 @@
+#include "report/heap/annex.h"
+
+typedef struct detour {
+    uint64_t origin, chain;
+} detour;
+
+typedef struct builder {
+    hdx_annex *annex;
+    hdx_names *names;
+    const hdx_env *env;
+    hdx_set places;     /* the frames that any Origin has a row for, as if not inline */
+    hdx_u32_vec chains; /* those that have one */
+    hdx_set twins;      /* a frame, and an entry of the names */
+    uint32_t first_twin;
+    hdx_set new_chains;
+    uint32_t first_chain;
+    hdx_u32_vec frames; /* of the chain at hand */
+} builder;
+
+void hdx_annex_free(hdx_annex *annex)
+{
+    const hdx_env *env = annex->catalog.env;
+    if (!env)
+        return;
+    hdx_set_free(env, &annex->catalog.frames);
+    hdx_set_free(env, &annex->catalog.chains);
+    hdx_set_free(env, &annex->detours);
+    hdx_vec_free(env, &annex->chain_of_detour);
+}
+
+static hdx_status append_all(const hdx_env *env, hdx_set *set, const hdx_set *from, hdx_error *err)
+{
+    for (uint32_t i = 0; i < hdx_set_count(from); i++) {
+        const hdx_bytes member = hdx_set_member(from, i);
+        HDX_TRY(hdx_set_append(env, set, member.data, member.size, NULL, err));
+    }
+    return HDX_OK;
+}
+
+static hdx_status take_over(hdx_annex *annex, hdx_names *names, hdx_error *err)
+{
+    const hdx_catalog *old = names->catalog;
+    if (old == &annex->catalog)
+        return HDX_OK;
+    annex->catalog = *old;
+    annex->catalog.frames = annex->catalog.chains = (hdx_set){0};
+    HDX_TRY(append_all(old->env, &annex->catalog.frames, &old->frames, err));
+    HDX_TRY(append_all(old->env, &annex->catalog.chains, &old->chains, err));
+    names->catalog = &annex->catalog;
+    return HDX_OK;
+}
+
+static hdx_status add_frame(hdx_annex *annex, hdx_names *names, hdx_frame frame, uint32_t entry,
+                            hdx_error *err)
+{
+    const hdx_frame_key key = {frame.function, frame.line_offset, frame.column, frame.is_inline};
+    HDX_TRY(
+        hdx_set_append(annex->catalog.env, &annex->catalog.frames, &key, sizeof key, NULL, err));
+    return hdx_vec_push(annex->catalog.env, &names->of_frame, entry, err);
+}
+
+static hdx_frame_key place_of_row(const hdx_namesake *row)
+{
+    return (hdx_frame_key){row->function, row->line_offset, row->column, 0};
+}
+
+static hdx_frame_key place_of_frame(const hdx_catalog *catalog, uint32_t id)
+{
+    const hdx_frame frame = hdx_catalog_frame(catalog, id);
+    return (hdx_frame_key){frame.function, frame.line_offset, frame.column, 0};
+}
+
+static hdx_status find_chains(builder *self, const hdx_namesake *row, const hdx_namesake *end,
+                              hdx_error *err)
+{
+    const hdx_catalog *catalog = self->names->catalog;
+    for (; row < end; row++) {
+        const hdx_frame_key place = place_of_row(row);
+        HDX_TRY(hdx_set_add(self->env, &self->places, &place, sizeof place, NULL, err));
+    }
+    for (uint32_t id = 0; id < hdx_set_count(&catalog->chains); id++) {
+        const hdx_chain chain = hdx_catalog_chain(catalog, id);
+        bool has_one = false;
+        for (size_t i = 0; i < chain.length && !has_one; i++) {
+            const hdx_frame_key place = place_of_frame(catalog, chain.frames[i]);
+            has_one = hdx_set_find(&self->places, &place, sizeof place) != HDX_NO_ID;
+        }
+        if (has_one)
+            HDX_TRY(hdx_vec_push(self->env, &self->chains, id, err));
+    }
+    return HDX_OK;
+}
+
+/* Replaces `*frame` if the rows of one Origin agree on its function. */
+static hdx_status find_twin(builder *self, const hdx_namesake *row, const hdx_namesake *end,
+                            uint32_t *frame, hdx_error *err)
+{
+    const hdx_catalog *catalog = &self->annex->catalog;
+    const hdx_frame_key place = place_of_frame(catalog, *frame);
+    uint32_t twin[] = {*frame, HDX_NO_ID}, entry, id;
+    for (; row < end; row++) {
+        const hdx_frame_key other = place_of_row(row);
+        if (memcmp(&other, &place, sizeof place) != 0)
+            continue;
+        HDX_TRY(hdx_names_find_namesake(self->names, catalog, row, &entry, err));
+        if (twin[1] != HDX_NO_ID && twin[1] != entry)
+            return HDX_OK;
+        twin[1] = entry;
+    }
+    if (twin[1] == HDX_NO_ID)
+        return HDX_OK;
+    HDX_TRY(hdx_set_add(self->env, &self->twins, twin, sizeof twin, &id, err));
+    *frame = self->first_twin + id;
+    if (*frame < hdx_set_count(&catalog->frames))
+        return HDX_OK;
+    return add_frame(self->annex, self->names, hdx_catalog_frame(catalog, twin[0]), twin[1], err);
+}
+
+static hdx_status add_detour(builder *self, const hdx_namesake *row, const hdx_namesake *end,
+                             uint32_t old, hdx_error *err)
+{
+    hdx_annex *annex = self->annex;
+    const hdx_chain chain = hdx_catalog_chain(&annex->catalog, old);
+    const size_t size = chain.length * sizeof *chain.frames;
+    HDX_TRY(hdx_vec_reserve(self->env, &self->frames, chain.length, err));
+    memcpy(self->frames.items, chain.frames, size);
+    for (size_t i = 0; i < chain.length; i++)
+        HDX_TRY(find_twin(self, row, end, &self->frames.items[i], err));
+    if (memcmp(self->frames.items, chain.frames, size) == 0)
+        return HDX_OK;
+    uint32_t id;
+    const detour key = {row->origin, old};
+    HDX_TRY(hdx_set_add(self->env, &self->new_chains, self->frames.items, size, &id, err));
+    HDX_TRY(hdx_set_add(self->env, &annex->detours, &key, sizeof key, NULL, err));
+    return hdx_vec_push(self->env, &annex->chain_of_detour, self->first_chain + id, err);
+}
+
+static hdx_status add_origins(builder *self, const hdx_namesake *row, const hdx_namesake *end,
+                              hdx_error *err)
+{
+    HDX_TRY(find_chains(self, row, end, err));
+    HDX_TRY(take_over(self->annex, self->names, err));
+    for (const hdx_namesake *next = row; row < end; row = next) {
+        while (next < end && next->origin == row->origin)
+            next++;
+        HDX_TRY(hdx_check_cancelled(self->env, err));
+        for (size_t i = 0; i < self->chains.count; i++)
+            HDX_TRY(add_detour(self, row, next, self->chains.items[i], err));
+    }
+    return append_all(self->env, &self->annex->catalog.chains, &self->new_chains, err);
+}
+
+hdx_status hdx_annex_add_origins(hdx_annex *annex, hdx_names *names, hdx_error *err)
+{
+    const hdx_catalog *catalog = names->catalog;
+    const hdx_namesake *rows = hdx_set_array(&catalog->namesakes, hdx_namesake);
+    const uint32_t count = hdx_set_count(&catalog->namesakes);
+    uint32_t first = 0;
+    while (first < count && !rows[first].origin)
+        first++;
+    if (first == count)
+        return HDX_OK;
+    builder self = {.annex = annex,
+                    .names = names,
+                    .env = catalog->env,
+                    .first_twin = hdx_set_count(&catalog->frames),
+                    .first_chain = hdx_set_count(&catalog->chains)};
+    const hdx_status status = add_origins(&self, rows + first, rows + count, err);
+    hdx_set_free(self.env, &self.places);
+    hdx_vec_free(self.env, &self.chains);
+    hdx_set_free(self.env, &self.twins);
+    hdx_set_free(self.env, &self.new_chains);
+    hdx_vec_free(self.env, &self.frames);
+    return status;
+}
+
+uint32_t hdx_annex_chain(const hdx_annex *annex, uint64_t origin, uint32_t chain)
+{
+    const detour key = {origin, chain};
+    const uint32_t id = hdx_set_find(&annex->detours, &key, sizeof key);
+    return id == HDX_NO_ID ? chain : annex->chain_of_detour.items[id];
+}
+
+/* `room` is for the entry here of each of the other's, and then for the frames of a chain. */
+static hdx_status add_profile(hdx_annex *annex, hdx_names *names, const hdx_names *other,
+                              hdx_u32_vec *room, hdx_error *err)
+{
+    const hdx_env *env = annex->catalog.env;
+    const uint32_t first_frame = hdx_set_count(&annex->catalog.frames);
+    HDX_TRY(hdx_vec_reserve(env, room, other->list.count, err));
+    for (size_t i = 0; i < other->list.count; i++)
+        HDX_TRY(hdx_names_adopt(names, other, &other->list.items[i], &room->items[i], err));
+    for (uint32_t i = 0; i < other->of_frame.count; i++)
+        HDX_TRY(add_frame(annex, names, hdx_catalog_frame(other->catalog, i),
+                          room->items[other->of_frame.items[i]], err));
+    for (uint32_t id = 0; id < hdx_set_count(&other->catalog->chains); id++) {
+        const hdx_chain chain = hdx_catalog_chain(other->catalog, id);
+        HDX_TRY(hdx_vec_reserve(env, room, chain.length + 1, err));
+        for (size_t i = 0; i < chain.length; i++)
+            room->items[i] = first_frame + chain.frames[i];
+        HDX_TRY(hdx_set_append(env, &annex->catalog.chains, room->items,
+                               chain.length * sizeof *room->items, NULL, err));
+    }
+    return HDX_OK;
+}
+
+hdx_status hdx_annex_add_profile(hdx_annex *annex, hdx_names *names, const hdx_names *other,
+                                 uint32_t *first_chain, hdx_error *err)
+{
+    HDX_TRY(take_over(annex, names, err));
+    *first_chain = hdx_set_count(&annex->catalog.chains);
+    hdx_u32_vec room = {0};
+    const hdx_status status = add_profile(annex, names, other, &room, err);
+    hdx_vec_free(annex->catalog.env, &room);
+    return status;
+}

@@ -1,0 +1,26 @@
+/* A profile's catalog with further frames and chains, which only reports know. They come after the
+   others, are in no order and may repeat them, but with other names. */
+#pragma once
+
+#include "report/heap/names.h"
+
+/* All zeros is an unused one. */
+typedef struct hdx_annex {
+    hdx_catalog catalog; /* it owns only `frames` and `chains` */
+    hdx_set detours;     /* an Origin and a chain */
+    hdx_u32_vec chain_of_detour;
+} hdx_annex;
+
+void hdx_annex_free(hdx_annex *annex);
+
+/* These two make `names->catalog` the annex's, if they add anything. */
+
+/* Adds a frame for each function that some Origin means by it, and the chains with those. */
+hdx_status hdx_annex_add_origins(hdx_annex *annex, hdx_names *names, hdx_error *err);
+
+/* Adds all frames and chains of another profile. Its chain 0 gets the number `*first_chain`. */
+hdx_status hdx_annex_add_profile(hdx_annex *annex, hdx_names *names, const hdx_names *other,
+                                 uint32_t *first_chain, hdx_error *err);
+
+/* What `chain` is in the contexts of an Origin. */
+uint32_t hdx_annex_chain(const hdx_annex *annex, uint64_t origin, uint32_t chain);

@@ -1,0 +1,193 @@
+/* Chooses an export, and writes those that are plain text. All of these stream. */
+#include "report/heap/export.h"
+
+#include "report/heap/timeline.h"
+
+typedef void (*sample_writer)(hdx_report *report, const hdx_sample *sample, void *context);
+
+static hdx_status write_samples(hdx_report *report, sample_writer write, void *context,
+                                hdx_error *err)
+{
+    const hdx_sample *sample;
+    hdx_status status;
+    while ((status = hdx_view_next(&report->view, &sample, err)) == HDX_OK) {
+        write(report, sample, context);
+        HDX_TRY(hdx_sink_drain(report->sink, err));
+    }
+    return hdx_ended(status);
+}
+
+/* Appends `text` with `replacement` for each `special` character. */
+static void put_replacing(hdx_buffer *out, const char *text, char special, const char *replacement)
+{
+    for (const char *found; (found = strchr(text, special)); text = found + 1) {
+        hdx_put_bytes(out, text, (size_t)(found - text));
+        hdx_put_text(out, replacement);
+    }
+    hdx_put_text(out, text);
+}
+
+/* "root;...;leaf" */
+static void put_stack(hdx_buffer *out, const hdx_names *names, const hdx_stack *stack)
+{
+    hdx_frame_walk walk = hdx_walk_inwards(names->catalog, *stack);
+    for (uint32_t frame = hdx_walk_next(&walk);;) {
+        put_replacing(out, hdx_place_of_function(names, frame).label, ';', "\\x3b");
+        if (frame == HDX_NO_ID || (frame = hdx_walk_next(&walk)) == HDX_NO_ID)
+            return;
+        hdx_put_u8(out, ';');
+    }
+}
+
+/* flamegraph.pl takes a line that ends in two numbers for a comparison of two profiles. */
+static void protect_final_number(hdx_buffer *out, size_t start)
+{
+    size_t at = out->size;
+    while (at > start && strchr("0123456789.", out->data[at - 1]))
+        at--;
+    if (at > start && at < out->size && out->data[at - 1] == ' ')
+        out->data[at - 1] = '_';
+}
+
+static void put_folded(hdx_report *report, const hdx_sample *sample, void *context)
+{
+    (void)context;
+    const uint64_t amount = sample->sums.of[report->options.measure];
+    const size_t start = report->out->size;
+    if (amount == 0)
+        return;
+    put_stack(report->out, &report->view.names, &sample->stack);
+    protect_final_number(report->out, start);
+    hdx_put_format(report->out, " %s\n", hdx_integer_text(amount).text);
+}
+
+static hdx_status export_folded(hdx_report *report, hdx_error *err)
+{
+    return write_samples(report, put_folded, NULL, err);
+}
+
+/* A spreadsheet would take some beginnings for a formula, unless an apostrophe goes first. */
+static void put_csv_text(hdx_buffer *out, const char *text)
+{
+    const char first = text[strspn(text, " ")];
+    hdx_put_text(out, first && strchr("=+-@", first) ? "\"'" : "\"");
+    put_replacing(out, text, '"', "\"\"");
+    hdx_put_u8(out, '"');
+}
+
+static void put_csv_number(hdx_buffer *out, bool is_known, uint64_t value)
+{
+    hdx_put_format(out, ",%s", is_known ? hdx_integer_text(value).text : "");
+}
+
+/* Only a profile that has the recorder's measures gets their columns, after all others. */
+#define FIRST_LATE_COLUMN HDX_MEASURE_PEAK_BYTES
+
+static unsigned column_count(const hdx_view *view)
+{
+    return view->measures & HDX_RECORDED_MEASURES ? HDX_MEASURE_KINDS : FIRST_LATE_COLUMN;
+}
+
+static void put_csv_row(hdx_report *report, const hdx_sample *sample, void *context)
+{
+    const hdx_view *view = &report->view;
+    hdx_buffer *out = report->out, *stack = context;
+    const hdx_place place =
+        hdx_place_of_frame(&view->names, hdx_blame_frame(&view->blame, &sample->stack));
+    put_csv_text(out, place.label);
+    hdx_put_u8(out, ',');
+    put_csv_text(out, place.file);
+    put_csv_number(out, place.line != 0, place.line);
+    put_csv_number(out, !place.is_function, place.frame.column);
+    put_csv_number(out, true, sample->sums.contexts);
+    for (unsigned measure = 0; measure < FIRST_LATE_COLUMN; measure++)
+        put_csv_number(out, hdx_has_measure(view->measures, measure), sample->sums.of[measure]);
+    hdx_put_format(out, ",%s,", hdx_class_name(&sample->sums));
+    stack->size = 0;
+    put_stack(stack, &view->names, &sample->stack);
+    put_csv_text(out, hdx_buffer_text(stack));
+    for (unsigned measure = FIRST_LATE_COLUMN; measure < column_count(view); measure++)
+        put_csv_number(out, true, sample->sums.of[measure]);
+    hdx_put_u8(out, '\n');
+    out->failed |= stack->failed;
+}
+
+static hdx_status export_csv(hdx_report *report, hdx_error *err)
+{
+    hdx_put_text(report->out, "function,file,line,column,contexts");
+    for (unsigned measure = 0; measure < FIRST_LATE_COLUMN; measure++)
+        hdx_put_format(report->out, ",%s", hdx_measures[measure].key);
+    hdx_put_text(report->out, ",class,stack");
+    for (unsigned measure = FIRST_LATE_COLUMN; measure < column_count(&report->view); measure++)
+        hdx_put_format(report->out, ",%s", hdx_measures[measure].key);
+    hdx_put_u8(report->out, '\n');
+    hdx_buffer stack = {.env = report->env};
+    const hdx_status status = write_samples(report, put_csv_row, &stack, err);
+    hdx_buffer_free(&stack);
+    return status;
+}
+
+static void put_json_stack(hdx_report *report, const hdx_sample *sample, void *context)
+{
+    hdx_json *json = context;
+    const hdx_view *view = &report->view;
+    const uint32_t blamed = hdx_blame_frame(&view->blame, &sample->stack);
+    hdx_json_object(json, NULL);
+    hdx_json_sums(json, view, &sample->sums);
+    hdx_json_integer_or_null(json, "blamed", blamed != HDX_NO_ID, blamed);
+    hdx_json_array(json, "frames");
+    hdx_frame_walk walk = hdx_walk_outwards(view->catalog, sample->stack);
+    for (uint32_t frame; (frame = hdx_walk_next(&walk)) != HDX_NO_ID;)
+        hdx_json_integer(json, NULL, frame);
+    hdx_json_end_array(json);
+    hdx_json_end_object(json);
+}
+
+static hdx_status put_json_members(hdx_json *json, hdx_report *report, hdx_error *err)
+{
+    hdx_json_array(json, "frames");
+    for (uint32_t frame = 0; frame < hdx_set_count(&report->view.catalog->frames); frame++) {
+        hdx_json_frame(json, &report->view.names, frame);
+        HDX_TRY(hdx_sink_drain(report->sink, err));
+    }
+    hdx_json_end_array(json);
+    hdx_json_array(json, "stacks");
+    HDX_TRY(write_samples(report, put_json_stack, json, err));
+    hdx_json_end_array(json);
+    hdx_json_profile(json, &report->view);
+    return hdx_timeline_json(json, report, err);
+}
+
+static hdx_status export_json(hdx_report *report, hdx_error *err)
+{
+    hdx_json json;
+    hdx_json_begin(&json, report, "export", HDX_JSON_COMPACT);
+    const hdx_status status = put_json_members(&json, report, err);
+    hdx_json_end(&json);
+    hdx_put_u8(report->out, '\n');
+    return status;
+}
+
+static hdx_status write_export(hdx_report *report, const hdx_inputs *inputs, hdx_error *err)
+{
+    static hdx_status (*const writers[])(hdx_report *,
+                                         hdx_error *) = {[HDX_REPORT_JSON] = export_json,
+                                                         [HDX_REPORT_CSV] = export_csv,
+                                                         [HDX_REPORT_FOLDED] = export_folded,
+                                                         [HDX_REPORT_PPROF] = hdx_export_pprof,
+                                                         [HDX_REPORT_HTML] = hdx_export_page};
+    HDX_TRY(hdx_view_open_named(&report->view, inputs, &report->options, err));
+    const hdx_report_format format = report->options.format;
+    const uint64_t left_out = hdx_view_left_out(&report->view);
+    if (left_out && format != HDX_REPORT_JSON && format != HDX_REPORT_HTML)
+        hdx_warn(report->env, report->view.name, "heapdex info tells why",
+                 "%s had no stack, and are not in the export",
+                 hdx_size_text((double)left_out).text);
+    return writers[format](report, err);
+}
+
+hdx_status hdx_report_export(const hdx_inputs *inputs, const hdx_destination *destination,
+                             const hdx_report_options *options, hdx_error *err)
+{
+    return hdx_report_run(inputs, destination, options, HDX_FORMATS_TO_EXPORT, write_export, err);
+}

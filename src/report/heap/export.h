@@ -1,0 +1,15 @@
+/* The exports that have files of their own. Each reads the report's named view to its end. */
+#pragma once
+
+#include "report/print/report.h"
+
+hdx_status hdx_export_pprof(hdx_report *report, hdx_error *err);
+hdx_status hdx_export_page(hdx_report *report, hdx_error *err);
+
+/* Two settled views that have not been read. */
+typedef struct hdx_page_sides {
+    hdx_view *before, *after;
+    uint64_t runs_before, runs_after;
+} hdx_page_sides;
+
+hdx_status hdx_compare_on_page(hdx_report *report, const hdx_page_sides *sides, hdx_error *err);

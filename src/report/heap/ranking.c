@@ -1,0 +1,211 @@
+#include "report/heap/ranking.h"
+
+#include "input/inputs.h"
+
+#include <stdlib.h>
+#include <xxhash.h>
+
+typedef struct row_key {
+    uint64_t high, low;
+} row_key;
+
+void hdx_ranking_free(hdx_ranking *ranking)
+{
+    const hdx_env *env = &ranking->view->inputs->env;
+    hdx_set_free(env, &ranking->keys);
+    hdx_vec_free(env, &ranking->rows);
+    hdx_vec_free(env, &ranking->callers);
+    hdx_vec_free(env, &ranking->chain_hashes);
+}
+
+static row_key key_of_frame(const hdx_ranking *ranking, uint32_t id)
+{
+    const hdx_frame frame = hdx_catalog_frame(ranking->view->catalog, id);
+    return (row_key){frame.function + hdx_name_of_frame(&ranking->view->names, id)->mark,
+                     (uint64_t)frame.line_offset << 32 | frame.column};
+}
+
+static hdx_status hash_chains(hdx_ranking *ranking, hdx_error *err)
+{
+    const hdx_catalog *catalog = ranking->view->catalog;
+    for (uint32_t id = 0; id < hdx_set_count(&catalog->chains); id++) {
+        const hdx_chain chain = hdx_catalog_chain(catalog, id);
+        uint64_t hash = 0;
+        for (size_t i = 0; i < chain.length; i++) {
+            const row_key key = key_of_frame(ranking, chain.frames[i]);
+            hash = XXH3_64bits_withSeed(&key, sizeof key, hash);
+        }
+        HDX_TRY(hdx_vec_push(catalog->env, &ranking->chain_hashes, hash, err));
+    }
+    return HDX_OK;
+}
+
+static row_key key_of_stack(const hdx_ranking *ranking, const hdx_stack *stack)
+{
+    uint64_t hashes[HDX_MAX_CHAINS];
+    for (uint32_t depth = 0; depth <= stack->caller_count; depth++)
+        hashes[depth] = ranking->chain_hashes.items[hdx_stack_chain(stack, depth)];
+    const XXH128_hash_t hash = XXH3_128bits(hashes, (stack->caller_count + 1) * sizeof *hashes);
+    return (row_key){hash.high64, hash.low64};
+}
+
+static row_key key_of(const hdx_ranking *ranking, const hdx_stack *stack, uint32_t frame)
+{
+    if (ranking->grouping == HDX_GROUP_BY_CONTEXT)
+        return key_of_stack(ranking, stack);
+    if (frame == HDX_NO_ID)
+        return (row_key){UINT64_MAX, UINT64_MAX};
+    const row_key key = key_of_frame(ranking, frame);
+    return ranking->grouping == HDX_GROUP_BY_SITE ? key : (row_key){key.high, 0};
+}
+
+static hdx_status add_row(hdx_ranking *ranking, const hdx_stack *stack, uint32_t frame,
+                          hdx_error *err)
+{
+    const hdx_env *env = ranking->view->catalog->env;
+    hdx_row row = {.frame = frame, .site = stack->site, .callers_at = ranking->callers.count};
+    if (ranking->grouping == HDX_GROUP_BY_CONTEXT)
+        row.caller_count = stack->caller_count;
+    for (uint32_t i = 0; i < row.caller_count; i++)
+        HDX_TRY(hdx_vec_push(env, &ranking->callers, stack->callers[i], err));
+    return hdx_vec_push(env, &ranking->rows, row, err);
+}
+
+hdx_status hdx_ranking_add(hdx_ranking *ranking, const hdx_sample *sample, hdx_error *err)
+{
+    if (ranking->grouping == HDX_GROUP_BY_CONTEXT && ranking->chain_hashes.count == 0)
+        HDX_TRY(hash_chains(ranking, err));
+    const uint32_t frame = hdx_blame_frame(&ranking->view->blame, &sample->stack);
+    const row_key key = key_of(ranking, &sample->stack, frame);
+    uint32_t id;
+    HDX_TRY(hdx_set_add(ranking->view->catalog->env, &ranking->keys, &key, sizeof key, &id, err));
+    if (id == ranking->rows.count)
+        HDX_TRY(add_row(ranking, &sample->stack, frame, err));
+    hdx_sums_add(&ranking->rows.items[id].sums, &sample->sums);
+    return HDX_OK;
+}
+
+hdx_status hdx_ranking_fill(hdx_ranking *ranking, hdx_error *err)
+{
+    const hdx_sample *sample;
+    hdx_status status;
+    while ((status = hdx_view_next(ranking->view, &sample, err)) == HDX_OK)
+        HDX_TRY(hdx_ranking_add(ranking, sample, err));
+    return hdx_ended(status);
+}
+
+static int compare_rows(const void *left, const void *right, void *measure)
+{
+    const hdx_row *a = left, *b = right;
+    const hdx_measure by = *(const hdx_measure *)measure;
+    const int orders[] = {HDX_ORDER(b->sums.of[by], a->sums.of[by]),
+                          HDX_ORDER(b->sums.of[HDX_MEASURE_BYTES], a->sums.of[HDX_MEASURE_BYTES]),
+                          HDX_ORDER(a->frame, b->frame),
+                          HDX_ORDER(a->site, b->site),
+                          HDX_ORDER(a->callers_at, b->callers_at),
+                          HDX_ORDER(a->caller_count, b->caller_count)};
+    for (size_t i = 0; i < HDX_COUNT_OF(orders); i++)
+        if (orders[i])
+            return orders[i];
+    return 0;
+}
+
+void hdx_ranking_sort(hdx_ranking *ranking)
+{
+    hdx_measure measure = ranking->view->options->measure;
+    hdx_set_free(ranking->view->catalog->env, &ranking->keys);
+    if (ranking->rows.count)
+        qsort_r(ranking->rows.items, ranking->rows.count, sizeof(hdx_row), compare_rows, &measure);
+}
+
+void hdx_ranking_keep_leaders(hdx_ranking *ranking, size_t count)
+{
+    hdx_row *rows = ranking->rows.items;
+    for (hdx_measure by = 0; (unsigned)by < HDX_MEASURE_KINDS && rows; by++) {
+        if (!hdx_has_measure(ranking->view->measures, by))
+            continue;
+        qsort_r(rows, ranking->rows.count, sizeof *rows, compare_rows, &by);
+        for (size_t i = 0; i < HDX_MIN(ranking->rows.count, count); i++)
+            rows[i].is_leader = true;
+    }
+    size_t kept = 0;
+    for (size_t i = 0; i < ranking->rows.count; i++)
+        if (rows[i].is_leader)
+            rows[kept++] = rows[i];
+    ranking->rows.count = kept;
+    hdx_ranking_sort(ranking);
+}
+
+const hdx_row *hdx_ranking_find(const hdx_ranking *ranking, const hdx_ranking *other, size_t index)
+{
+    const hdx_bytes key = hdx_set_member(&other->keys, (uint32_t)index);
+    const uint32_t id = hdx_set_find(&ranking->keys, key.data, key.size);
+    return id == HDX_NO_ID ? NULL : &ranking->rows.items[id];
+}
+
+const hdx_row *hdx_ranking_find_site(const hdx_ranking *ranking, uint32_t frame)
+{
+    const row_key key = key_of(ranking, &(hdx_stack){0}, frame);
+    const uint32_t id = hdx_set_find(&ranking->keys, &key, sizeof key);
+    return id == HDX_NO_ID ? NULL : &ranking->rows.items[id];
+}
+
+hdx_place hdx_row_place(const hdx_ranking *ranking, const hdx_row *row)
+{
+    if (ranking->grouping == HDX_GROUP_BY_FUNCTION)
+        return hdx_place_of_function(&ranking->view->names, row->frame);
+    return hdx_place_of_frame(&ranking->view->names, row->frame);
+}
+
+static hdx_frame_walk walk_row(const hdx_ranking *ranking, const hdx_row *row)
+{
+    const uint32_t *callers = row->caller_count ? ranking->callers.items + row->callers_at : NULL;
+    return hdx_walk_outwards(ranking->view->catalog,
+                             (hdx_stack){row->site, row->caller_count, callers});
+}
+
+hdx_status hdx_note_row(hdx_likeness *likeness, const hdx_ranking *ranking, const hdx_row *row,
+                        hdx_error *err)
+{
+    const hdx_place place = hdx_row_place(ranking, row);
+    return hdx_likeness_note(likeness, &place, err);
+}
+
+void hdx_grid_row_place(hdx_grid *grid, const hdx_ranking *ranking, const hdx_row *row,
+                        hdx_likeness *likeness)
+{
+    hdx_place place = hdx_row_place(ranking, row);
+    hdx_likeness_tell_apart(likeness, &place);
+    hdx_grid_place(grid, HDX_INK_PLAIN, &place);
+    if (ranking->grouping != HDX_GROUP_BY_CONTEXT)
+        return;
+    hdx_frame_walk walk = walk_row(ranking, row);
+    bool is_caller = false;
+    for (uint32_t frame; (frame = hdx_walk_next(&walk)) != HDX_NO_ID;) {
+        if (is_caller) {
+            place = hdx_place_of_frame(&ranking->view->names, frame);
+            hdx_grid_blanks(grid, grid->column_count - 2);
+            hdx_grid_place(grid, HDX_INK_FAINT, &place);
+        }
+        is_caller |= frame == row->frame;
+    }
+}
+
+void hdx_json_row_place(hdx_json *json, const hdx_ranking *ranking, const hdx_row *row)
+{
+    hdx_place place = hdx_row_place(ranking, row);
+    hdx_json_place(json, &place);
+    if (ranking->grouping != HDX_GROUP_BY_CONTEXT)
+        return;
+    hdx_json_array(json, "stack");
+    hdx_frame_walk walk = walk_row(ranking, row);
+    for (uint32_t frame; (frame = hdx_walk_next(&walk)) != HDX_NO_ID;)
+        hdx_json_frame(json, &ranking->view->names, frame);
+    hdx_json_end_array(json);
+}
+
+const char *hdx_grouping_name(hdx_grouping grouping)
+{
+    static const char *const names[] = {"site", "function", "context"};
+    return names[grouping];
+}

@@ -1,0 +1,193 @@
+#include "report/print/json.h"
+
+#include <math.h>
+#include <yajl/yajl_gen.h>
+
+enum {
+    SCHEMA_VERSION = 1
+};
+
+static void print(void *context, const char *text, size_t size)
+{
+    hdx_put_bytes(context, text, size);
+}
+
+static void print_in_html(void *context, const char *text, size_t size)
+{
+    for (size_t i = 0; i < size; i++) {
+        if (text[i] == '<')
+            hdx_put_text(context, "\\u003c");
+        else
+            hdx_put_u8(context, (uint8_t)text[i]);
+    }
+}
+
+static void put_string(hdx_json *json, const char *text)
+{
+    (void)yajl_gen_string(json->generator, (const unsigned char *)text, strlen(text));
+}
+
+/* Writes the key, if any, and tells whether a value can follow. yajl fails only on calls that are
+   out of order, so its statuses say nothing at run time. */
+static bool put_key(hdx_json *json, const char *key)
+{
+    if (json->generator && key)
+        put_string(json, key);
+    return json->generator != NULL;
+}
+
+static void put_token(hdx_json *json, const char *key, yajl_gen_status (*generate)(yajl_gen))
+{
+    if (put_key(json, key))
+        (void)generate(json->generator);
+}
+
+static void put_number(hdx_json *json, const char *key, hdx_phrase number)
+{
+    if (put_key(json, key))
+        (void)yajl_gen_number(json->generator, number.text, strlen(number.text));
+}
+
+void hdx_json_begin(hdx_json *json, hdx_report *report, const char *kind, hdx_json_style style)
+{
+    *json = (hdx_json){yajl_gen_alloc(NULL), report->out};
+    if (!json->generator) {
+        json->out->failed = true;
+        return;
+    }
+    const yajl_print_t printer = style == HDX_JSON_IN_HTML ? print_in_html : print;
+    (void)yajl_gen_config(json->generator, yajl_gen_print_callback, printer, json->out);
+    (void)yajl_gen_config(json->generator, yajl_gen_beautify, style == HDX_JSON_INDENTED);
+    (void)yajl_gen_config(json->generator, yajl_gen_indent_string, "  ");
+    hdx_json_object(json, NULL);
+    hdx_json_text(json, "report", kind);
+    hdx_json_integer(json, "schema", SCHEMA_VERSION);
+    hdx_json_thresholds(json, "thresholds", &report->thresholds);
+}
+
+void hdx_json_end(hdx_json *json)
+{
+    hdx_json_end_object(json);
+    if (json->generator)
+        yajl_gen_free(json->generator);
+}
+
+void hdx_json_object(hdx_json *json, const char *key)
+{
+    put_token(json, key, yajl_gen_map_open);
+}
+
+void hdx_json_end_object(hdx_json *json)
+{
+    put_token(json, NULL, yajl_gen_map_close);
+}
+
+void hdx_json_array(hdx_json *json, const char *key)
+{
+    put_token(json, key, yajl_gen_array_open);
+}
+
+void hdx_json_end_array(hdx_json *json)
+{
+    put_token(json, NULL, yajl_gen_array_close);
+}
+
+void hdx_json_null(hdx_json *json, const char *key)
+{
+    put_token(json, key, yajl_gen_null);
+}
+
+void hdx_json_bool(hdx_json *json, const char *key, bool value)
+{
+    if (put_key(json, key))
+        (void)yajl_gen_bool(json->generator, value);
+}
+
+void hdx_json_integer(hdx_json *json, const char *key, uint64_t value)
+{
+    put_number(json, key, hdx_integer_text(value));
+}
+
+void hdx_json_real(hdx_json *json, const char *key, double value)
+{
+    if (isfinite(value))
+        put_number(json, key, hdx_real_text(value));
+    else
+        hdx_json_null(json, key);
+}
+
+void hdx_json_text(hdx_json *json, const char *key, const char *text)
+{
+    if (!text[0])
+        hdx_json_null(json, key);
+    else if (put_key(json, key))
+        put_string(json, text);
+}
+
+void hdx_json_integer_or_null(hdx_json *json, const char *key, bool is_known, uint64_t value)
+{
+    if (is_known)
+        hdx_json_integer(json, key, value);
+    else
+        hdx_json_null(json, key);
+}
+
+void hdx_json_sums(hdx_json *json, const hdx_view *view, const hdx_sums *sums)
+{
+    hdx_json_integer(json, "contexts", sums->contexts);
+    for (unsigned measure = 0; measure < HDX_MEASURE_KINDS; measure++)
+        hdx_json_integer_or_null(json, hdx_measures[measure].key,
+                                 hdx_has_measure(view->measures, measure), sums->of[measure]);
+    hdx_json_text(json, "class", hdx_class_name(sums));
+}
+
+void hdx_json_profile(hdx_json *json, const hdx_view *view)
+{
+    static const struct {
+        const char *key;
+        uint32_t flag;
+    } traits[] = {{"runs_guessed", HDX_TRAIT_RUNS_GUESSED},
+                  {"no_accesses", HDX_TRAIT_NO_ACCESSES},
+                  {"pruned", HDX_TRAIT_PRUNED},
+                  {"combined", HDX_TRAIT_COMBINED},
+                  {"sampled", HDX_TRAIT_SAMPLED}};
+    hdx_json_integer(json, "runs", hdx_view_runs(view));
+    hdx_json_integer(json, "left_out_bytes", hdx_view_left_out(view));
+    hdx_json_object(json, "traits");
+    for (size_t i = 0; i < HDX_COUNT_OF(traits); i++)
+        hdx_json_bool(json, traits[i].key, hdx_view_has_trait(view, traits[i].flag));
+    hdx_json_end_object(json);
+    hdx_json_object(json, "totals");
+    hdx_json_sums(json, view, &view->totals);
+    hdx_json_end_object(json);
+}
+
+void hdx_json_place(hdx_json *json, const hdx_place *place)
+{
+    hdx_json_text(json, "function", place->label);
+    hdx_json_text(json, "symbol", place->symbol);
+    hdx_json_text(json, "guid", hdx_guid_text(place->frame.function).text);
+    hdx_json_text(json, "file", place->file);
+    hdx_json_integer_or_null(json, "line", place->line != 0, place->line);
+    hdx_json_integer_or_null(json, "line_offset", !place->is_function, place->frame.line_offset);
+    hdx_json_integer_or_null(json, "column", !place->is_function, place->frame.column);
+}
+
+void hdx_json_frame(hdx_json *json, const hdx_names *names, uint32_t frame)
+{
+    const hdx_place place = hdx_place_of_frame(names, frame);
+    hdx_json_object(json, NULL);
+    hdx_json_place(json, &place);
+    hdx_json_bool(json, "inline", place.frame.is_inline);
+    hdx_json_end_object(json);
+}
+
+void hdx_json_thresholds(hdx_json *json, const char *key, const hdx_thresholds *thresholds)
+{
+    hdx_json_object(json, key);
+    hdx_json_real(json, "cold_lifetime", thresholds->cold_lifetime);
+    hdx_json_real(json, "cold_density", thresholds->cold_density);
+    hdx_json_real(json, "hot_density", thresholds->hot_density);
+    hdx_json_bool(json, "hot_hints", thresholds->use_hot_hints);
+    hdx_json_end_object(json);
+}

@@ -1,0 +1,203 @@
+#include "runtime/record/journal.h"
+
+#include "base/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "entries are written as they are used");
+
+#define LEAST_SIZE hdx_chunk_offset(1)
+
+static hdx_recording_header *header_of(const hdx_journal *journal)
+{
+    return (void *)journal->windows[0].data;
+}
+
+static size_t page_start(size_t offset)
+{
+    return offset & -(size_t)getpagesize();
+}
+
+static hdx_status map_file(hdx_journal *journal, int fd, const char *path, hdx_error *err)
+{
+    struct stat about;
+    if (fstat(fd, &about) != 0)
+        return hdx_fail_system(err, errno, path, "examine");
+    if (!S_ISREG(about.st_mode) || (uint64_t)about.st_size < LEAST_SIZE) {
+        hdx_error_set(err, HDX_ERR_USAGE, path, NULL, HDX_NO_OFFSET, "has no room for a recording");
+        hdx_error_hint(err, "give it the size that it may reach, as with truncate -s 1G");
+        return HDX_ERR_USAGE;
+    }
+    void *data = mmap(NULL, LEAST_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    if (data == MAP_FAILED)
+        return hdx_fail_system(err, errno, path, "map");
+    journal->windows[journal->window_count++] = (hdx_window){data, 0, LEAST_SIZE};
+    journal->file_size = (size_t)about.st_size;
+    return HDX_OK;
+}
+
+/* Writing to a hole on a full disk raises SIGBUS; this fails instead. Linux before 5.14 lacks it.
+ */
+static hdx_status fill_holes(uint8_t *data, size_t size, hdx_error *err)
+{
+    const size_t skew = (uintptr_t)data - page_start((uintptr_t)data);
+    if (madvise(data - skew, skew + size, MADV_POPULATE_WRITE) == 0 || errno == EINVAL)
+        return HDX_OK;
+    return hdx_fail_system(err, errno == EFAULT ? ENOSPC : errno, NULL, "extend the recording");
+}
+
+/* The descriptor is not kept, since programs close those that they do not know. */
+static hdx_status open_file(hdx_journal *journal, const char *path, hdx_error *err)
+{
+    const int fd = hdx_open(path, O_RDWR, 0);
+    if (fd < 0)
+        return hdx_fail_system(err, errno, path, "open");
+    const hdx_status status = map_file(journal, fd, path, err);
+    if (close(fd) != 0 && status == HDX_OK)
+        return hdx_fail_system(err, errno, path, "close");
+    HDX_TRY(status);
+    HDX_TRY(fill_holes(journal->windows[0].data, sizeof(hdx_recording_header), err));
+    uint64_t *magic = &header_of(journal)->magic;
+    const uint64_t found = __atomic_load_n(magic, __ATOMIC_RELAXED);
+    if (found && found != HDX_RECORDING_MAGIC && found != HDX_RECORDING_MAGIC_1)
+        return hdx_fail(err, HDX_ERR_FORMAT, path, "holds something other than a recording");
+    __atomic_store_n(magic, HDX_RECORDING_MAGIC, __ATOMIC_RELAXED);
+    return HDX_OK;
+}
+
+hdx_status hdx_journal_open(const hdx_env *env, const char *path, hdx_journal *journal,
+                            hdx_error *err)
+{
+    *journal = (hdx_journal){.env = env};
+    return path ? open_file(journal, path, err) : HDX_OK;
+}
+
+void hdx_journal_disown(hdx_journal *journal)
+{
+    for (size_t i = 0; !journal->file_size && i < journal->chunks.count; i++)
+        hdx_free(journal->env, journal->chunks.items[i]);
+    hdx_vec_free(journal->env, &journal->chunks);
+    journal->claimed = 0;
+}
+
+hdx_status hdx_journal_close(hdx_journal *journal, hdx_error *err)
+{
+    hdx_status status = HDX_OK;
+    hdx_journal_disown(journal);
+    for (size_t i = 0; i < journal->window_count; i++)
+        if (munmap(journal->windows[i].data, journal->windows[i].size) != 0)
+            status = hdx_fail_system(err, errno, NULL, "unmap the recording");
+    *journal = (hdx_journal){0};
+    return status;
+}
+
+/* With an old size of 0, mremap() maps the same file once more, and needs no descriptor. */
+static hdx_status add_window(hdx_journal *journal, hdx_error *err)
+{
+    const hdx_window *last = &journal->windows[journal->window_count - 1];
+    const size_t offset = page_start(HDX_MIN(journal->claimed, last->offset + last->size - 1));
+    const size_t size = HDX_MIN(HDX_MAX(journal->claimed + HDX_CHUNK_SIZE - offset, 2 * last->size),
+                                journal->file_size - offset);
+    void *data = mremap(last->data + (offset - last->offset), 0, size, MREMAP_MAYMOVE);
+    if (data == MAP_FAILED)
+        return hdx_fail_system(err, errno, NULL, "map more of the recording");
+    journal->windows[journal->window_count] = (hdx_window){data, offset, size};
+    __atomic_store_n(&journal->window_count, journal->window_count + 1, __ATOMIC_RELEASE);
+    return HDX_OK;
+}
+
+/* A chunk that was claimed in vain is tried again, so failures do not use the file up. */
+static hdx_status claim_chunk(hdx_journal *journal, hdx_chunk_header **chunk, hdx_error *err)
+{
+    uint64_t *count = &header_of(journal)->chunk_count;
+    for (uint64_t number = __atomic_load_n(count, __ATOMIC_RELAXED); !journal->claimed;) {
+        if (number >= (journal->file_size - sizeof(hdx_recording_header)) / HDX_CHUNK_SIZE)
+            return hdx_fail(err, HDX_ERR_LIMIT, NULL, "the recording's file is full");
+        if (__atomic_compare_exchange_n(count, &number, number + 1, true, __ATOMIC_ACQ_REL,
+                                        __ATOMIC_RELAXED))
+            journal->claimed = hdx_chunk_offset(number);
+    }
+    const hdx_window *window = &journal->windows[journal->window_count - 1];
+    if (journal->claimed + HDX_CHUNK_SIZE > window->offset + window->size) {
+        HDX_TRY(add_window(journal, err));
+        window++;
+    }
+    uint8_t *data = window->data + (journal->claimed - window->offset);
+    HDX_TRY(fill_holes(data, HDX_CHUNK_SIZE, err));
+    *chunk = (void *)data;
+    return HDX_OK;
+}
+
+static size_t room_for(size_t size)
+{
+    return sizeof(hdx_entry_header) + size + hdx_entry_padding(size);
+}
+
+static hdx_chunk_header *last_chunk(const hdx_journal *journal)
+{
+    return journal->chunks.items[journal->chunks.count - 1];
+}
+
+hdx_status hdx_journal_reserve(hdx_journal *journal, size_t size, hdx_error *err)
+{
+    const size_t count = journal->chunks.count;
+    if (count &&
+        sizeof(hdx_chunk_header) + last_chunk(journal)->used + room_for(size) <= HDX_CHUNK_SIZE)
+        return HDX_OK;
+    HDX_TRY(hdx_vec_reserve(journal->env, &journal->chunks, count + 1, err));
+    hdx_chunk_header *chunk = NULL;
+    if (journal->file_size)
+        HDX_TRY(claim_chunk(journal, &chunk, err));
+    else
+        chunk = hdx_alloc_zeroed(journal->env, 1, HDX_CHUNK_SIZE);
+    if (!chunk)
+        return hdx_fail_memory(err);
+    chunk->session =
+        count ? journal->chunks.items[0]->session : HDX_MAX(journal->claimed, hdx_chunk_offset(0));
+    journal->chunks.items[journal->chunks.count++] = chunk;
+    journal->claimed = 0;
+    return HDX_OK;
+}
+
+uint8_t *hdx_journal_next(const hdx_journal *journal)
+{
+    return (uint8_t *)(last_chunk(journal) + 1) + last_chunk(journal)->used +
+           sizeof(hdx_entry_header);
+}
+
+void *hdx_journal_add(hdx_journal *journal, hdx_entry_kind kind, hdx_bytes head, hdx_bytes tail)
+{
+    const hdx_entry_header header = {kind, (uint32_t)(head.size + tail.size)};
+    hdx_chunk_header *chunk = last_chunk(journal);
+    uint8_t *entry = hdx_journal_next(journal);
+    memcpy(entry - sizeof header, &header, sizeof header);
+    memcpy(entry, head.data, head.size);
+    if (tail.size)
+        memcpy(entry + head.size, tail.data, tail.size);
+    __atomic_store_n(&chunk->used, chunk->used + room_for(header.size), __ATOMIC_RELEASE);
+    return entry;
+}
+
+hdx_status hdx_journal_sync(const hdx_journal *journal, hdx_error *err)
+{
+    for (size_t i = 0; i < __atomic_load_n(&journal->window_count, __ATOMIC_ACQUIRE); i++)
+        if (msync(journal->windows[i].data, journal->windows[i].size, MS_SYNC) != 0)
+            return hdx_fail_system(err, errno, NULL, "sync the recording");
+    return HDX_OK;
+}
+
+hdx_status hdx_journal_copy(const hdx_journal *journal, hdx_buffer *out, hdx_error *err)
+{
+    const hdx_recording_header header = {HDX_RECORDING_MAGIC, journal->chunks.count};
+    if (!hdx_buffer_reserve(out, hdx_chunk_offset(journal->chunks.count)))
+        return hdx_fail_memory(err);
+    hdx_put_bytes(out, &header, sizeof header);
+    for (size_t i = 0; i + 1 < journal->chunks.count; i++)
+        hdx_put_bytes(out, journal->chunks.items[i], HDX_CHUNK_SIZE);
+    hdx_put_bytes(out, last_chunk(journal), sizeof(hdx_chunk_header) + last_chunk(journal)->used);
+    return HDX_OK;
+}

@@ -1,0 +1,244 @@
+#include "runtime/record/unwind.h"
+
+#include "runtime/record/frame_rule.h"
+#include "runtime/record/modules.h"
+
+#include <errno.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+enum {
+    OWN_FRAMES = 16, /* at most, between the walk and its `caller` */
+    FIRST_SLOTS = 1 << 8,
+    MAX_SLOTS = 1 << 17,
+    SLOTS_FOR_A_PLACE = 3,
+    PAGE = 4096,
+    KNOWN_PAGES = 64,
+    MAX_GUESSED_FRAME = 16384
+};
+
+/* What is known of a return address. */
+typedef struct place {
+    uint64_t address; /* 0 in an empty slot */
+    hdx_frame_rule rule;
+    uint64_t frame;
+    uint64_t seal;        /* of its module */
+    struct place *caller; /* the one that came after it last time, or itself */
+} place;
+
+struct hdx_unwinder {
+    hdx_session *session;
+    place *slots;
+    size_t slot_mask, place_count;
+    place passing; /* one that is not to be kept, and where a walk begins */
+    uint64_t readable[KNOWN_PAGES];
+    hdx_context_key key;
+};
+
+typedef struct registers {
+    uint64_t pc, sp;
+    uint64_t fp_at; /* where the frame pointer is stored: few frames need it */
+} registers;
+
+hdx_unwinder *hdx_unwinder_new(hdx_session *session)
+{
+    const hdx_env *env = session->journal.env;
+    hdx_unwinder *self = hdx_new(env, hdx_unwinder);
+    place *slots = self ? hdx_new_array(env, place, FIRST_SLOTS) : NULL;
+    if (!slots) {
+        hdx_free(env, self);
+        return NULL;
+    }
+    self->session = session;
+    self->passing.caller = &self->passing;
+    self->slots = slots;
+    self->slot_mask = FIRST_SLOTS - 1;
+    return self;
+}
+
+void hdx_unwinder_free(hdx_unwinder *self)
+{
+    if (!self)
+        return;
+    hdx_free(self->session->journal.env, self->slots);
+    hdx_free(self->session->journal.env, self);
+}
+
+static inline place *slot_for(place *slots, size_t mask, uint64_t address)
+{
+    size_t at = (address ^ address >> 11) & mask;
+    while (__builtin_expect(slots[at].address != address, 0) && slots[at].address)
+        at = (at + 1) & mask;
+    return &slots[at];
+}
+
+static void settle(place *slot, place content)
+{
+    *slot = content;
+    slot->caller = slot;
+}
+
+static void forget_places(hdx_unwinder *self)
+{
+    memset(self->slots, 0, (self->slot_mask + 1) * sizeof *self->slots);
+    self->place_count = 0;
+}
+
+static void make_room(hdx_unwinder *self)
+{
+    const hdx_env *env = self->session->journal.env;
+    const size_t count = self->slot_mask + 1;
+    hdx_session_lock(self->session);
+    place *slots = count < MAX_SLOTS ? hdx_new_array(env, place, 2 * count) : NULL;
+    if (slots) {
+        for (const place *old = self->slots; old < self->slots + count; old++)
+            if (old->address)
+                settle(slot_for(slots, 2 * count - 1, old->address), *old);
+        hdx_free(env, self->slots);
+        self->passing.caller = &self->passing;
+        self->slots = slots;
+        self->slot_mask = 2 * count - 1;
+    } else {
+        forget_places(self);
+    }
+    hdx_session_unlock(self->session);
+}
+
+/* A module may yet be loaded where there is none, so such an address is not kept. */
+__attribute__((noinline)) static place *learn(hdx_unwinder *self, uint64_t address)
+{
+    const uint64_t call = address - 1;
+    const hdx_module module = hdx_module_at(self->session, call);
+    place *slot = &self->passing;
+    if (module.number) {
+        if (++self->place_count * SLOTS_FOR_A_PLACE > self->slot_mask)
+            make_room(self);
+        slot = slot_for(self->slots, self->slot_mask, address);
+    }
+    const uint64_t frame =
+        module.number << HDX_FRAME_ADDRESS_BITS | ((call - module.bias) & HDX_FRAME_ADDRESS_MASK);
+    settle(slot, (place){module.number ? address : 0, hdx_frame_rule_at(module.frame_table, call),
+                         frame, module.seal, NULL});
+    return slot;
+}
+
+/* Most functions have the caller that they had last time, and trying that first lets the processor
+   run ahead of its loads from the stack. `checked` is the seal that this walk last found to hold.
+ */
+static inline place *place_after(hdx_unwinder *self, place *callee, uint64_t address,
+                                 uint64_t *checked)
+{
+    place *known = callee->caller;
+    if (__builtin_expect(known->address != address, 0)) {
+        known = slot_for(self->slots, self->slot_mask, address);
+        if (!known->address)
+            return learn(self, address);
+        callee->caller = known;
+    }
+    if (__builtin_expect(!known->seal, 1) || known->seal == *checked)
+        return known;
+    if (hdx_module_remains(address - 1, known->seal)) {
+        *checked = known->seal;
+        return known;
+    }
+    forget_places(self);
+    return learn(self, address);
+}
+
+/* The kernel reads the set of signals before it finds that there is no such operation. */
+__attribute__((noinline)) static bool can_read(uint64_t address)
+{
+    return address >= PAGE && address % sizeof(uint64_t) == 0 &&
+           syscall(SYS_rt_sigprocmask, -1, address, NULL, sizeof(uint64_t)) != 0 && errno != EFAULT;
+}
+
+/* Gives 0 for what cannot be read. */
+__attribute__((no_sanitize("address", "thread"))) static inline uint64_t load(hdx_unwinder *self,
+                                                                              uint64_t address)
+{
+    const uint64_t page = address | (PAGE - sizeof(uint64_t));
+    uint64_t *known = &self->readable[address / PAGE % KNOWN_PAGES];
+    if (__builtin_expect(*known != page, 0)) {
+        if (!can_read(address))
+            return 0;
+        *known = page;
+    }
+    return *(const volatile uint64_t *)address;
+}
+
+static uint64_t offset_by(uint64_t address, int32_t offset)
+{
+    return address + (uint64_t)(int64_t)offset;
+}
+
+__attribute__((noinline)) static registers step_unusually(hdx_unwinder *self, registers at,
+                                                          const hdx_frame_rule *rule)
+{
+    uint64_t bases[] = {[HDX_BASE_SP] = at.sp, [HDX_BASE_FP] = load(self, at.fp_at)};
+    uint64_t cfa = offset_by(bases[rule->cfa_base], rule->cfa_offset);
+    if (!rule->cfa_base || rule->pc_base < HDX_BASE_CFA)
+        return (registers){0};
+    bases[HDX_BASE_CFA] = cfa = rule->flags & HDX_RULE_INDIRECT ? load(self, cfa) : cfa;
+    const bool is_signal = rule->flags & HDX_RULE_SIGNAL;
+    if ((cfa <= at.sp && !is_signal) ||
+        (rule->flags & HDX_RULE_GUESS && cfa - at.sp > MAX_GUESSED_FRAME))
+        return (registers){0};
+    const uint64_t pc = load(self, offset_by(bases[rule->pc_base], rule->pc_offset));
+    if (rule->fp_base != HDX_BASE_SAME)
+        at.fp_at = rule->fp_base ? offset_by(bases[rule->fp_base], rule->fp_offset) : 0;
+    /* An interrupted instruction is made to look like a call that has been made. */
+    return (registers){pc ? pc + is_signal : 0, cfa, at.fp_at};
+}
+
+/* Gives a `pc` of 0 at the end of the stack. */
+static inline registers step(hdx_unwinder *self, registers at, const hdx_frame_rule *rule)
+{
+    if (__builtin_expect(rule->flags, 0)) {
+        at = step_unusually(self, at, rule);
+    } else {
+        const uint64_t cfa = offset_by(rule->cfa_base == HDX_BASE_SP ? at.sp : load(self, at.fp_at),
+                                       rule->cfa_offset);
+        if (__builtin_expect(cfa <= at.sp, 0))
+            return (registers){0};
+        at =
+            (registers){load(self, offset_by(cfa, rule->pc_offset)), cfa,
+                        rule->fp_base == HDX_BASE_CFA ? offset_by(cfa, rule->fp_offset) : at.fp_at};
+    }
+#ifdef __aarch64__
+    at.pc &= HDX_FRAME_ADDRESS_MASK; /* the rest may be a signature */
+#endif
+    return at;
+}
+
+hdx_context_key *hdx_unwind(hdx_unwinder *self, const void *caller)
+{
+    uint64_t pc = 0, sp = 0, fp = 0, checked = 0;
+#if defined __x86_64__
+    __asm__ volatile("mov %%rbp, %2; mov %%rsp, %1; lea 0(%%rip), %0"
+                     : "=a"(pc), "=c"(sp), "=d"(fp));
+#elif defined __aarch64__
+    __asm__ volatile("mov %2, x29; mov %1, sp; adr %0, ." : "=r"(pc), "=r"(sp), "=r"(fp));
+#endif
+    registers at = {pc, sp, (uintptr_t)&fp};
+    place *here = &self->passing;
+    for (unsigned own = 0; at.pc && at.pc != (uintptr_t)caller && own < OWN_FRAMES; own++) {
+        here = place_after(self, here, at.pc, &checked);
+        at = step(self, at, &here->rule);
+    }
+
+    hdx_context_key *key = &self->key;
+    const size_t max_depth = self->session->options.max_depth;
+    size_t depth = 0;
+    if (at.pc != (uintptr_t)caller) {
+        key->frames[depth++] = place_after(self, here, (uintptr_t)caller, &checked)->frame;
+        at.pc = 0;
+    }
+    while (at.pc && depth < max_depth) {
+        here = place_after(self, here, at.pc, &checked);
+        key->frames[depth++] = here->frame;
+        at = step(self, at, &here->rule);
+    }
+    key->depth = depth;
+    key->identity.is_cut = at.pc != 0;
+    return key;
+}

@@ -1,8 +1,0 @@
-/* The two parts of a YAML profile. Each function consumes the value of its key. */
-#pragma once
-
-#include "collect/part.h"
-#include "yaml/values.h"
-
-void hdx_yaml_read_records(hdx_yaml_in *in, hdx_part *part);
-void hdx_yaml_read_data(hdx_yaml_in *in, hdx_catalog *catalog);
