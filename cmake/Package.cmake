@@ -14,7 +14,8 @@ set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")
 # What linking the static libraries takes, and what the cluster merge runs on.
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libxxhash-dev, libzstd-dev, libmd-dev")
 string(JOIN ", " CPACK_DEBIAN_PACKAGE_SUGGESTS libelf-dev libyaml-dev zlib1g-dev libiberty-dev
-       libyajl-dev libprotobuf-c-dev libjemalloc-dev libbz2-dev liblzma-dev python3-distributed)
+       libyajl-dev libprotobuf-c-dev libutf8proc-dev libjemalloc-dev libbz2-dev liblzma-dev
+       python3-distributed)
 
 set(CPACK_SOURCE_GENERATOR TGZ)
 set(CPACK_SOURCE_PACKAGE_FILE_NAME heapdex-${PROJECT_VERSION})

@@ -1,4 +1,4 @@
-heapdex_library_needs(heapdex MODULES yajl libprotobuf-c LIBRARIES -liberty)
+heapdex_library_needs(heapdex MODULES yajl libprotobuf-c libutf8proc LIBRARIES -liberty)
 target_include_directories(heapdex-static SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 
 find_path(HEAPDEX_LIBIBERTY_INCLUDE_DIR libiberty/demangle.h)

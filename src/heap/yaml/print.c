@@ -3,6 +3,7 @@
 #include "base/digits.h"
 
 #include <strings.h>
+#include <utf8proc.h>
 
 enum {
     KEY_WIDTH = 16,
@@ -47,23 +48,10 @@ static bool can_be_plain(const char *text)
 /* The size of the valid UTF-8 character at `at`, or 0. */
 static size_t decode(const uint8_t *at, uint32_t *code)
 {
-    static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
-    *code = *at;
-    if (*at < 0x80)
-        return 1;
-    const size_t size = (size_t)__builtin_clz(~((uint32_t)*at << 24));
-    if (size < 2 || size >= HDX_COUNT_OF(least))
-        return 0;
-    uint32_t value = *at & (0x7fU >> size);
-    for (size_t i = 1; i < size; i++) {
-        if ((at[i] & 0xc0) != 0x80)
-            return 0;
-        value = value << 6 | (at[i] & 0x3f);
-    }
-    if (value < least[size] || value > 0x10ffff || (value >= 0xd800 && value <= 0xdfff))
-        return 0;
-    *code = value;
-    return size;
+    int32_t value;
+    const utf8proc_ssize_t size = utf8proc_iterate(at, -1, &value);
+    *code = size > 0 ? (uint32_t)value : *at;
+    return size > 0 ? (size_t)size : 0;
 }
 
 /* Controls, line breaks, the byte-order mark and non-characters. */

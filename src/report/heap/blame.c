@@ -1,6 +1,7 @@
 #include "report/heap/blame.h"
 
-#include <regex.h>
+#include "base/pattern.h"
+
 #include <stdlib.h>
 
 enum {
@@ -17,37 +18,13 @@ static const char *pattern_of(const hdx_report_options *options, unsigned kind)
     return patterns[kind];
 }
 
-static hdx_status compile(regex_t *regex, const char *pattern, hdx_error *err)
+static bool matches(const hdx_pattern *regex, const char *text)
 {
-    const int code = regcomp(regex, pattern, REG_EXTENDED | REG_NOSUB);
-    if (code == 0)
-        return HDX_OK;
-    if (code == REG_ESPACE)
-        return hdx_fail_memory(err);
-    char cause[128];
-    (void)regerror(code, regex, cause, sizeof cause);
-    return hdx_fail(err, HDX_ERR_USAGE, NULL, "bad regular expression %s: %s", pattern, cause);
-}
-
-hdx_status hdx_check_patterns(const hdx_report_options *options, hdx_error *err)
-{
-    for (unsigned kind = 0; kind < PATTERN_KINDS; kind++) {
-        if (!pattern_of(options, kind))
-            continue;
-        regex_t regex;
-        HDX_TRY(compile(&regex, pattern_of(options, kind), err));
-        regfree(&regex);
-    }
-    return HDX_OK;
-}
-
-static bool matches(const regex_t *regex, const char *text)
-{
-    return text[0] && regexec(regex, text, 0, NULL, 0) == 0;
+    return text[0] && hdx_pattern_matches(regex, text);
 }
 
 /* Sets `mark` for each function that matches. */
-static void mark_functions(const hdx_names *names, const regex_t *regex, uint32_t mark,
+static void mark_functions(const hdx_names *names, const hdx_pattern *regex, uint32_t mark,
                            uint32_t *marks)
 {
     for (size_t i = 0; i < names->list.count; i++) {
@@ -66,7 +43,7 @@ static const char *line_in(const char *pattern)
 }
 
 /* Sets `mark` for each frame on that line of a file that matches. */
-static hdx_status mark_frames(const hdx_names *names, const regex_t *regex, const char *line,
+static hdx_status mark_frames(const hdx_names *names, const hdx_pattern *regex, const char *line,
                               uint32_t mark, uint32_t *marks, hdx_error *err)
 {
     const unsigned long wanted = strtoul(line + 1, NULL, 10);
@@ -88,13 +65,13 @@ static hdx_status mark_frames(const hdx_names *names, const regex_t *regex, cons
 static hdx_status mark_matches(const hdx_names *names, const char *pattern, uint32_t mark,
                                uint32_t *marks, hdx_error *err)
 {
-    regex_t regex;
-    HDX_TRY(compile(&regex, pattern, err));
+    hdx_pattern regex;
+    HDX_TRY(hdx_pattern_compile(&regex, pattern, err));
     mark_functions(names, &regex, mark, marks);
     const char *line = line_in(pattern);
     const hdx_status status =
         line ? mark_frames(names, &regex, line, mark, marks + names->list.count, err) : HDX_OK;
-    regfree(&regex);
+    hdx_pattern_free(&regex);
     return status;
 }
 

@@ -19,9 +19,6 @@ typedef struct hdx_blame {
     uint32_t patterns; /* those that were given */
 } hdx_blame;
 
-/* Refuses a malformed pattern. */
-hdx_status hdx_check_patterns(const hdx_report_options *options, hdx_error *err);
-
 /* Also marks the functions that `options->wrappers` matches as the library's. */
 hdx_status hdx_blame_init(hdx_blame *blame, hdx_names *names, const hdx_report_options *options,
                           hdx_error *err);

@@ -3,8 +3,8 @@
 #include "input/inputs.h"
 #include "repair/rules.h"
 #include "report/heap/kept_hints.h"
-#include "report/print/grid.h"
-#include "report/print/json.h"
+#include "report/heap/print.h"
+#include "report/heap/reports.h"
 
 typedef struct function_fate {
     uint32_t frame; /* any of its own */
@@ -16,7 +16,8 @@ typedef struct function_fate {
 } function_fate;
 
 typedef struct checking {
-    hdx_report report;
+    hdx_report *report;
+    hdx_view view;
     hdx_catalog build;
     uint8_t *verdicts; /* by frame */
     hdx_kept_hints hints;
@@ -27,7 +28,7 @@ typedef struct checking {
 
 static bool is_by_cold(const checking *self)
 {
-    return self->report.options.measure == HDX_MEASURE_COLD_BYTES;
+    return self->report->options.measure == HDX_MEASURE_COLD_BYTES;
 }
 
 /* Frames are sorted, so two that differ only in being inline are neighbours. */
@@ -39,9 +40,9 @@ static bool repeats_place(const hdx_catalog *catalog, uint32_t id)
 
 static hdx_status judge_frames(checking *self, hdx_error *err)
 {
-    const hdx_view *view = &self->report.view;
+    const hdx_view *view = &self->view;
     self->verdicts =
-        hdx_new_array(self->report.env, uint8_t, hdx_set_count(&view->catalog->frames));
+        hdx_new_array(self->report->env, uint8_t, hdx_set_count(&view->catalog->frames));
     if (!self->verdicts)
         return hdx_fail_memory(err);
     HDX_TRY(hdx_judge_frames(view->catalog, &self->build, self->verdicts, err));
@@ -50,7 +51,7 @@ static hdx_status judge_frames(checking *self, hdx_error *err)
         const bool is_stale = self->verdicts[id] == HDX_FRAME_IS_STALE;
         const uint32_t function = view->names.of_frame.items[id];
         if (function == self->functions.count)
-            HDX_TRY(hdx_vec_push(self->report.env, &self->functions, (function_fate){.frame = id},
+            HDX_TRY(hdx_vec_push(self->report->env, &self->functions, (function_fate){.frame = id},
                                  err));
         if (counts && !repeats_place(view->catalog, id)) {
             self->functions.items[function].call_sites++;
@@ -62,7 +63,7 @@ static hdx_status judge_frames(checking *self, hdx_error *err)
 
 static void mark_functions_in_build(checking *self)
 {
-    const hdx_set *guids = &self->report.view.names.guids;
+    const hdx_set *guids = &self->view.names.guids;
     for (uint32_t id = 0; id < hdx_set_count(&self->build.frames); id++) {
         const uint64_t guid = hdx_catalog_frame(&self->build, id).function;
         const uint32_t function = hdx_set_find(guids, &guid, sizeof guid);
@@ -73,14 +74,14 @@ static void mark_functions_in_build(checking *self)
 
 static hdx_status judge_chains(checking *self, hdx_error *err)
 {
-    const hdx_catalog *catalog = self->report.view.catalog;
+    const hdx_catalog *catalog = self->view.catalog;
     for (uint32_t id = 0; id < hdx_set_count(&catalog->chains); id++) {
         const hdx_chain chain = hdx_catalog_chain(catalog, id);
         uint32_t stale = HDX_NO_ID;
         for (size_t i = 0; i < chain.length && stale == HDX_NO_ID; i++)
             if (self->verdicts[chain.frames[i]] == HDX_FRAME_IS_STALE)
                 stale = chain.frames[i];
-        HDX_TRY(hdx_vec_push(self->report.env, &self->stale_frames, stale, err));
+        HDX_TRY(hdx_vec_push(self->report->env, &self->stale_frames, stale, err));
     }
     return HDX_OK;
 }
@@ -98,7 +99,7 @@ static uint32_t weigh_sample(checking *self, const hdx_sample *sample)
     for (uint32_t depth = 0; depth <= sample->stack.caller_count; depth++) {
         const uint32_t stale = self->stale_frames.items[hdx_stack_chain(&sample->stack, depth)];
         if (stale != HDX_NO_ID) {
-            const uint32_t function = self->report.view.names.of_frame.items[stale];
+            const uint32_t function = self->view.names.of_frame.items[stale];
             add_to(&self->functions.items[function].stale_bytes, bytes);
             add_to(&self->functions.items[function].stale_cold_bytes,
                    sample->sums.of[HDX_MEASURE_COLD_BYTES]);
@@ -140,11 +141,11 @@ static void keep_stale_functions(checking *self)
 static hdx_status judge(checking *self, const hdx_inputs *inputs, const hdx_inputs *build,
                         hdx_error *err)
 {
-    hdx_view *view = &self->report.view;
+    hdx_view *view = &self->view;
     if (build->binaries.count == 0)
         return hdx_fail(err, HDX_ERR_USAGE, NULL, "there is no binary to check against");
     HDX_TRY(hdx_survey(&build->binaries, &build->debug_dirs, &self->build, NULL, err));
-    HDX_TRY(hdx_view_open(view, inputs, &self->report.options, err));
+    HDX_TRY(hdx_view_open(view, inputs, &self->report->options, err));
     if (is_by_cold(self))
         HDX_TRY(hdx_view_require_measure(view, err));
     view->goes_by_guid = true;
@@ -159,10 +160,10 @@ static hdx_status judge(checking *self, const hdx_inputs *inputs, const hdx_inpu
     while ((status = hdx_view_next(view, &sample, err)) == HDX_OK) {
         const uint32_t matching = weigh_sample(self, sample);
         if (is_by_cold(self))
-            HDX_TRY(hdx_kept_hints_add(self->report.env, &self->hints, sample, matching, err));
+            HDX_TRY(hdx_kept_hints_add(self->report->env, &self->hints, sample, matching, err));
     }
     self->summary.cold_bytes = is_by_cold(self) ? view->totals.of[HDX_MEASURE_COLD_BYTES] : 0;
-    self->summary.hinted_cold_bytes = hdx_kept_hints_total(self->report.env, &self->hints);
+    self->summary.hinted_cold_bytes = hdx_kept_hints_total(self->report->env, &self->hints);
     keep_stale_functions(self);
     return hdx_ended(status);
 }
@@ -215,10 +216,10 @@ static void json_function(hdx_json *json, const hdx_names *names, const function
 
 static void write_json(checking *self, const score scores[SCORES])
 {
-    hdx_report *report = &self->report;
+    hdx_report *report = self->report;
     hdx_json json;
-    hdx_json_begin(&json, report, "check", HDX_JSON_INDENTED);
-    hdx_json_profile(&json, &report->view);
+    hdx_heap_json_begin(&json, report, "check", HDX_JSON_INDENTED);
+    hdx_json_profile(&json, &self->view);
     if (!is_by_cold(self))
         hdx_json_null(&json, scores[0].key);
     for (size_t i = !is_by_cold(self); i < SCORES; i++) {
@@ -231,7 +232,7 @@ static void write_json(checking *self, const score scores[SCORES])
     hdx_json_integer(&json, "row_count", self->functions.count);
     hdx_json_array(&json, "rows");
     for (size_t i = 0; i < hdx_report_rows(report, self->functions.count); i++)
-        json_function(&json, &report->view.names, &self->functions.items[i]);
+        json_function(&json, &self->view.names, &self->functions.items[i]);
     hdx_json_end_array(&json);
     hdx_json_end(&json);
 }
@@ -258,7 +259,7 @@ static hdx_status put_scores(hdx_report *report, const score scores[SCORES], siz
 
 static hdx_status put_functions(checking *self, hdx_error *err)
 {
-    hdx_report *report = &self->report;
+    hdx_report *report = self->report;
     hdx_grid grid = {.cells.env = report->env};
     hdx_grid_column(&grid, HDX_COLUMN_NUMBER,
                     is_by_cold(self) ? "stale cold bytes" : "stale bytes");
@@ -267,7 +268,7 @@ static hdx_status put_functions(checking *self, hdx_error *err)
     hdx_grid_place_columns(&grid);
     for (size_t i = 0; i < hdx_report_rows(report, self->functions.count); i++) {
         const function_fate *fate = &self->functions.items[i];
-        const hdx_place place = hdx_place_of_function(&report->view.names, fate->frame);
+        const hdx_place place = hdx_place_of_function(&self->view.names, fate->frame);
         hdx_grid_phrase(&grid, hdx_size_text((double)(is_by_cold(self) ? fate->stale_cold_bytes
                                                                        : fate->stale_bytes)));
         hdx_grid_phrase(&grid, hdx_phrase_of("%u of %u", fate->stale_call_sites, fate->call_sites));
@@ -283,39 +284,35 @@ static hdx_status write_verdict(checking *self, hdx_error *err)
 {
     score scores[SCORES];
     list_scores(&self->summary, scores);
-    if (hdx_report_is_json(&self->report)) {
+    if (hdx_report_is_json(self->report)) {
         write_json(self, scores);
         return HDX_OK;
     }
     const size_t stale = self->functions.count;
     if (stale)
-        hdx_put_paragraph(&self->report, "%s function%s went stale.", hdx_grouped_text(stale).text,
+        hdx_put_paragraph(self->report, "%s function%s went stale.", hdx_grouped_text(stale).text,
                           hdx_plural(stale));
     else if (self->summary.bytes == 0 && self->summary.call_sites == 0)
-        hdx_put_paragraph(&self->report, "The profile is empty.");
+        hdx_put_paragraph(self->report, "The profile is empty.");
     else
-        hdx_put_paragraph(&self->report, "The whole profile still matches.");
-    hdx_put_left_out(&self->report, &self->report.view, "");
-    HDX_TRY(put_scores(&self->report, scores, !is_by_cold(self), err));
+        hdx_put_paragraph(self->report, "The whole profile still matches.");
+    hdx_put_left_out(self->report, &self->view, "");
+    HDX_TRY(put_scores(self->report, scores, !is_by_cold(self), err));
     if (!stale)
         return HDX_OK;
     HDX_TRY(put_functions(self, err));
     if (self->summary.matching_functions || self->functions.items[0].is_in_build)
-        hdx_note(self->report.env, NULL, NULL,
+        hdx_note(self->report->env, NULL, NULL,
                  "'heapdex repair' follows lines that moved, and functions that were renamed");
     return HDX_OK;
 }
 
-hdx_status hdx_report_check(const hdx_inputs *inputs, const hdx_inputs *build,
-                            const hdx_destination *destination, const hdx_report_options *options,
-                            hdx_check_summary *summary, hdx_error *err)
+hdx_status hdx_heap_check(hdx_report *report, const hdx_inputs *inputs, const hdx_inputs *build,
+                          hdx_check_summary *summary, hdx_error *err)
 {
     const hdx_env *env = &inputs->env;
-    checking self = {.build.env = env};
-    hdx_status status =
-        hdx_report_open(&self.report, inputs, destination, options, HDX_FORMATS_TO_READ, err);
-    if (status == HDX_OK)
-        status = judge(&self, inputs, build, err);
+    checking self = {.report = report, .build.env = env};
+    hdx_status status = judge(&self, inputs, build, err);
     if (status == HDX_OK) {
         hdx_results_copy(summary, &self.summary, sizeof self.summary);
         status = write_verdict(&self, err);
@@ -325,5 +322,6 @@ hdx_status hdx_report_check(const hdx_inputs *inputs, const hdx_inputs *build,
     hdx_kept_hints_free(env, &self.hints);
     hdx_vec_free(env, &self.stale_frames);
     hdx_vec_free(env, &self.functions);
-    return hdx_report_close(&self.report, status, err);
+    hdx_view_close(&self.view);
+    return status;
 }

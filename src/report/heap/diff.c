@@ -1,7 +1,7 @@
 /* What changed between two profiles, per run. */
-#include "input/inputs.h"
 #include "report/heap/export.h"
 #include "report/heap/ranking.h"
+#include "report/heap/reports.h"
 
 #include <math.h>
 
@@ -49,7 +49,8 @@ typedef struct change {
 } change;
 
 typedef struct comparison {
-    hdx_report report;
+    hdx_report *report;
+    hdx_likeness likeness;
     side sides[SIDES];
     HDX_VEC(change) changes; /* the largest first */
     uint64_t counts[CHANGE_KINDS];
@@ -73,7 +74,7 @@ static void settle_runs(side *self, uint64_t given)
 static hdx_status open_sides(comparison *self, const hdx_inputs *const inputs[SIDES],
                              hdx_error *err)
 {
-    const hdx_report_options *options = &self->report.options;
+    const hdx_report_options *options = &self->report->options;
     for (unsigned at = 0; at < SIDES; at++) {
         side *each = &self->sides[at];
         each->ranking = (hdx_ranking){.view = &each->view, .grouping = options->grouping};
@@ -97,7 +98,7 @@ static const hdx_sums *sums_of(const hdx_row *row)
 
 static double per_run(const comparison *self, unsigned at, const hdx_sums *sums)
 {
-    return hdx_share(sums->of[self->report.options.measure], self->sides[at].runs);
+    return hdx_share(sums->of[self->report->options.measure], self->sides[at].runs);
 }
 
 static double total_per_run(const comparison *self, unsigned at)
@@ -109,7 +110,7 @@ static change_kind kind_of(const comparison *self, const hdx_row *before, const 
 {
     if (!before || !after)
         return before ? VANISHED : APPEARED;
-    const hdx_measure by = self->report.options.measure;
+    const hdx_measure by = self->report->options.measure;
     const wide old = (wide)before->sums.of[by] * self->sides[AFTER].runs;
     const wide new = (wide)after->sums.of[by] * self->sides[BEFORE].runs;
     if (old == new)
@@ -131,7 +132,7 @@ static hdx_status note(comparison *self, const hdx_row *before, const hdx_row *a
     self->class_changes += noted.changed_class;
     if (noted.kind == UNCHANGED && !noted.changed_class)
         return HDX_OK;
-    return hdx_vec_push(self->report.env, &self->changes, noted, err);
+    return hdx_vec_push(self->report->env, &self->changes, noted, err);
 }
 
 static int compare_changes(const void *left, const void *right)
@@ -180,8 +181,8 @@ static void json_change(hdx_json *json, const comparison *self, const change *ea
 
 static void json_overview(hdx_json *json, const comparison *self)
 {
-    hdx_json_text(json, "by", hdx_measures[self->report.options.measure].key);
-    hdx_json_text(json, "group", hdx_grouping_name(self->report.options.grouping));
+    hdx_json_text(json, "by", hdx_measures[self->report->options.measure].key);
+    hdx_json_text(json, "group", hdx_grouping_name(self->report->options.grouping));
     for (unsigned at = 0; at < SIDES; at++) {
         hdx_json_object(json, side_names[at]);
         hdx_json_profile(json, &self->sides[at].view);
@@ -205,9 +206,9 @@ static void json_overview(hdx_json *json, const comparison *self)
 
 static hdx_status write_json(comparison *self, hdx_error *err)
 {
-    hdx_report *report = &self->report;
+    hdx_report *report = self->report;
     hdx_json json;
-    hdx_json_begin(&json, report, "diff", HDX_JSON_INDENTED);
+    hdx_heap_json_begin(&json, report, "diff", HDX_JSON_INDENTED);
     json_overview(&json, self);
     hdx_json_integer(&json, "row_count", self->changes.count);
     hdx_json_array(&json, "rows");
@@ -223,7 +224,7 @@ static hdx_status write_json(comparison *self, hdx_error *err)
 
 static hdx_phrase amount_text(const comparison *self, double amount)
 {
-    return hdx_measures[self->report.options.measure].text(amount);
+    return hdx_measures[self->report->options.measure].text(amount);
 }
 
 static hdx_phrase delta_text(const comparison *self, double delta)
@@ -244,17 +245,18 @@ static void put_overview(comparison *self)
     if (before > 0)
         growth = hdx_phrase_of(" (%s%s)", after < before ? "" : "+",
                                hdx_percent_text((after - before) / before).text);
-    hdx_put_paragraph(&self->report, "Total %s per run: %s%s, from %s (%s) to %s (%s).",
-                      hdx_measures[self->report.options.measure].heading,
+    hdx_put_paragraph(self->report, "Total %s per run: %s%s, from %s (%s) to %s (%s).",
+                      hdx_measures[self->report->options.measure].heading,
                       delta_text(self, after - before).text, growth.text,
                       amount_text(self, before).text, runs_text(&self->sides[BEFORE]).text,
                       amount_text(self, after).text, runs_text(&self->sides[AFTER]).text);
-    hdx_put_left_out(&self->report, &self->sides[BEFORE].view, " before");
-    hdx_put_left_out(&self->report, &self->sides[AFTER].view, " after");
+    hdx_put_left_out(self->report, &self->sides[BEFORE].view, " before");
+    hdx_put_left_out(self->report, &self->sides[AFTER].view, " after");
     hdx_put_paragraph(
-        &self->report, "By %s: %s grew, %s shrank, %s appeared, %s vanished, %s changed class.",
-        hdx_grouping_name(self->report.options.grouping), hdx_grouped_text(self->counts[GREW]).text,
-        hdx_grouped_text(self->counts[SHRANK]).text, hdx_grouped_text(self->counts[APPEARED]).text,
+        self->report, "By %s: %s grew, %s shrank, %s appeared, %s vanished, %s changed class.",
+        hdx_grouping_name(self->report->options.grouping),
+        hdx_grouped_text(self->counts[GREW]).text, hdx_grouped_text(self->counts[SHRANK]).text,
+        hdx_grouped_text(self->counts[APPEARED]).text,
         hdx_grouped_text(self->counts[VANISHED]).text, hdx_grouped_text(self->class_changes).text);
 }
 
@@ -270,13 +272,13 @@ static void put_change(hdx_grid *grid, comparison *self, const change *each, boo
     for (unsigned at = 0; at < SIDES; at++)
         hdx_grid_phrase(grid, amount_text(self, per_run(self, at, sums_of(each->rows[at]))));
     const unsigned at = telling_side(each);
-    hdx_grid_row_place(grid, &self->sides[at].ranking, each->rows[at], &self->report.likeness);
+    hdx_grid_row_place(grid, &self->sides[at].ranking, each->rows[at], &self->likeness);
 }
 
 /* Changes of class have a table of their own, or changes of size would crowd them out. */
 static hdx_status put_table(comparison *self, bool of_class, hdx_error *err)
 {
-    hdx_grid grid = {.cells.env = self->report.env};
+    hdx_grid grid = {.cells.env = self->report->env};
     hdx_grid_column(&grid, of_class ? HDX_COLUMN_WORD : HDX_COLUMN_NUMBER,
                     of_class ? "was" : "per run");
     hdx_grid_column(&grid, HDX_COLUMN_WORD, of_class ? "is now" : "change");
@@ -287,11 +289,11 @@ static hdx_status put_table(comparison *self, bool of_class, hdx_error *err)
     for (size_t i = 0; i < self->changes.count; i++) {
         const change *each = &self->changes.items[i];
         const bool belongs = of_class ? each->changed_class : each->kind != UNCHANGED;
-        if (belongs && count++ < self->report.options.limit)
+        if (belongs && count++ < self->report->options.limit)
             put_change(&grid, self, each, of_class);
     }
-    HDX_TRY(hdx_grid_print(&grid, &self->report, err));
-    hdx_report_put_rest(&self->report, count);
+    HDX_TRY(hdx_grid_print(&grid, self->report, err));
+    hdx_report_put_rest(self->report, count);
     return HDX_OK;
 }
 
@@ -301,7 +303,7 @@ static hdx_status write_text(comparison *self, hdx_error *err)
     put_overview(self);
     for (size_t i = 0; i < self->changes.count; i++) {
         const unsigned at = telling_side(&self->changes.items[i]);
-        HDX_TRY(hdx_note_row(&self->report.likeness, &self->sides[at].ranking,
+        HDX_TRY(hdx_note_row(&self->likeness, &self->sides[at].ranking,
                              self->changes.items[i].rows[at], err));
     }
     if (counts[GREW] || counts[SHRANK] || counts[APPEARED] || counts[VANISHED])
@@ -313,10 +315,10 @@ static hdx_status write_comparison(comparison *self, hdx_error *err)
 {
     side *before = &self->sides[BEFORE], *after = &self->sides[AFTER];
     const hdx_page_sides sides = {&before->view, &after->view, before->runs, after->runs};
-    if (self->report.options.format == HDX_REPORT_HTML)
-        return hdx_compare_on_page(&self->report, &sides, err);
+    if (self->report->options.format == HDX_REPORT_HTML)
+        return hdx_compare_on_page(self->report, &sides, err);
     HDX_TRY(find_changes(self, err));
-    return hdx_report_is_json(&self->report) ? write_json(self, err) : write_text(self, err);
+    return hdx_report_is_json(self->report) ? write_json(self, err) : write_text(self, err);
 }
 
 static hdx_status compare(comparison *self, const hdx_inputs *const inputs[SIDES],
@@ -330,20 +332,16 @@ static hdx_status compare(comparison *self, const hdx_inputs *const inputs[SIDES
     return HDX_OK;
 }
 
-hdx_status hdx_report_diff(const hdx_inputs *before, const hdx_inputs *after,
-                           const hdx_destination *destination, const hdx_report_options *options,
-                           hdx_diff_summary *summary, hdx_error *err)
+hdx_status hdx_heap_diff(hdx_report *report, const hdx_inputs *before, const hdx_inputs *after,
+                         hdx_diff_summary *summary, hdx_error *err)
 {
-    HDX_TRY(hdx_guard_output(before, destination, err));
-    comparison self = {0};
-    hdx_status status = hdx_report_open(&self.report, after, destination, options,
-                                        HDX_FORMATS_TO_READ | 1 << HDX_REPORT_HTML, err);
-    if (status == HDX_OK)
-        status = compare(&self, (const hdx_inputs *[]){before, after}, summary, err);
-    hdx_vec_free(&after->env, &self.changes);
+    comparison self = {.report = report, .likeness.text.env = report->env};
+    const hdx_status status = compare(&self, (const hdx_inputs *[]){before, after}, summary, err);
+    hdx_likeness_free(&self.likeness);
+    hdx_vec_free(report->env, &self.changes);
     for (unsigned at = 0; at < SIDES && self.sides[at].ranking.view; at++) {
         hdx_ranking_free(&self.sides[at].ranking);
         hdx_view_close(&self.sides[at].view);
     }
-    return hdx_report_close(&self.report, status, err);
+    return status;
 }

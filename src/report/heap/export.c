@@ -1,17 +1,19 @@
 /* Chooses an export, and writes those that are plain text. All of these stream. */
 #include "report/heap/export.h"
 
+#include "report/heap/reports.h"
 #include "report/heap/timeline.h"
 
-typedef void (*sample_writer)(hdx_report *report, const hdx_sample *sample, void *context);
+typedef void (*sample_writer)(hdx_report *report, const hdx_view *view, const hdx_sample *sample,
+                              void *context);
 
-static hdx_status write_samples(hdx_report *report, sample_writer write, void *context,
-                                hdx_error *err)
+static hdx_status write_samples(hdx_report *report, hdx_view *view, sample_writer write,
+                                void *context, hdx_error *err)
 {
     const hdx_sample *sample;
     hdx_status status;
-    while ((status = hdx_view_next(&report->view, &sample, err)) == HDX_OK) {
-        write(report, sample, context);
+    while ((status = hdx_view_next(view, &sample, err)) == HDX_OK) {
+        write(report, view, sample, context);
         HDX_TRY(hdx_sink_drain(report->sink, err));
     }
     return hdx_ended(status);
@@ -49,21 +51,22 @@ static void protect_final_number(hdx_buffer *out, size_t start)
         out->data[at - 1] = '_';
 }
 
-static void put_folded(hdx_report *report, const hdx_sample *sample, void *context)
+static void put_folded(hdx_report *report, const hdx_view *view, const hdx_sample *sample,
+                       void *context)
 {
     (void)context;
     const uint64_t amount = sample->sums.of[report->options.measure];
     const size_t start = report->out->size;
     if (amount == 0)
         return;
-    put_stack(report->out, &report->view.names, &sample->stack);
+    put_stack(report->out, &view->names, &sample->stack);
     protect_final_number(report->out, start);
     hdx_put_format(report->out, " %s\n", hdx_integer_text(amount).text);
 }
 
-static hdx_status export_folded(hdx_report *report, hdx_error *err)
+static hdx_status export_folded(hdx_report *report, hdx_view *view, hdx_error *err)
 {
-    return write_samples(report, put_folded, NULL, err);
+    return write_samples(report, view, put_folded, NULL, err);
 }
 
 /* A spreadsheet would take some beginnings for a formula, unless an apostrophe goes first. */
@@ -88,9 +91,9 @@ static unsigned column_count(const hdx_view *view)
     return view->measures & HDX_RECORDED_MEASURES ? HDX_MEASURE_KINDS : FIRST_LATE_COLUMN;
 }
 
-static void put_csv_row(hdx_report *report, const hdx_sample *sample, void *context)
+static void put_csv_row(hdx_report *report, const hdx_view *view, const hdx_sample *sample,
+                        void *context)
 {
-    const hdx_view *view = &report->view;
     hdx_buffer *out = report->out, *stack = context;
     const hdx_place place =
         hdx_place_of_frame(&view->names, hdx_blame_frame(&view->blame, &sample->stack));
@@ -112,25 +115,26 @@ static void put_csv_row(hdx_report *report, const hdx_sample *sample, void *cont
     out->failed |= stack->failed;
 }
 
-static hdx_status export_csv(hdx_report *report, hdx_error *err)
+static hdx_status export_csv(hdx_report *report, hdx_view *view, hdx_error *err)
 {
     hdx_put_text(report->out, "function,file,line,column,contexts");
     for (unsigned measure = 0; measure < FIRST_LATE_COLUMN; measure++)
         hdx_put_format(report->out, ",%s", hdx_measures[measure].key);
     hdx_put_text(report->out, ",class,stack");
-    for (unsigned measure = FIRST_LATE_COLUMN; measure < column_count(&report->view); measure++)
+    for (unsigned measure = FIRST_LATE_COLUMN; measure < column_count(view); measure++)
         hdx_put_format(report->out, ",%s", hdx_measures[measure].key);
     hdx_put_u8(report->out, '\n');
     hdx_buffer stack = {.env = report->env};
-    const hdx_status status = write_samples(report, put_csv_row, &stack, err);
+    const hdx_status status = write_samples(report, view, put_csv_row, &stack, err);
     hdx_buffer_free(&stack);
     return status;
 }
 
-static void put_json_stack(hdx_report *report, const hdx_sample *sample, void *context)
+static void put_json_stack(hdx_report *report, const hdx_view *view, const hdx_sample *sample,
+                           void *context)
 {
+    (void)report;
     hdx_json *json = context;
-    const hdx_view *view = &report->view;
     const uint32_t blamed = hdx_blame_frame(&view->blame, &sample->stack);
     hdx_json_object(json, NULL);
     hdx_json_sums(json, view, &sample->sums);
@@ -143,51 +147,55 @@ static void put_json_stack(hdx_report *report, const hdx_sample *sample, void *c
     hdx_json_end_object(json);
 }
 
-static hdx_status put_json_members(hdx_json *json, hdx_report *report, hdx_error *err)
+static hdx_status put_json_members(hdx_json *json, hdx_report *report, hdx_view *view,
+                                   hdx_error *err)
 {
     hdx_json_array(json, "frames");
-    for (uint32_t frame = 0; frame < hdx_set_count(&report->view.catalog->frames); frame++) {
-        hdx_json_frame(json, &report->view.names, frame);
+    for (uint32_t frame = 0; frame < hdx_set_count(&view->catalog->frames); frame++) {
+        hdx_json_frame(json, &view->names, frame);
         HDX_TRY(hdx_sink_drain(report->sink, err));
     }
     hdx_json_end_array(json);
     hdx_json_array(json, "stacks");
-    HDX_TRY(write_samples(report, put_json_stack, json, err));
+    HDX_TRY(write_samples(report, view, put_json_stack, json, err));
     hdx_json_end_array(json);
-    hdx_json_profile(json, &report->view);
-    return hdx_timeline_json(json, report, err);
+    hdx_json_profile(json, view);
+    return hdx_timeline_json(json, view, err);
 }
 
-static hdx_status export_json(hdx_report *report, hdx_error *err)
+static hdx_status export_json(hdx_report *report, hdx_view *view, hdx_error *err)
 {
     hdx_json json;
-    hdx_json_begin(&json, report, "export", HDX_JSON_COMPACT);
-    const hdx_status status = put_json_members(&json, report, err);
+    hdx_heap_json_begin(&json, report, "export", HDX_JSON_COMPACT);
+    const hdx_status status = put_json_members(&json, report, view, err);
     hdx_json_end(&json);
     hdx_put_u8(report->out, '\n');
     return status;
 }
 
-static hdx_status write_export(hdx_report *report, const hdx_inputs *inputs, hdx_error *err)
+static hdx_status write_export(hdx_report *report, hdx_view *view, hdx_error *err)
 {
-    static hdx_status (*const writers[])(hdx_report *,
+    static hdx_status (*const writers[])(hdx_report *, hdx_view *,
                                          hdx_error *) = {[HDX_REPORT_JSON] = export_json,
                                                          [HDX_REPORT_CSV] = export_csv,
                                                          [HDX_REPORT_FOLDED] = export_folded,
                                                          [HDX_REPORT_PPROF] = hdx_export_pprof,
                                                          [HDX_REPORT_HTML] = hdx_export_page};
-    HDX_TRY(hdx_view_open_named(&report->view, inputs, &report->options, err));
     const hdx_report_format format = report->options.format;
-    const uint64_t left_out = hdx_view_left_out(&report->view);
+    const uint64_t left_out = hdx_view_left_out(view);
     if (left_out && format != HDX_REPORT_JSON && format != HDX_REPORT_HTML)
-        hdx_warn(report->env, report->view.name, "heapdex info tells why",
+        hdx_warn(report->env, view->name, "heapdex info tells why",
                  "%s had no stack, and are not in the export",
                  hdx_size_text((double)left_out).text);
-    return writers[format](report, err);
+    return writers[format](report, view, err);
 }
 
-hdx_status hdx_report_export(const hdx_inputs *inputs, const hdx_destination *destination,
-                             const hdx_report_options *options, hdx_error *err)
+hdx_status hdx_heap_export(hdx_report *report, const hdx_inputs *inputs, hdx_error *err)
 {
-    return hdx_report_run(inputs, destination, options, HDX_FORMATS_TO_EXPORT, write_export, err);
+    hdx_view view;
+    hdx_status status = hdx_view_open_named(&view, inputs, &report->options, err);
+    if (status == HDX_OK)
+        status = write_export(report, &view, err);
+    hdx_view_close(&view);
+    return status;
 }

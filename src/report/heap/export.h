@@ -1,10 +1,10 @@
-/* The exports that have files of their own. Each reads the report's named view to its end. */
+/* The exports that have files of their own. Each reads a named view to its end. */
 #pragma once
 
-#include "report/print/report.h"
+#include "report/heap/print.h"
 
-hdx_status hdx_export_pprof(hdx_report *report, hdx_error *err);
-hdx_status hdx_export_page(hdx_report *report, hdx_error *err);
+hdx_status hdx_export_pprof(hdx_report *report, hdx_view *view, hdx_error *err);
+hdx_status hdx_export_page(hdx_report *report, hdx_view *view, hdx_error *err);
 
 /* Two settled views that have not been read. */
 typedef struct hdx_page_sides {

@@ -1,14 +1,12 @@
-/* What a profile is, how it came to be, and at which thresholds clang would find anything cold. */
+#include "report/heap/info.h"
+
 #include "heap/model/field.h"
-#include "heap/model/reader.h"
-#include "report/counters/counters.h"
 #include "report/heap/timeline.h"
-#include "report/print/grid.h"
 
 #include <stdio.h>
 
 /* From the loosest to clang's own. clang takes whole seconds. */
-static const hdx_thresholds ladder[] = {
+static const hdx_thresholds ladder[HDX_LADDER_RUNGS] = {
     {.cold_lifetime = 0, .cold_density = 2},     {.cold_lifetime = 1, .cold_density = 2},
     {.cold_lifetime = 1, .cold_density = 0.5},   {.cold_lifetime = 1, .cold_density = 0.05},
     {.cold_lifetime = 5, .cold_density = 0.05},  {.cold_lifetime = 30, .cold_density = 0.05},
@@ -18,9 +16,7 @@ static const hdx_thresholds ladder[] = {
 #define DENSITY_FLAG "-mllvm -memprof-lifetime-access-density-cold-threshold="
 
 enum {
-    RUNGS = HDX_COUNT_OF(ladder),
-    LABEL_WIDTH = 14,
-    MAX_SECTION_NAME = 64
+    RUNGS = HDX_LADDER_RUNGS
 };
 
 static const struct {
@@ -44,14 +40,7 @@ static const struct {
               {HDX_TRAIT_COMBINED, "combined", "equal contexts were folded into one"},
               {HDX_TRAIT_NO_ACCESSES, "no classes", "it was recorded without access counts"}};
 
-typedef struct census {
-    uint64_t stacks;
-    uint64_t cold_bytes[RUNGS], cold_contexts[RUNGS];
-    double longest_lifetime; /* of a stack's allocations on average, in milliseconds */
-    hdx_pgo_census pgo;
-} census;
-
-static hdx_status take_census(hdx_view *view, census *found, hdx_error *err)
+static hdx_status take_census(hdx_view *view, hdx_heap_info *found, hdx_error *err)
 {
     view->ladder = ladder;
     view->rung_count = hdx_view_has_classes(view) ? RUNGS : 0;
@@ -83,49 +72,6 @@ static const char *build_id_at(const hdx_catalog *catalog, uint32_t index)
     return hdx_catalog_string(catalog, hdx_set_array(&catalog->build_ids, uint32_t)[index]);
 }
 
-/* A file may name a section that this release does not know. */
-static const char *section_name(hdx_buffer *room, const hdx_section *section)
-{
-    room->size = 0;
-    hdx_put_printable(room, section->name, MAX_SECTION_NAME);
-    return hdx_buffer_text(room);
-}
-
-static void release_room(hdx_buffer *room, hdx_buffer *out)
-{
-    out->failed |= room->failed;
-    hdx_buffer_free(room);
-}
-
-static void json_file(hdx_json *json, const hdx_reader_info *file)
-{
-    hdx_json_text(json, "format", hdx_format_name(file->format));
-    hdx_json_integer_or_null(json, "version",
-                             file->format != HDX_FORMAT_YAML && file->format != HDX_FORMAT_PROFTEXT,
-                             file->version);
-    hdx_json_integer_or_null(json, "container_version", file->container_version != 0,
-                             file->container_version);
-    hdx_json_integer(json, "file_size", file->file_size);
-    hdx_json_bool(json, "has_pgo_counters", file->has_pgo_counters);
-    hdx_json_bool(json, "has_histograms", file->fields & HDX_FIELDS_HISTOGRAM);
-    hdx_json_array(json, "fields");
-    uint32_t mask = file->fields;
-    for (hdx_field field; (field = hdx_take_field(&mask));)
-        hdx_json_text(json, NULL, hdx_field_name(field));
-    hdx_json_end_array(json);
-    hdx_json_array(json, "sections");
-    hdx_buffer room = {.env = json->out->env};
-    for (size_t i = 0; i < file->section_count; i++) {
-        hdx_json_object(json, NULL);
-        hdx_json_text(json, "name", section_name(&room, &file->sections[i]));
-        hdx_json_integer(json, "bytes", file->sections[i].bytes);
-        hdx_json_end_object(json);
-    }
-    release_room(&room, json->out);
-    hdx_json_end_array(json);
-    hdx_json_integer(json, "records", file->record_count);
-}
-
 static void json_origin(hdx_json *json, const hdx_view *view)
 {
     const hdx_catalog *catalog = view->catalog;
@@ -147,7 +93,7 @@ static void json_origin(hdx_json *json, const hdx_view *view)
         hdx_json_null(json, "pruned_at");
 }
 
-static void json_ladder(hdx_json *json, const hdx_view *view, const census *found)
+static void json_ladder(hdx_json *json, const hdx_view *view, const hdx_heap_info *found)
 {
     hdx_json_array(json, "cold");
     for (uint32_t i = view->rung_count; i-- > 0;) {
@@ -166,108 +112,49 @@ static void json_ladder(hdx_json *json, const hdx_view *view, const census *foun
     hdx_json_end_array(json);
 }
 
-static hdx_status write_json(hdx_report *report, const census *found, hdx_error *err)
+static void put_totals(hdx_buffer *out, const hdx_view *view, const hdx_heap_info *found)
 {
-    const hdx_view *view = &report->view;
-    hdx_json json;
-    hdx_json_begin(&json, report, "info", HDX_JSON_INDENTED);
-    json_file(&json, hdx_reader_get_info(view->reader));
-    hdx_json_integer(&json, "call_sites", count_call_sites(view->catalog));
-    hdx_json_integer(&json, "data_entries", hdx_set_count(&view->catalog->data));
-    hdx_json_integer(&json, "stacks", found->stacks);
-    hdx_json_profile(&json, view);
-    json_origin(&json, view);
-    hdx_json_real(&json, "longest_lifetime_ms", found->longest_lifetime);
-    json_ladder(&json, view, found);
-    hdx_pgo_census_json(&found->pgo, &json);
-    const hdx_status status = hdx_timeline_json(&json, report, err);
-    hdx_json_end(&json);
-    return status;
-}
-
-#define put_fact(out, label, format, ...)                                                          \
-    hdx_put_format(out, "%-*s" format "\n", LABEL_WIDTH, label, __VA_ARGS__)
-
-static void put_file(hdx_buffer *out, const hdx_reader_info *file, bool has_heap)
-{
-    const char *format = hdx_format_name(file->format);
-    if (file->container_version && !has_heap)
-        put_fact(out, "format", "%s, container %u", format, file->container_version);
-    else if (file->container_version)
-        put_fact(out, "format", "%s, section %u in container %u%s", format, file->version,
-                 file->container_version, file->has_pgo_counters ? ", with PGO counters" : "");
-    else if (file->version)
-        put_fact(out, "format", "%s, version %u", format, file->version);
-    else
-        put_fact(out, "format", "%s", format);
-    put_fact(out, "size", "%s", hdx_size_text((double)file->file_size).text);
-    if (!has_heap)
-        return;
-    put_fact(out, "fields", "%d of %d%s",
-             __builtin_popcount(file->fields & HDX_FIELDS_ALL & ~HDX_FIELDS_HISTOGRAM),
-             HDX_LAST_LLVM_FIELD, file->fields & HDX_FIELDS_HISTOGRAM ? ", and histograms" : "");
-    put_fact(out, "functions", "%s", hdx_grouped_text(file->record_count).text);
-}
-
-static void put_totals(hdx_buffer *out, const hdx_view *view, const census *found)
-{
-    put_fact(out, "call sites", "%s", hdx_grouped_text(count_call_sites(view->catalog)).text);
+    hdx_put_fact(out, "call sites", "%s", hdx_grouped_text(count_call_sites(view->catalog)).text);
     if (hdx_set_count(&view->catalog->data))
-        put_fact(out, "data entries", "%u", hdx_set_count(&view->catalog->data));
-    put_fact(out, "contexts", "%s, of %s distinct stack%s",
-             hdx_grouped_text(view->totals.contexts).text, hdx_grouped_text(found->stacks).text,
-             hdx_plural(found->stacks));
+        hdx_put_fact(out, "data entries", "%u", hdx_set_count(&view->catalog->data));
+    hdx_put_fact(out, "contexts", "%s, of %s distinct stack%s",
+                 hdx_grouped_text(view->totals.contexts).text, hdx_grouped_text(found->stacks).text,
+                 hdx_plural(found->stacks));
     for (unsigned measure = 0; measure < HDX_MEASURE_KINDS; measure++)
         if (hdx_has_measure(view->measures, measure))
-            put_fact(out, hdx_measures[measure].heading, "%s",
-                     hdx_measure_text(&view->totals, measure).text);
+            hdx_put_fact(out, hdx_measures[measure].heading, "%s",
+                         hdx_measure_text(&view->totals, measure).text);
     if (!(view->measures & HDX_RECORDED_MEASURES))
-        put_fact(out, "peak, leaked", "%s",
-                 "unknown, as are temporaries: heapdex record measures them");
+        hdx_put_fact(out, "peak, leaked", "%s",
+                     "unknown, as are temporaries: heapdex record measures them");
     if (hdx_view_is_partly_measured(view))
-        put_fact(out, "", "%s", "(the last three only of the runs that measured them)");
+        hdx_put_fact(out, "", "%s", "(the last three only of the runs that measured them)");
 }
 
 static void put_origin(hdx_buffer *out, const hdx_view *view)
 {
     const hdx_traits *made = &view->catalog->traits;
-    put_fact(out, "runs", "%s%s", hdx_grouped_text(hdx_view_runs(view)).text,
-             made->flags & HDX_TRAIT_RUNS_GUESSED ? " (a guess: LLVM's formats keep no count)"
-                                                  : "");
+    hdx_put_fact(out, "runs", "%s%s", hdx_grouped_text(hdx_view_runs(view)).text,
+                 made->flags & HDX_TRAIT_RUNS_GUESSED ? " (a guess: LLVM's formats keep no count)"
+                                                      : "");
     for (uint32_t i = 0; i < hdx_set_count(&view->catalog->build_ids); i++)
-        put_fact(out, i ? "" : "build ids", "%s", build_id_at(view->catalog, i));
+        hdx_put_fact(out, i ? "" : "build ids", "%s", build_id_at(view->catalog, i));
     for (size_t i = 0; i < HDX_COUNT_OF(tallies); i++)
         if (made->tallies[tallies[i].tally])
-            put_fact(out, tallies[i].label, "%s %s",
-                     hdx_grouped_text(made->tallies[tallies[i].tally]).text, tallies[i].meaning);
+            hdx_put_fact(out, tallies[i].label, "%s %s",
+                         hdx_grouped_text(made->tallies[tallies[i].tally]).text,
+                         tallies[i].meaning);
     if (made->tallies[HDX_TALLY_CUT_ALLOCATIONS])
-        put_fact(out, "cut stacks", "%s allocations of %s, at the recorder's cap on depth",
-                 hdx_grouped_text(made->tallies[HDX_TALLY_CUT_ALLOCATIONS]).text,
-                 hdx_size_text((double)made->tallies[HDX_TALLY_CUT_BYTES]).text);
+        hdx_put_fact(out, "cut stacks", "%s allocations of %s, at the recorder's cap on depth",
+                     hdx_grouped_text(made->tallies[HDX_TALLY_CUT_ALLOCATIONS]).text,
+                     hdx_size_text((double)made->tallies[HDX_TALLY_CUT_BYTES]).text);
     for (size_t i = 0; i < HDX_COUNT_OF(traits); i++)
         if (made->flags & traits[i].flag)
-            put_fact(out, traits[i].label, "%s", traits[i].meaning);
+            hdx_put_fact(out, traits[i].label, "%s", traits[i].meaning);
     if (made->flags & HDX_TRAIT_PRUNED)
-        put_fact(out, "pruned", "at a lifetime of %s s and a density of %s",
-                 hdx_real_text(made->pruned_at.cold_lifetime).text,
-                 hdx_real_text(made->pruned_at.cold_density).text);
-}
-
-static hdx_status put_sections(hdx_report *report, const hdx_reader_info *file, hdx_error *err)
-{
-    hdx_grid grid = {.cells.env = report->env};
-    hdx_grid_column(&grid, HDX_COLUMN_NAME, "section");
-    hdx_grid_column(&grid, HDX_COLUMN_NUMBER, "bytes");
-    hdx_grid_column(&grid, HDX_COLUMN_NUMBER, "share");
-    hdx_buffer room = {.env = report->env};
-    for (size_t i = 0; i < file->section_count; i++) {
-        const hdx_section *section = &file->sections[i];
-        hdx_grid_cell(&grid, HDX_INK_PLAIN, section_name(&room, section));
-        hdx_grid_phrase(&grid, hdx_grouped_text(section->bytes));
-        hdx_grid_phrase(&grid, hdx_percent_text(hdx_share(section->bytes, file->file_size)));
-    }
-    release_room(&room, &grid.cells);
-    return hdx_grid_print(&grid, report, err);
+        hdx_put_fact(out, "pruned", "at a lifetime of %s s and a density of %s",
+                     hdx_real_text(made->pruned_at.cold_lifetime).text,
+                     hdx_real_text(made->pruned_at.cold_density).text);
 }
 
 static void put_rung(hdx_grid *grid, const hdx_thresholds *at, uint64_t bytes, uint64_t total)
@@ -289,7 +176,7 @@ static void put_rung(hdx_grid *grid, const hdx_thresholds *at, uint64_t bytes, u
     }
 }
 
-static void explain_nothing_cold(hdx_report *report, const census *found)
+static void explain_nothing_cold(hdx_report *report, const hdx_heap_info *found)
 {
     const double needed = ladder[RUNGS - 1].cold_lifetime * 1000;
     hdx_put_u8(report->out, '\n');
@@ -307,7 +194,7 @@ static void explain_nothing_cold(hdx_report *report, const census *found)
                           "row above.");
 }
 
-static hdx_status put_ladder(hdx_report *report, const census *found, hdx_error *err)
+static hdx_status put_ladder(hdx_report *report, const hdx_heap_info *found, hdx_error *err)
 {
     hdx_grid grid = {.cells.env = report->env};
     hdx_grid_column(&grid, HDX_COLUMN_EXTRA, "lifetime");
@@ -315,7 +202,7 @@ static hdx_status put_ladder(hdx_report *report, const census *found, hdx_error 
     hdx_grid_column(&grid, HDX_COLUMN_NUMBER, "cold");
     hdx_grid_column(&grid, HDX_COLUMN_NUMBER, "share");
     hdx_grid_column(&grid, HDX_COLUMN_WORD, "flags for clang");
-    const hdx_sums *totals = &report->view.totals;
+    const hdx_sums *totals = &found->view.totals;
     for (size_t i = RUNGS; i-- > 0;)
         put_rung(&grid, &ladder[i], found->cold_bytes[i], totals->of[HDX_MEASURE_BYTES]);
     HDX_TRY(hdx_grid_print(&grid, report, err));
@@ -324,40 +211,56 @@ static hdx_status put_ladder(hdx_report *report, const census *found, hdx_error 
     return HDX_OK;
 }
 
-static hdx_status write_text(hdx_report *report, const census *found, hdx_error *err)
+hdx_status hdx_heap_info_open(hdx_heap_info *info, hdx_report *report, const hdx_inputs *inputs,
+                              hdx_error *err)
 {
-    const hdx_view *view = &report->view;
-    const hdx_reader_info *file = hdx_reader_get_info(view->reader);
-    const bool has_heap = !view->reader->has_only_counters;
-    put_file(report->out, file, has_heap);
-    if (has_heap) {
-        put_totals(report->out, view, found);
-        put_origin(report->out, view);
-    }
-    hdx_pgo_census_print(&found->pgo, LABEL_WIDTH, report->out);
-    if (file->section_count && (has_heap || file->container_version))
-        HDX_TRY(put_sections(report, file, err));
-    HDX_TRY(hdx_timeline_print(report, err));
-    return view->rung_count && found->stacks ? put_ladder(report, found, err) : HDX_OK;
-}
-
-static hdx_status write_info(hdx_report *report, const hdx_inputs *inputs, hdx_error *err)
-{
-    census found = {0};
+    *info = (hdx_heap_info){0};
     report->options.focus = report->options.ignore = NULL;
     report->options.measure = HDX_MEASURE_BYTES;
-    HDX_TRY(hdx_view_open_with_reader(&report->view, inputs, &report->options, err));
-    if (hdx_has_timeline(&report->view)) {
-        HDX_TRY(hdx_view_find_names(&report->view, err));
-        HDX_TRY(hdx_view_settle(&report->view, err));
+    HDX_TRY(hdx_view_open_with_reader(&info->view, inputs, &report->options, err));
+    if (hdx_has_timeline(&info->view)) {
+        HDX_TRY(hdx_view_find_names(&info->view, err));
+        HDX_TRY(hdx_view_settle(&info->view, err));
     }
-    HDX_TRY(take_census(&report->view, &found, err));
-    HDX_TRY(hdx_pgo_census_take(report->view.reader, &found.pgo, err));
-    return (hdx_report_is_json(report) ? write_json : write_text)(report, &found, err);
+    return take_census(&info->view, info, err);
 }
 
-hdx_status hdx_report_info(const hdx_inputs *inputs, const hdx_destination *destination,
-                           const hdx_report_options *options, hdx_error *err)
+hdx_status hdx_heap_info_json(const hdx_heap_info *info, hdx_json *json, hdx_error *err)
 {
-    return hdx_report_run(inputs, destination, options, HDX_FORMATS_TO_READ, write_info, err);
+    const hdx_view *view = &info->view;
+    const hdx_reader_info *file = hdx_reader_get_info(view->reader);
+    hdx_json_thresholds(json, "thresholds", view->options->thresholds);
+    hdx_json_bool(json, "has_histograms", file->fields & HDX_FIELDS_HISTOGRAM);
+    hdx_json_array(json, "fields");
+    uint32_t mask = file->fields;
+    for (hdx_field field; (field = hdx_take_field(&mask));)
+        hdx_json_text(json, NULL, hdx_field_name(field));
+    hdx_json_end_array(json);
+    hdx_json_integer(json, "records", file->record_count);
+    hdx_json_integer(json, "call_sites", count_call_sites(view->catalog));
+    hdx_json_integer(json, "data_entries", hdx_set_count(&view->catalog->data));
+    hdx_json_integer(json, "stacks", info->stacks);
+    hdx_json_profile(json, view);
+    json_origin(json, view);
+    hdx_json_real(json, "longest_lifetime_ms", info->longest_lifetime);
+    json_ladder(json, view, info);
+    return hdx_timeline_json(json, view, err);
+}
+
+void hdx_heap_info_facts(const hdx_heap_info *info, hdx_buffer *out)
+{
+    const hdx_reader_info *file = hdx_reader_get_info(info->view.reader);
+    hdx_put_fact(out, "fields", "%d of %d%s",
+                 __builtin_popcount(file->fields & HDX_FIELDS_ALL & ~HDX_FIELDS_HISTOGRAM),
+                 HDX_LAST_LLVM_FIELD,
+                 file->fields & HDX_FIELDS_HISTOGRAM ? ", and histograms" : "");
+    hdx_put_fact(out, "functions", "%s", hdx_grouped_text(file->record_count).text);
+    put_totals(out, &info->view, info);
+    put_origin(out, &info->view);
+}
+
+hdx_status hdx_heap_info_tables(const hdx_heap_info *info, hdx_report *report, hdx_error *err)
+{
+    HDX_TRY(hdx_timeline_print(report, &info->view, err));
+    return info->view.rung_count && info->stacks ? put_ladder(report, info, err) : HDX_OK;
 }

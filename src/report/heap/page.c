@@ -20,6 +20,7 @@ typedef struct page {
     hdx_page_index index;
     hdx_ranking sites;
     size_t site_count;
+    hdx_likeness likeness;
     hdx_json json;
     hdx_buffer text;
 
@@ -68,7 +69,7 @@ static hdx_status locate_sites(page *self, hdx_error *err)
         const hdx_place place = hdx_row_place(&self->sites, &self->sites.rows.items[i]);
         const char *text = location_of(self, &place);
         HDX_TRY(hdx_set_add(env, &self->locations, text, strlen(text), NULL, err));
-        HDX_TRY(hdx_likeness_note(&self->report->likeness, &place, err));
+        HDX_TRY(hdx_likeness_note(&self->likeness, &place, err));
     }
     const uint32_t frames = hdx_set_count(&self->view->catalog->frames);
     const size_t count = hdx_set_count(&self->locations);
@@ -275,7 +276,7 @@ static void put_sites(page *self)
         const hdx_row *row = &self->sites.rows.items[i];
         const uint32_t location = find_location(self, row->frame);
         hdx_place place = hdx_row_place(&self->sites, row);
-        hdx_likeness_tell_apart(&self->report->likeness, &place);
+        hdx_likeness_tell_apart(&self->likeness, &place);
         hdx_json_object(json, NULL);
         hdx_json_text(json, "name", place.label);
         hdx_json_integer(json, "number", place.number);
@@ -296,7 +297,7 @@ static hdx_status write_page(page *self, hdx_error *err)
 {
     HDX_TRY(gather(self, err));
     hdx_put_bytes(self->report->out, page_head, sizeof page_head);
-    hdx_json_begin(&self->json, self->report, "page", HDX_JSON_IN_HTML);
+    hdx_heap_json_begin(&self->json, self->report, "page", HDX_JSON_IN_HTML);
     put_overview(self);
     put_boxes(self);
     hdx_set files = {0};
@@ -305,7 +306,7 @@ static hdx_status write_page(page *self, hdx_error *err)
     put_index(self);
     put_sites(self);
     if (status == HDX_OK && !self->sides)
-        status = hdx_timeline_json(&self->json, self->report, err);
+        status = hdx_timeline_json(&self->json, self->view, err);
     hdx_json_end(&self->json);
     hdx_put_bytes(self->report->out, page_tail, sizeof page_tail);
     return status == HDX_OK ? hdx_buffer_check(&self->text, err) : status;
@@ -321,6 +322,7 @@ static hdx_status make_page(hdx_report *report, hdx_view *view, const hdx_page_s
                  .index.flame = &self.flame,
                  .sites = {.view = view, .grouping = HDX_GROUP_BY_SITE},
                  .sites_before = {.view = view, .grouping = HDX_GROUP_BY_SITE},
+                 .likeness.text.env = report->env,
                  .text.env = report->env};
     const hdx_status status = write_page(&self, err);
     hdx_page_index_free(&self.index);
@@ -329,13 +331,14 @@ static hdx_status make_page(hdx_report *report, hdx_view *view, const hdx_page_s
     hdx_ranking_free(&self.sites_before);
     hdx_set_free(report->env, &self.locations);
     hdx_free(report->env, self.through);
+    hdx_likeness_free(&self.likeness);
     hdx_buffer_free(&self.text);
     return status;
 }
 
-hdx_status hdx_export_page(hdx_report *report, hdx_error *err)
+hdx_status hdx_export_page(hdx_report *report, hdx_view *view, hdx_error *err)
 {
-    return make_page(report, &report->view, NULL, err);
+    return make_page(report, view, NULL, err);
 }
 
 hdx_status hdx_compare_on_page(hdx_report *report, const hdx_page_sides *sides, hdx_error *err)

@@ -19,6 +19,7 @@ enum {
 
 typedef struct pprof_writer {
     hdx_report *report;
+    hdx_view *view;
     z_stream gzip;
     hdx_buffer plain;
     hdx_set strings; /* those that were written */
@@ -94,7 +95,7 @@ static hdx_status emit_mapping(pprof_writer *self, hdx_error *err)
 
 static hdx_status emit_function(pprof_writer *self, size_t index, hdx_error *err)
 {
-    const hdx_names *names = &self->report->view.names;
+    const hdx_names *names = &self->view->names;
     const hdx_name *name = &names->list.items[index];
     Hdx__Pprof__Function function = HDX__PPROF__FUNCTION__INIT;
     function.id = index + 1;
@@ -112,7 +113,7 @@ static hdx_status emit_function(pprof_writer *self, size_t index, hdx_error *err
 
 static hdx_status emit_location(pprof_writer *self, uint32_t id, hdx_error *err)
 {
-    const hdx_names *names = &self->report->view.names;
+    const hdx_names *names = &self->view->names;
     const hdx_chain chain = hdx_catalog_chain(names->catalog, id);
     HDX_TRY(hdx_vec_reserve(self->report->env, &self->lines, chain.length, err));
     HDX_TRY(hdx_vec_reserve(self->report->env, &self->line_pointers, chain.length, err));
@@ -145,7 +146,7 @@ static hdx_status emit_sample(pprof_writer *self, const hdx_sample *from, hdx_er
         locations[sample.n_location_id++] = (uint64_t)hdx_stack_chain(&from->stack, depth) + 1;
     sample.value = values;
     for (unsigned measure = 0; measure < HDX_MEASURE_KINDS; measure++)
-        if (hdx_has_measure(self->report->view.measures, measure))
+        if (hdx_has_measure(self->view->measures, measure))
             values[sample.n_value++] = (int64_t)HDX_MIN(from->sums.of[measure], INT64_MAX);
 
     Hdx__Pprof__Label class = HDX__PPROF__LABEL__INIT;
@@ -162,7 +163,7 @@ static hdx_status emit_sample(pprof_writer *self, const hdx_sample *from, hdx_er
 
 static hdx_status emit_profile(pprof_writer *self, hdx_error *err)
 {
-    hdx_view *view = &self->report->view;
+    hdx_view *view = self->view;
     int64_t empty; /* the first string must be */
     HDX_TRY(emit_string(self, "", &empty, err));
     for (unsigned measure = 0; measure < HDX_MEASURE_KINDS; measure++)
@@ -180,9 +181,9 @@ static hdx_status emit_profile(pprof_writer *self, hdx_error *err)
     return status == HDX_END ? compress_plain(self, Z_FINISH, err) : status;
 }
 
-hdx_status hdx_export_pprof(hdx_report *report, hdx_error *err)
+hdx_status hdx_export_pprof(hdx_report *report, hdx_view *view, hdx_error *err)
 {
-    pprof_writer self = {.report = report, .plain.env = report->env};
+    pprof_writer self = {.report = report, .view = view, .plain.env = report->env};
     if (deflateInit2(&self.gzip, GZIP_LEVEL, Z_DEFLATED, GZIP_WINDOW_BITS, GZIP_MEMORY_LEVEL,
                      Z_DEFAULT_STRATEGY) != Z_OK)
         return hdx_fail_memory(err);

@@ -1,8 +1,8 @@
 /* A view's sums by site, function or context. */
 #pragma once
 
-#include "report/print/grid.h"
-#include "report/print/json.h"
+#include "report/heap/likeness.h"
+#include "report/heap/print.h"
 
 typedef struct hdx_row {
     hdx_sums sums;

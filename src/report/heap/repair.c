@@ -2,8 +2,7 @@
 #include "repair/repair.h"
 
 #include "binary/demangle.h"
-#include "report/print/grid.h"
-#include "report/print/json.h"
+#include "report/heap/print.h"
 
 #include <stdlib.h>
 
@@ -76,7 +75,7 @@ static void write_json(account *self)
 {
     const hdx_repair_summary *summary = &self->repair->summary;
     hdx_json json;
-    hdx_json_begin(&json, &self->report, "repair", HDX_JSON_INDENTED);
+    hdx_heap_json_begin(&json, &self->report, "repair", HDX_JSON_INDENTED);
     for (size_t i = 0; i < OUTCOMES; i++) {
         hdx_json_object(&json, outcome_names[i]);
         hdx_json_integer(&json, "frames", summary->frames[i]);

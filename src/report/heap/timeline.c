@@ -1,7 +1,5 @@
 #include "report/heap/timeline.h"
 
-#include "report/print/grid.h"
-
 enum {
     MAX_PROCESSES = 8,
     MAX_SITES = 6,
@@ -142,11 +140,11 @@ static void json_process(hdx_json *json, const history *self)
     hdx_json_end_object(json);
 }
 
-hdx_status hdx_timeline_json(hdx_json *json, hdx_report *report, hdx_error *err)
+hdx_status hdx_timeline_json(hdx_json *json, const hdx_view *view, hdx_error *err)
 {
     span processes[MAX_PROCESSES + 1];
-    const size_t count = find_processes(report->view.catalog, processes);
-    history self = {.view = &report->view};
+    const size_t count = find_processes(view->catalog, processes);
+    history self = {.view = view};
     hdx_status status = HDX_OK;
     hdx_json_array(json, "timeline");
     for (size_t i = 0; i < count && status == HDX_OK; i++) {
@@ -194,10 +192,10 @@ static hdx_status put_rows(hdx_grid *grid, history *self, hdx_error *err)
     return put_row(grid, self, &highest, err);
 }
 
-hdx_status hdx_timeline_print(hdx_report *report, hdx_error *err)
+hdx_status hdx_timeline_print(hdx_report *report, const hdx_view *view, hdx_error *err)
 {
     span processes[MAX_PROCESSES + 1];
-    const size_t count = find_processes(report->view.catalog, processes);
+    const size_t count = find_processes(view->catalog, processes);
     if (count == 0)
         return HDX_OK;
     hdx_put_u8(report->out, '\n');
@@ -211,7 +209,7 @@ hdx_status hdx_timeline_print(hdx_report *report, hdx_error *err)
     hdx_grid_column(&grid, HDX_COLUMN_WORD, "");
     hdx_grid_column(&grid, HDX_COLUMN_EXTRA, "largest site");
     hdx_grid_place_columns(&grid);
-    history self = {.view = &report->view, .process = *processes};
+    history self = {.view = view, .process = *processes};
     const hdx_status status = put_rows(&grid, &self, err);
     free_history(&self);
     if (status == HDX_OK)

@@ -1,7 +1,7 @@
 /* The heap of a recorded profile over time, with its largest sites. The view must be named. */
 #pragma once
 
-#include "report/print/json.h"
+#include "report/heap/print.h"
 
 static inline bool hdx_has_timeline(const hdx_view *view)
 {
@@ -9,7 +9,7 @@ static inline bool hdx_has_timeline(const hdx_view *view)
 }
 
 /* The member "timeline": the processes with the highest peaks, the highest first. */
-hdx_status hdx_timeline_json(hdx_json *json, hdx_report *report, hdx_error *err);
+hdx_status hdx_timeline_json(hdx_json *json, const hdx_view *view, hdx_error *err);
 
 /* A table for the first of those, if there is one. */
-hdx_status hdx_timeline_print(hdx_report *report, hdx_error *err);
+hdx_status hdx_timeline_print(hdx_report *report, const hdx_view *view, hdx_error *err);

@@ -1,12 +1,13 @@
 /* The largest sites, functions or contexts. */
 #include "report/heap/ranking.h"
+#include "report/heap/reports.h"
 
 static hdx_status write_json(hdx_report *report, const hdx_ranking *ranking, hdx_error *err)
 {
-    const hdx_view *view = &report->view;
+    const hdx_view *view = ranking->view;
     const hdx_measure by = report->options.measure;
     hdx_json json;
-    hdx_json_begin(&json, report, "top", HDX_JSON_INDENTED);
+    hdx_heap_json_begin(&json, report, "top", HDX_JSON_INDENTED);
     hdx_json_profile(&json, view);
     hdx_json_text(&json, "by", hdx_measures[by].key);
     hdx_json_text(&json, "group", hdx_grouping_name(ranking->grouping));
@@ -59,9 +60,10 @@ static void put_amounts(hdx_grid *grid, const hdx_ranking *ranking, const hdx_ro
     hdx_grid_class(grid, &row->sums);
 }
 
-static hdx_status write_text(hdx_report *report, const hdx_ranking *ranking, hdx_error *err)
+static hdx_status write_text(hdx_report *report, const hdx_ranking *ranking, hdx_likeness *likeness,
+                             hdx_error *err)
 {
-    const hdx_view *view = &report->view;
+    const hdx_view *view = ranking->view;
     const hdx_measure by = report->options.measure;
     const size_t count = ranking->rows.count;
     hdx_put_paragraph(report, "Total %s: %s, in %s %s%s%s.", hdx_measures[by].heading,
@@ -72,33 +74,33 @@ static hdx_status write_text(hdx_report *report, const hdx_ranking *ranking, hdx
     if (count == 0)
         return HDX_OK;
     for (size_t i = 0; i < hdx_report_rows(report, count); i++)
-        HDX_TRY(hdx_note_row(&report->likeness, ranking, &ranking->rows.items[i], err));
+        HDX_TRY(hdx_note_row(likeness, ranking, &ranking->rows.items[i], err));
     hdx_grid grid = {.cells.env = report->env};
     put_headings(&grid, view);
     for (size_t i = 0; i < hdx_report_rows(report, count); i++) {
         put_amounts(&grid, ranking, &ranking->rows.items[i]);
-        hdx_grid_row_place(&grid, ranking, &ranking->rows.items[i], &report->likeness);
+        hdx_grid_row_place(&grid, ranking, &ranking->rows.items[i], likeness);
     }
     HDX_TRY(hdx_grid_print(&grid, report, err));
     hdx_report_put_rest(report, count);
     return HDX_OK;
 }
 
-static hdx_status write_top(hdx_report *report, const hdx_inputs *inputs, hdx_error *err)
+hdx_status hdx_heap_top(hdx_report *report, const hdx_inputs *inputs, hdx_error *err)
 {
-    HDX_TRY(hdx_view_open_named(&report->view, inputs, &report->options, err));
-    hdx_ranking ranking = {.view = &report->view, .grouping = report->options.grouping};
-    hdx_status status = hdx_ranking_fill(&ranking, err);
+    hdx_view view;
+    hdx_ranking ranking = {.view = &view, .grouping = report->options.grouping};
+    hdx_likeness likeness = {.text.env = report->env};
+    hdx_status status = hdx_view_open_named(&view, inputs, &report->options, err);
     if (status == HDX_OK) {
+        status = hdx_ranking_fill(&ranking, err);
         hdx_ranking_sort(&ranking);
-        status = (hdx_report_is_json(report) ? write_json : write_text)(report, &ranking, err);
     }
+    if (status == HDX_OK)
+        status = hdx_report_is_json(report) ? write_json(report, &ranking, err)
+                                            : write_text(report, &ranking, &likeness, err);
+    hdx_likeness_free(&likeness);
     hdx_ranking_free(&ranking);
+    hdx_view_close(&view);
     return status;
-}
-
-hdx_status hdx_report_top(const hdx_inputs *inputs, const hdx_destination *destination,
-                          const hdx_report_options *options, hdx_error *err)
-{
-    return hdx_report_run(inputs, destination, options, HDX_FORMATS_TO_READ, write_top, err);
 }

@@ -26,30 +26,6 @@ void hdx_grid_cell(hdx_grid *grid, hdx_ink ink, const char *text)
     hdx_put_bytes(&grid->cells, text, strlen(text) + 1);
 }
 
-void hdx_grid_class(hdx_grid *grid, const hdx_sums *sums)
-{
-    hdx_ink ink = sums->classes == 1 << HDX_HOT ? HDX_INK_RED : HDX_INK_PLAIN;
-    if (sums->classes & 1 << HDX_COLD)
-        ink = sums->classes == 1 << HDX_COLD ? HDX_INK_BLUE : HDX_INK_MAGENTA;
-    hdx_grid_cell(grid, ink, hdx_class_name(sums));
-}
-
-void hdx_grid_place_columns(hdx_grid *grid)
-{
-    hdx_grid_column(grid, HDX_COLUMN_NAME, "function");
-    hdx_grid_column(grid, HDX_COLUMN_NAME, "location");
-}
-
-void hdx_grid_place(hdx_grid *grid, hdx_ink ink, const hdx_place *place)
-{
-    hdx_put_u8(&grid->cells, (uint8_t)ink);
-    hdx_put_label(&grid->cells, place);
-    hdx_put_u8(&grid->cells, 0);
-    hdx_put_u8(&grid->cells, HDX_INK_FAINT);
-    hdx_put_location(&grid->cells, place);
-    hdx_put_u8(&grid->cells, 0);
-}
-
 typedef struct cell {
     hdx_ink ink;
     const char *text;
@@ -176,12 +152,4 @@ void hdx_put_paragraph(hdx_report *report, const char *format, ...)
         word += length;
     }
     hdx_put_u8(report->out, '\n');
-}
-
-void hdx_put_left_out(hdx_report *report, const hdx_view *view, const char *of)
-{
-    if (hdx_view_left_out(view))
-        hdx_put_paragraph(report,
-                          "Another %s%s had no stack and are left out: heapdex info tells why.",
-                          hdx_size_text((double)hdx_view_left_out(view)).text, of);
 }

@@ -48,18 +48,12 @@ static inline void hdx_grid_blanks(hdx_grid *grid, size_t count)
         hdx_grid_cell(grid, HDX_INK_PLAIN, "");
 }
 
-/* A cell in the colour of its class. */
-void hdx_grid_class(hdx_grid *grid, const hdx_sums *sums);
-
-/* The last two columns of a list of places, and their cells. */
-void hdx_grid_place_columns(hdx_grid *grid);
-void hdx_grid_place(hdx_grid *grid, hdx_ink ink, const hdx_place *place);
-
 /* Prints a blank line and the table, and frees it. */
 hdx_status hdx_grid_print(hdx_grid *grid, hdx_report *report, hdx_error *err);
 
 /* Prints a paragraph, broken at spaces to fit the width. */
 void hdx_put_paragraph(hdx_report *report, const char *format, ...) HDX_PRINTF(2, 3);
 
-/* A paragraph on the bytes that no total counts, if there are any. `of` follows their size. */
-void hdx_put_left_out(hdx_report *report, const hdx_view *view, const char *of);
+/* A line of a list of facts. */
+#define hdx_put_fact(out, label, format, ...)                                                      \
+    hdx_put_format(out, "%-14s" format "\n", label, __VA_ARGS__)

@@ -16,7 +16,7 @@ typedef enum hdx_json_style {
 } hdx_json_style;
 
 /* Opens the document's object, with the members that every report has. `json` must not move. */
-void hdx_json_begin(hdx_json *json, hdx_report *report, const char *kind, hdx_json_style style);
+void hdx_json_begin(hdx_json *json, hdx_report *report, const char *name, hdx_json_style style);
 void hdx_json_end(hdx_json *json);
 
 void hdx_json_object(hdx_json *json, const char *key);
@@ -33,17 +33,3 @@ void hdx_json_real(hdx_json *json, const char *key, double value);
 void hdx_json_text(hdx_json *json, const char *key, const char *text);
 
 void hdx_json_integer_or_null(hdx_json *json, const char *key, bool is_known, uint64_t value);
-
-/* The members of sums, of which those that the profile cannot tell are null. */
-void hdx_json_sums(hdx_json *json, const hdx_view *view, const hdx_sums *sums);
-
-/* The members that tell of a whole profile, once it has been read: its runs, traits and totals. */
-void hdx_json_profile(hdx_json *json, const hdx_view *view);
-
-/* The members of a place. */
-void hdx_json_place(hdx_json *json, const hdx_place *place);
-
-/* An item of an array: the place of a frame, and whether it is inline. */
-void hdx_json_frame(hdx_json *json, const hdx_names *names, uint32_t frame);
-
-void hdx_json_thresholds(hdx_json *json, const char *key, const hdx_thresholds *thresholds);

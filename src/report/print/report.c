@@ -1,5 +1,6 @@
 #include "report/print/report.h"
 
+#include "base/pattern.h"
 #include "input/inputs.h"
 
 #include <math.h>
@@ -9,11 +10,19 @@ static bool is_amount(double value)
     return isfinite(value) && value >= 0;
 }
 
+static hdx_status check_pattern(const char *expression, hdx_error *err)
+{
+    hdx_pattern pattern;
+    HDX_TRY(hdx_pattern_compile(&pattern, expression, err));
+    hdx_pattern_free(&pattern);
+    return HDX_OK;
+}
+
 static hdx_status check_options(const hdx_report_options *options, uint32_t formats, hdx_error *err)
 {
     if ((unsigned)options->format > HDX_REPORT_HTML || !(formats >> options->format & 1))
         return hdx_fail(err, HDX_ERR_USAGE, NULL, "this report does not come in that format");
-    if ((unsigned)options->measure >= HDX_MEASURE_KINDS)
+    if ((unsigned)options->measure > HDX_MEASURE_TEMPORARY_COUNT)
         return hdx_fail(err, HDX_ERR_USAGE, NULL, "unknown measure");
     if ((unsigned)options->grouping > HDX_GROUP_BY_CONTEXT)
         return hdx_fail(err, HDX_ERR_USAGE, NULL, "unknown grouping");
@@ -21,14 +30,16 @@ static hdx_status check_options(const hdx_report_options *options, uint32_t form
     if (!is_amount(at->cold_lifetime) || !is_amount(at->cold_density) ||
         !is_amount(at->hot_density))
         return hdx_fail(err, HDX_ERR_USAGE, NULL, "a threshold must be a number, 0 or more");
-    return hdx_check_patterns(options, err);
+    HDX_TRY(check_pattern(options->focus, err));
+    HDX_TRY(check_pattern(options->ignore, err));
+    return check_pattern(options->wrappers, err);
 }
 
 hdx_status hdx_report_open(hdx_report *report, const hdx_inputs *inputs,
                            const hdx_destination *destination, const hdx_report_options *options,
                            uint32_t formats, hdx_error *err)
 {
-    *report = (hdx_report){.env = &inputs->env, .likeness.text.env = &inputs->env};
+    *report = (hdx_report){.env = &inputs->env};
     hdx_report_options *ours = &report->options;
     HDX_TRY(hdx_options_copy(ours, sizeof *ours, options, err));
     report->thresholds = ours->thresholds ? *ours->thresholds : hdx_default_thresholds();
@@ -44,21 +55,7 @@ hdx_status hdx_report_open(hdx_report *report, const hdx_inputs *inputs,
 
 hdx_status hdx_report_close(hdx_report *report, hdx_status status, hdx_error *err)
 {
-    hdx_view_close(&report->view);
-    hdx_likeness_free(&report->likeness);
     return hdx_output_close(report->output, status, err);
-}
-
-hdx_status hdx_report_run(const hdx_inputs *inputs, const hdx_destination *destination,
-                          const hdx_report_options *options, uint32_t formats,
-                          hdx_status (*write)(hdx_report *, const hdx_inputs *, hdx_error *),
-                          hdx_error *err)
-{
-    hdx_report report;
-    hdx_status status = hdx_report_open(&report, inputs, destination, options, formats, err);
-    if (status == HDX_OK)
-        status = write(&report, inputs, err);
-    return hdx_report_close(&report, status, err);
 }
 
 void hdx_report_put_rest(hdx_report *report, size_t count)

@@ -1,9 +1,10 @@
-/* What every report has in common: its options, its output and the profiles that it looks at. */
+/* What every report has in common: its options and its output. */
 #pragma once
 
 #include "base/output.h"
-#include "report/heap/likeness.h"
-#include "report/heap/view.h"
+#include "report/print/text.h"
+
+#include <heapdex/report.h>
 
 /* Masks of hdx_report_format. */
 enum {
@@ -17,9 +18,7 @@ typedef struct hdx_report {
     hdx_thresholds thresholds;
     hdx_output *output;
     hdx_sink *sink;
-    hdx_buffer *out;       /* that of the sink */
-    hdx_view view;         /* not yet opened */
-    hdx_likeness likeness; /* of the rows that it shows */
+    hdx_buffer *out; /* that of the sink */
 } hdx_report;
 
 /* Checks the options and opens the destination. After any result, the report is to be closed. */
@@ -29,12 +28,6 @@ hdx_status hdx_report_open(hdx_report *report, const hdx_inputs *inputs,
 
 /* Commits the output if `status`, the result so far, is HDX_OK. Gives the overall result. */
 hdx_status hdx_report_close(hdx_report *report, hdx_status status, hdx_error *err);
-
-/* Does the whole of a report on one profile, whose own part is `write`. */
-hdx_status hdx_report_run(const hdx_inputs *inputs, const hdx_destination *destination,
-                          const hdx_report_options *options, uint32_t formats,
-                          hdx_status (*write)(hdx_report *, const hdx_inputs *, hdx_error *),
-                          hdx_error *err);
 
 static inline bool hdx_report_is_json(const hdx_report *report)
 {

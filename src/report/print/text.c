@@ -1,90 +1,77 @@
 #include "report/print/text.h"
 
+#include "base/digits.h"
+
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <utf8proc.h>
 
-typedef struct code_range {
-    uint32_t first, last;
-} code_range;
-
-static const code_range unprintable[] = {
-    {0, 0x1f},              /* control characters */
-    {0x7f, 0x9f},           /* more of them */
-    {0x61c, 0x61c},         /* a mark of direction */
-    {0x200e, 0x200f},       /* more of them */
-    {0x2028, 0x202e},       /* line breaks, and overrides of direction */
-    {0x2066, 0x2069},       /* isolates of direction */
-    {0xd800, 0xdfff},       /* surrogates */
-    {0x110000, UINT32_MAX}, /* beyond Unicode */
-};
-
-enum {
-    FIRST_WIDE_CODE = 0x1100,
-    FIRST_WIDE_LEAD = 0xe0 | FIRST_WIDE_CODE >> 12
-};
-
-static bool is_continuation(char byte)
+/* The size of the character at `at`, or 0 if that is not UTF-8. */
+static size_t decode(const char *at, int32_t *code)
 {
-    return ((uint8_t)byte & 0xc0) == 0x80;
+    const utf8proc_ssize_t size = utf8proc_iterate((const uint8_t *)at, -1, code);
+    return size > 0 ? (size_t)size : 0;
 }
 
-/* The length of the printable character at `at`, or 0. */
-static size_t printable_length(const char *at)
+static bool steers_direction(int32_t code)
 {
-    static const uint32_t least_code[] = {0, 0, 0x80, 0x800, 0x10000};
-    uint32_t code = (uint8_t)*at;
-    if (is_continuation(*at) || code >= 0xf8)
+    return code == 0x61c || code == 0x200e || code == 0x200f ||
+           (code >= 0x202a && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
+}
+
+/* The size of the printable character at `at`, or 0. */
+static size_t printable_size(const char *at)
+{
+    int32_t code;
+    const size_t size = decode(at, &code);
+    if (size == 0 || steers_direction(code))
         return 0;
-    const size_t length = 1U + (code >= 0xc0) + (code >= 0xe0) + (code >= 0xf0);
-    if (length > 1)
-        code &= 0x7fU >> length;
-    for (size_t i = 1; i < length; i++) {
-        if (!is_continuation(at[i]))
-            return 0;
-        code = code << 6 | ((uint8_t)at[i] & 0x3fU);
-    }
-    for (size_t i = 0; i < HDX_COUNT_OF(unprintable) && code >= unprintable[i].first; i++)
-        if (code <= unprintable[i].last)
-            return 0;
-    return code >= least_code[length] ? length : 0;
+    const utf8proc_category_t category = utf8proc_category(code);
+    const bool is_control = category == UTF8PROC_CATEGORY_CC || category == UTF8PROC_CATEGORY_ZL ||
+                            category == UTF8PROC_CATEGORY_ZP;
+    return is_control ? 0 : size;
 }
 
 void hdx_put_printable(hdx_buffer *out, const char *text, size_t most)
 {
     size_t at = 0;
+    while (at < most && text[at] >= ' ' && text[at] <= '~')
+        at++;
+    hdx_put_bytes(out, text, at);
     while (text[at] && at < most) {
-        const size_t length = printable_length(text + at);
-        if (length)
-            hdx_put_bytes(out, text + at, length);
+        const size_t size = printable_size(text + at);
+        if (size)
+            hdx_put_bytes(out, text + at, size);
         else
             hdx_put_format(out, "\\x%02x", (uint8_t)text[at]);
-        at += length ? length : 1;
+        at += size ? size : 1;
     }
     if (text[at])
         hdx_put_text(out, HDX_ELLIPSIS);
 }
 
-/* wcwidth() depends on the caller's locale, so whatever may be wide counts as wide. */
-static size_t byte_width(char byte)
+/* Steps over a character, and gives its width. */
+static size_t take_width(const char **at)
 {
-    if (is_continuation(byte))
-        return 0;
-    return (uint8_t)byte >= FIRST_WIDE_LEAD ? 2 : 1;
+    int32_t code;
+    const size_t size = decode(*at, &code);
+    *at += size ? size : 1;
+    return size ? (size_t)utf8proc_charwidth(code) : 1;
 }
 
 size_t hdx_text_width(const char *text)
 {
     size_t width = 0;
-    for (; *text; text++)
-        width += byte_width(*text);
+    while (*text)
+        width += take_width(&text);
     return width;
 }
 
 const char *hdx_text_tail(const char *text, size_t width)
 {
-    for (size_t left = hdx_text_width(text); left > width || is_continuation(*text); text++)
-        left -= byte_width(*text);
+    for (size_t left = hdx_text_width(text); left > width;)
+        left -= take_width(&text);
     return text;
 }
 
@@ -114,12 +101,8 @@ static hdx_phrase with_point(hdx_phrase number)
 /* An export has tens of millions of these, too many for printf(). */
 hdx_phrase hdx_integer_text(uint64_t value)
 {
-    size_t length = 1;
-    for (uint64_t rest = value; rest >= 10; rest /= 10)
-        length++;
-    hdx_phrase digits = {""};
-    for (; length > 0; value /= 10)
-        digits.text[--length] = (char)('0' + value % 10);
+    hdx_phrase digits;
+    *hdx_store_decimal((uint8_t *)digits.text, value) = 0;
     return digits;
 }
 

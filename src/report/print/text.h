@@ -10,7 +10,7 @@
    Every name and path passes through here once, before any report sees it. */
 void hdx_put_printable(hdx_buffer *out, const char *text, size_t most);
 
-/* The columns that printable text takes on a terminal, at most. */
+/* The columns that printable text takes on a terminal. */
 size_t hdx_text_width(const char *text);
 
 /* The longest end of printable text that fits `width` columns. */
