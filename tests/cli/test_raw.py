@@ -183,8 +183,7 @@ def test_the_summary_counts_what_the_raw_bytes_hold(tmp_path, program):
                    for number, mib in enumerate(dump.mibs)]
     said = merge([rawfile.write(tmp_path / "raw", dump)], binary, tmp_path / "out").stderr
     assert re.search(r"out: 1 input, 7 contexts, \d+ functions, .* 30\.0% of allocated bytes", said)
-    named = re.findall(r"\d+ in (/\S+) \(no --binary\)", said)
-    assert any(libc[3].hex() in run("readelf", "--notes", path).stdout for path in named)
+    assert f" in build id {libc[3].hex()} (no --binary)" in said
 
 
 @pytest.mark.parametrize("cap", [6, 30])

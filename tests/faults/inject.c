@@ -1,7 +1,5 @@
 #include "inject.h"
 
-#include <heapdex/heapdex.h>
-
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
@@ -18,7 +16,6 @@ static const char *armed_kind = "";
 static size_t armed_nth;
 static atomic_size_t calls;
 static bool is_steered;
-static _Thread_local bool is_probing;
 
 void fault_arm(const char *kind, size_t nth)
 {
@@ -99,16 +96,7 @@ WRAP(ssize_t, read, int fd, void *into, size_t size)
 
 WRAP(ssize_t, pread64, int fd, void *into, size_t size, off_t at)
 {
-    const char *kind = is_probing ? "probe" : "read";
-    return transfer_fails(kind, EIO, &size) ? -1 : __real_pread64(fd, into, size, at);
-}
-
-WRAP(hdx_status, hdx_find_needed, const void *binaries, void *needed, hdx_error *err)
-{
-    is_probing = true;
-    const hdx_status status = __real_hdx_find_needed(binaries, needed, err);
-    is_probing = false;
-    return status;
+    return transfer_fails("read", EIO, &size) ? -1 : __real_pread64(fd, into, size, at);
 }
 
 WRAP(ssize_t, write, int fd, const void *data, size_t size)

@@ -1,8 +1,8 @@
 /* Makes one call go wrong. The linker's --wrap sends the library's system calls through here.
 
    The kinds are open, read, write, sync, link, rename, thread and probe, which fail, and interrupt,
-   a read or write that ends early. A probe is a read that a merge can do without: of /proc or /sys,
-   or of a library that is only to be named in a note. A caller may count kinds of its own.
+   a read or write that ends early. A probe is a read that a merge can do without: of /proc or /sys.
+   A caller may count kinds of its own.
 
    A program that knows nothing of this is steered by its environment:
      FAULT_KIND, FAULT_NTH   the call, counted from 1

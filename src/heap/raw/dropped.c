@@ -1,7 +1,5 @@
 #include "heap/raw/dropped.h"
 
-#include "binary/needed.h"
-
 #include <inttypes.h>
 
 enum {
@@ -22,20 +20,15 @@ static int compare_losses(const void *first, const void *second)
     return memcmp(a->module, b->module, sizeof *a->module);
 }
 
-static void put_loss(hdx_buffer *out, const hdx_binaries *binaries, const hdx_binaries *needed,
-                     const hdx_raw_places *places, const loss *lost)
+static void put_loss(hdx_buffer *out, const hdx_binaries *binaries, const hdx_raw_places *places,
+                     const loss *lost)
 {
     const hdx_module *module = lost->module;
     char id[2 * HDX_RAW_BUILD_ID_SIZE + 1];
     hdx_hex(id, sizeof id, (hdx_bytes){module->build_id, module->build_id_length});
-    const hdx_binary *library =
-        hdx_binaries_find(needed, module->build_id, module->build_id_length);
     if (module->binary != HDX_NO_BINARY)
         hdx_put_format(out, "%" PRIu64 " in %s (no debug info)", lost->addresses,
                        binaries->list.items[module->binary].path);
-    else if (library)
-        hdx_put_format(out, "%" PRIu64 " in %s (no hdx_inputs_add_binary())", lost->addresses,
-                       library->path);
     else if (id[0])
         hdx_put_format(out, "%" PRIu64 " in build id %s (no hdx_inputs_add_binary())",
                        lost->addresses, id);
@@ -47,12 +40,10 @@ static hdx_status tell_of_losses(const hdx_env *env, const hdx_binaries *binarie
                                  const hdx_raw_places *places, const loss *losses, size_t count,
                                  hdx_error *err)
 {
-    hdx_binaries needed = {0};
-    hdx_status status = count ? hdx_find_needed(binaries, &needed, err) : HDX_OK;
     hdx_buffer line = {.env = env};
-    for (size_t i = 0; i < count && !line.failed && status == HDX_OK; i++) {
+    for (size_t i = 0; i < count && !line.failed; i++) {
         hdx_put_text(&line, line.size ? ", " : "addresses dropped from stacks: ");
-        put_loss(&line, binaries, &needed, places, &losses[i]);
+        put_loss(&line, binaries, places, &losses[i]);
         if (i + 1 < count && line.size < FULL_LINE)
             continue;
         const char *text = hdx_buffer_text(&line);
@@ -60,9 +51,7 @@ static hdx_status tell_of_losses(const hdx_env *env, const hdx_binaries *binarie
             hdx_note(env, NULL, NULL, "%s", text);
         line.size = 0;
     }
-    if (status == HDX_OK)
-        status = hdx_buffer_check(&line, err);
-    hdx_binaries_close(&needed);
+    const hdx_status status = hdx_buffer_check(&line, err);
     hdx_buffer_free(&line);
     return status;
 }
