@@ -1,37 +1,45 @@
-"""Sums up, by parser, the line coverage that `llvm-cov export` gives on standard input."""
+"""Sums up, by folder, the line coverage that `llvm-cov export` gives on standard input.
+
+It fails if a folder has no code in the export, or the corpora reach none of it. With an argument,
+it tells only of the folders that they reach: that is for a run of some targets.
+"""
 
 import json
 import sys
 from pathlib import Path
 
-# Each parser's folder, and the names of its .c files there.
+ROOT = Path(__file__).resolve().parents[2]
+
+# The folders that parse input. Their files named write* do not, and are left out.
 PARSERS = {
-    ".hdx": ("native", "archive cursor decoder entries functions indexes load open pager source "
-                       "stack subset verify"),
-    "hash table": ("table", "lookup"),
-    "LLVM indexed": ("llvm", "read*"),
-    "raw": ("raw", "dump load match pair* places run"),
-    "recordings": ("recording", "read load"),
-    "YAML": ("yaml", "events feed read* sniff values"),
-    "ELF and DWARF": ("symbolize", "elf_file forms functions line* resolve sections sources "
-                                   "symbol_table units view walk"),
-    "kinds and zstd": ("input", "kind plain mistaken_kinds"),
-    "list files": ("input", "list"),
-    "response files": ("profdata-merge", "response"),
-    "names": ("report", "demangle"),
+    ".hdx": "src/heap/hdx",
+    "hash table": "src/table",
+    "LLVM heap": "src/heap/llvm",
+    "raw heap": "src/heap/raw",
+    "recordings": "src/heap/recording",
+    "YAML": "src/heap/yaml",
+    "counters": "src/counters",
+    "binaries": "src/binary",
+    "symbolizer": "src/heap/symbolize",
+    "lists and kinds": "src/input",
 }
 
 
-def main() -> None:
+def main() -> int:
     files = json.load(sys.stdin)["data"][0]["files"]
-    for parser, (folder, names) in PARSERS.items():
+    is_partial, status = len(sys.argv) > 1, 0
+    for parser, folder in PARSERS.items():
         lines = [file["summary"]["lines"] for file in files
-                 if any(Path(file["filename"]).match(f"{folder}/{name}.c")
-                        for name in names.split())]
+                 if (path := Path(file["filename"]).resolve()).is_relative_to(ROOT / folder)
+                 and not path.match("write*")]
         reached, total = (sum(each[key] for each in lines) for key in ("covered", "count"))
         if reached:
             print(f"{parser:16}{reached / total:6.1%} of {total} lines")
+        elif not is_partial:
+            print(f"{parser:16}nothing in {folder} is reached", file=sys.stderr)
+            status = 1
+    return status
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())
