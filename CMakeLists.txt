@@ -15,6 +15,7 @@ set(HEAPDEX_SANITIZE "" CACHE STRING "What to pass to -fsanitize=, such as addre
 include(GNUInstallDirs)
 include(cmake/Flags.cmake)
 include(cmake/Libraries.cmake)
+include(cmake/Port.cmake)
 
 # Adds each folder that matches and has a CMakeLists.txt.
 function(heapdex_add_folders pattern)
@@ -29,6 +30,7 @@ endfunction()
 file(GLOB reader_sources CONFIGURE_DEPENDS
      src/base/*.c src/spool/*.c src/table/*.c src/container/*.c src/heap/model/*.c src/heap/hdx/*.c
      src/heap/transform/*.c src/heap/subset/*.c)
+list(APPEND reader_sources ${HEAPDEX_PORT_SOURCES})
 foreach(name layout write write_array write_container write_data write_gather write_plan
         write_records write_stacks write_table)
   list(APPEND reader_sources ${PROJECT_SOURCE_DIR}/src/heap/llvm/${name}.c)
@@ -39,7 +41,7 @@ heapdex_library_needs(heapdex-reader MODULES libxxhash libzstd libmd)
 
 if(NOT HEAPDEX_READER_ONLY)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)
-  file(GLOB_RECURSE other_libraries CONFIGURE_DEPENDS src/runtime/*.c)
+  file(GLOB_RECURSE other_libraries CONFIGURE_DEPENDS src/port/*.c src/runtime/*.c)
   list(REMOVE_ITEM sources ${reader_sources} ${other_libraries})
   heapdex_add_library(heapdex SOURCES ${sources} OBJECTS $<TARGET_OBJECTS:heapdex-reader-static>
                       DESCRIPTION "${PROJECT_DESCRIPTION}")

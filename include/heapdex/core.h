@@ -48,6 +48,7 @@ typedef enum hdx_status {
    HDX_ERR_ status, and accepts NULL in its place. Text that does not fit is cut. */
 typedef struct hdx_error {
     hdx_status status;
+    int system_error;   /* the errno value behind an HDX_ERR_IO, or 0 */
     uint64_t offset;    /* where in the file, or HDX_NO_OFFSET */
     char section[64];   /* which part of the file, or empty */
     char file[1024];    /* or empty */

@@ -73,19 +73,19 @@ static inline void hdx_put_u8(hdx_buffer *out, uint8_t value)
 
 static inline void hdx_put_u16(hdx_buffer *out, uint16_t value)
 {
-    value = htole16(value);
+    value = HDX_LITTLE_ENDIAN_OF(16, value);
     hdx_put_bytes(out, &value, sizeof value);
 }
 
 static inline void hdx_put_u32(hdx_buffer *out, uint32_t value)
 {
-    value = htole32(value);
+    value = HDX_LITTLE_ENDIAN_OF(32, value);
     hdx_put_bytes(out, &value, sizeof value);
 }
 
 static inline void hdx_put_u64(hdx_buffer *out, uint64_t value)
 {
-    value = htole64(value);
+    value = HDX_LITTLE_ENDIAN_OF(64, value);
     hdx_put_bytes(out, &value, sizeof value);
 }
 

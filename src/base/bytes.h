@@ -2,7 +2,9 @@
    is parsed through base/scanner.h. */
 #pragma once
 
-#include <endian.h>
+#include "port/compiler.h"
+#include "port/libc.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -14,17 +16,6 @@
 
 /* -1, 0 or 1, as comparators return. */
 #define HDX_ORDER(a, b) (((a) > (b)) - ((a) < (b)))
-
-#define HDX_ALWAYS_INLINE static inline __attribute__((always_inline))
-
-/* For loops that compilers vectorize: has the loader choose a copy with wider vectors, if the
-   processor has them. Sanitizers are not ready when the loader asks. */
-#if defined(__x86_64__) && defined(__GLIBC__) && !defined(HDX_SANITIZED) &&                        \
-    !defined(__SANITIZE_THREAD__)
-#define HDX_WIDE_VECTORS __attribute__((target_clones("avx2", "default")))
-#else
-#define HDX_WIDE_VECTORS
-#endif
 
 #define HDX_KIB ((size_t)1 << 10)
 #define HDX_MIB ((size_t)1 << 20)
@@ -51,11 +42,11 @@ static inline int hdx_bytes_compare(hdx_bytes a, hdx_bytes b)
     {                                                                                              \
         uint##bits##_t value;                                                                      \
         memcpy(&value, at, sizeof value);                                                          \
-        return le##bits##toh(value);                                                               \
+        return HDX_LITTLE_ENDIAN_OF(bits, value);                                                  \
     }                                                                                              \
     static inline void hdx_store_u##bits(uint8_t *at, uint##bits##_t value)                        \
     {                                                                                              \
-        value = htole##bits(value);                                                                \
+        value = HDX_LITTLE_ENDIAN_OF(bits, value);                                                 \
         memcpy(at, &value, sizeof value);                                                          \
     }
 
@@ -126,6 +117,14 @@ static inline uint64_t hdx_saturating_multiply(uint64_t a, uint64_t b)
     uint64_t product;
     return __builtin_mul_overflow(a, b, &product) ? UINT64_MAX : product;
 }
+
+static inline int hdx_compare_wide(hdx_u128 a, hdx_u128 b)
+{
+    return a.high != b.high ? HDX_ORDER(a.high, b.high) : HDX_ORDER(a.low, b.low);
+}
+
+/* (a * b + addend) / divisor, rounded down, with no overflow on the way. It saturates. */
+uint64_t hdx_multiply_divide(uint64_t a, uint64_t b, uint64_t addend, uint64_t divisor);
 
 /* Writes the bytes as hex, cut to fit `size`, and gives `text`. */
 static inline const char *hdx_hex(char *text, size_t size, hdx_bytes bytes)

@@ -1,12 +1,11 @@
 #include "base/env.h"
 
+#include "port/memory.h"
+
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-
-#define HUGE_PAGE ((size_t)2 << 20)
 
 static size_t size_of_struct(const void *sized)
 {
@@ -70,9 +69,7 @@ void *hdx_new_table(const hdx_env *env, size_t count, size_t size)
     char *block = __builtin_mul_overflow(count, size, &total) ? NULL : hdx_alloc(env, total);
     if (!block)
         return NULL;
-    const size_t lead = -(uintptr_t)block % HUGE_PAGE;
-    if (total >= lead + HUGE_PAGE)
-        (void)madvise(block + lead, (total - lead) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
+    hdx_prefer_huge_pages(block, total);
     return memset(block, 0, total);
 }
 

@@ -1,5 +1,7 @@
 #include "base/error.h"
 
+#include "port/libc.h"
+
 #include <errno.h>
 #include <inttypes.h>
 #include <stdarg.h>
@@ -78,32 +80,13 @@ void hdx_error_set(hdx_error *err, hdx_status status, const char *file, const ch
     *err = fresh;
 }
 
-/* The public struct cannot grow, but a system error names no section: the code lies in that room,
-   behind the empty text, and so travels with every copy. */
-enum {
-    CODE_IN_SECTION = 4
-};
-
-void hdx_error_keep_code(hdx_error *err, int code)
-{
-    if (err && !err->section[0])
-        memcpy(err->section + CODE_IN_SECTION, &code, sizeof code);
-}
-
-int hdx_error_code(const hdx_error *err)
-{
-    int code = 0;
-    if (err->status == HDX_ERR_IO && !err->section[0])
-        memcpy(&code, err->section + CODE_IN_SECTION, sizeof code);
-    return code;
-}
-
 void hdx_error_set_system(hdx_error *err, int code, const char *file, const char *action)
 {
     char text[128];
     hdx_error_set(err, HDX_ERR_IO, file, NULL, HDX_NO_OFFSET, "cannot %s: %s", action,
-                  strerror_r(code, text, sizeof text));
-    hdx_error_keep_code(err, code);
+                  hdx_describe_errno(code, text, sizeof text));
+    if (err)
+        err->system_error = code;
     if (code == EMFILE)
         hdx_error_hint(err, "raise the limit on open files (ulimit -n), or use fewer threads");
 }

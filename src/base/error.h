@@ -1,9 +1,9 @@
 /* Filling in a caller's hdx_error, which may be NULL everywhere. */
 #pragma once
 
-#include <heapdex/core.h>
+#include "port/compiler.h"
 
-#define HDX_PRINTF(format_at, first_at) __attribute__((format(printf, format_at, first_at)))
+#include <heapdex/core.h>
 
 /* Returns from the calling function unless `call` gives HDX_OK. */
 #define HDX_TRY(call)                                                                              \
@@ -28,10 +28,6 @@
 void hdx_error_set(hdx_error *err, hdx_status status, const char *file, const char *section,
                    uint64_t offset, const char *format, ...) HDX_PRINTF(6, 7);
 void hdx_error_set_system(hdx_error *err, int code, const char *file, const char *action);
-
-/* The errno value behind an HDX_ERR_IO, or 0 if it is not known. */
-void hdx_error_keep_code(hdx_error *err, int code);
-int hdx_error_code(const hdx_error *err);
 
 /* Adds the next step to an error that was just set. */
 void hdx_error_hint(hdx_error *err, const char *format, ...) HDX_PRINTF(2, 3);

@@ -1,8 +1,9 @@
-/* Bytes to read at any offset, from a descriptor or from memory. Files are read with pread() and
+/* Bytes to read at any offset, from a descriptor or from memory. Files are read and
    never mapped: mapped pages count as resident, and a file that shrinks would raise SIGBUS. */
 #pragma once
 
 #include "base/env.h"
+#include "port/file.h"
 
 /* Threads may share one. All zeros is a closed one; copying the struct moves the ownership. */
 typedef struct hdx_file {
@@ -11,12 +12,6 @@ typedef struct hdx_file {
     const uint8_t *data; /* borrowed, or NULL for a descriptor */
     int fd;
 } hdx_file;
-
-/* open() and dup() as the whole library uses them: the result is closed on exec and is never 0, 1
-   or 2, where a caller who has closed its standard streams would print into it. O_CREAT implies
-   O_EXCL. They give -1 and set errno. */
-int hdx_open(const char *path, int flags, unsigned mode);
-int hdx_duplicate(int fd);
 
 /* Whether two paths lead to one regular file. */
 bool hdx_is_same_file(const char *path, const char *other);
@@ -39,11 +34,6 @@ void hdx_file_close(const hdx_env *env, hdx_file *file);
 /* Reads exactly `size` bytes. */
 hdx_status hdx_file_read(const hdx_file *file, uint64_t offset, void *into, size_t size,
                          hdx_error *err);
-
-/* Whole reads and writes on a descriptor, at `offset` or, for a write at HDX_NO_OFFSET, at its own
-   position. They give 0 or an errno value; ENODATA means that the file ended first. */
-int hdx_read_all(int fd, uint64_t offset, void *into, size_t size);
-int hdx_write_all(int fd, uint64_t offset, const void *data, size_t size);
 
 /* The error for a `code` from hdx_read_all(). */
 hdx_status hdx_fail_read(hdx_error *err, int code, const char *name);

@@ -1,21 +1,3 @@
-/* What the system says about memory. */
 #pragma once
 
-#include <stdint.h>
-
-/* The resident size of this process, or 0 if that cannot be told. */
-uint64_t hdx_resident_size(void);
-
-/* What `ulimit -v` and `ulimit -d` still allow for, or UINT64_MAX. */
-uint64_t hdx_address_space_left(void);
-
-/* The least of that, the machine's memory and the limit of this process's cgroup. */
-uint64_t hdx_available_memory(void);
-
-/* That limit, for the cgroup files below `root`, and a process whose /proc/self/cgroup is
-   `membership`; UINT64_MAX if nothing limits it. */
-uint64_t hdx_cgroup_limit(const char *root, const char *membership);
-
-/* Has malloc() hand freed pages back. One thread's arena cannot reuse what another's holds, so
-   without this the resident size would be the sum of their peaks. */
-void hdx_release_memory(void);
+#include "port/memory.h"

@@ -1,6 +1,6 @@
 #include "base/ordered_queue.h"
 
-#include <pthread.h>
+#include "port/thread.h"
 
 typedef struct outcome {
     bool is_ready;
@@ -102,7 +102,7 @@ static void hire_helpers(hdx_ordered_queue *self)
     for (; self->helper_count < self->plan.threads - 1; self->helper_count++) {
         helper *next = &self->helpers[self->helper_count];
         *next = (helper){.queue = self, .number = self->helper_count + 1};
-        if (pthread_create(&next->thread, NULL, help, next) != 0)
+        if (!hdx_start_thread(&next->thread, help, next))
             break;
     }
 }

@@ -2,10 +2,6 @@
 
 #include "base/replace.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <unistd.h>
-
 #define RESERVE_STEP (4 * HDX_MIB)
 
 /* Bytes go to the first of these that is open: the replacement, the scratch file, the stream. */
@@ -34,7 +30,7 @@ static void reserve(hdx_output *output, uint64_t end)
 {
     if (end < RESERVE_STEP || end < output->reserved)
         return;
-    (void)fallocate(output->replacement.fd, FALLOC_FL_KEEP_SIZE, (off_t)end, RESERVE_STEP);
+    hdx_reserve_blocks(output->replacement.fd, end, RESERVE_STEP);
     output->reserved = end + RESERVE_STEP;
 }
 
@@ -88,9 +84,9 @@ static hdx_status connect_to(hdx_output *output, const hdx_destination *destinat
         if (status != HDX_NOT_FOUND)
             return status;
         /* Behind /dev/stdout may lie a regular file that the shell opened with >>. */
-        output->stream_fd = hdx_open(to->path, O_WRONLY | O_APPEND, 0);
-        if (output->stream_fd < 0)
-            return hdx_fail_system(err, errno, to->path, "write");
+        const int code = hdx_open(to->path, HDX_OPEN_APPEND, &output->stream_fd);
+        if (code)
+            return hdx_fail_system(err, code, to->path, "write");
     }
     if (mode == HDX_OUTPUT_WHOLE)
         return hdx_scratch_open(output->env, &output->scratch_fd, err);
@@ -120,7 +116,7 @@ static hdx_status copy_scratch_to_stream(hdx_output *output, hdx_error *err)
     uint8_t *piece = hdx_buffer_reserve(&output->sink.bytes, HDX_SINK_BUFFER_SIZE);
     HDX_TRY(hdx_buffer_check(&output->sink.bytes, err));
     for (uint64_t at = 0; at < output->sink.flushed; at += HDX_SINK_BUFFER_SIZE) {
-        const size_t size = HDX_MIN(HDX_SINK_BUFFER_SIZE, output->sink.flushed - at);
+        const size_t size = (size_t)HDX_MIN(HDX_SINK_BUFFER_SIZE, output->sink.flushed - at);
         const int code = hdx_read_all(output->scratch_fd, at, piece, size);
         if (code)
             return hdx_fail_read(err, code, hdx_temp_dir(output->env));
@@ -133,8 +129,10 @@ static hdx_status copy_scratch_to_stream(hdx_output *output, hdx_error *err)
 static hdx_status commit(hdx_output *output, hdx_error *err)
 {
     HDX_TRY(hdx_sink_flush(&output->sink, err));
-    if (output->reserved && ftruncate(output->replacement.fd, (off_t)output->sink.flushed) != 0)
-        return hdx_fail_system(err, errno, output->destination.path, "write");
+    const int code =
+        output->reserved ? hdx_truncate(output->replacement.fd, output->sink.flushed) : 0;
+    if (code)
+        return hdx_fail_system(err, code, output->destination.path, "write");
     if (output->replacement.fd >= 0)
         return hdx_replacement_commit(&output->replacement, err);
     return output->scratch_fd >= 0 ? copy_scratch_to_stream(output, err) : HDX_OK;
@@ -146,10 +144,11 @@ hdx_status hdx_output_close(hdx_output *output, hdx_status status, hdx_error *er
         return status;
     if (status == HDX_OK)
         status = commit(output, err);
-    if (output->stream_fd >= 0 && close(output->stream_fd) != 0 && status == HDX_OK)
-        status = hdx_fail_system(err, errno, output->destination.path, "write");
+    const int code = output->stream_fd >= 0 ? hdx_close(output->stream_fd) : 0;
+    if (code && status == HDX_OK)
+        status = hdx_fail_system(err, code, output->destination.path, "write");
     if (output->scratch_fd >= 0)
-        (void)close(output->scratch_fd);
+        (void)hdx_close(output->scratch_fd);
     hdx_replacement_close(&output->replacement);
     hdx_buffer_free(&output->sink.bytes);
     hdx_free(output->env, output);

@@ -2,8 +2,6 @@
 
 #include "base/bytes.h"
 
-#include <pthread.h>
-#include <sched.h>
 #include <stdatomic.h>
 
 typedef struct queue {
@@ -23,12 +21,6 @@ typedef struct worker {
     hdx_status status;
     hdx_error error;
 } worker;
-
-unsigned hdx_core_count(void)
-{
-    cpu_set_t cores;
-    return sched_getaffinity(0, sizeof cores, &cores) == 0 ? (unsigned)CPU_COUNT(&cores) : 1;
-}
 
 static void *work(void *argument)
 {
@@ -71,8 +63,7 @@ hdx_status hdx_parallel_for(const hdx_env *env, unsigned threads, size_t count, 
 
     /* If the system has no more threads to give, those that we have do the work. */
     size_t started = 1;
-    while (started < wanted &&
-           pthread_create(&workers[started].thread, NULL, work, &workers[started]) == 0)
+    while (started < wanted && hdx_start_thread(&workers[started].thread, work, &workers[started]))
         started++;
     (void)work(&workers[0]);
     for (size_t i = 1; i < started; i++)

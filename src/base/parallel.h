@@ -2,12 +2,10 @@
 #pragma once
 
 #include "base/env.h"
+#include "port/thread.h"
 
 /* `worker` is below the thread count, and no two jobs with the same one run at once. */
 typedef hdx_status (*hdx_job_fn)(void *context, unsigned worker, size_t job, hdx_error *err);
-
-/* The cores that this process may use. */
-unsigned hdx_core_count(void);
 
 /* Starts jobs 0 to `count` - 1 in order, on at most `threads` threads, the caller's among them, and
    waits for them. After a failure no more are started, and that of the lowest job is reported. */

@@ -2,8 +2,7 @@
 #include "base/sort.h"
 
 #include "base/bytes.h"
-
-#include <stdlib.h>
+#include "base/vec.h"
 
 enum {
     DIGIT_BITS = 8,
@@ -20,7 +19,7 @@ static int compare_ids(const void *a, const void *b, void *context)
 static void sort_by_comparing(hdx_sort_rules *rules, uint32_t *ids, size_t count)
 {
     if (count > FEW) {
-        qsort_r(ids, count, sizeof *ids, compare_ids, rules);
+        hdx_sort_array_with(ids, count, sizeof *ids, compare_ids, rules);
         return;
     }
     for (size_t i = 1; i < count; i++) {

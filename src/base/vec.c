@@ -2,8 +2,6 @@
 
 #include "base/bytes.h"
 
-#include <stdlib.h>
-
 hdx_status hdx_vec_grow(const hdx_env *env, void *items_member, size_t *capacity, size_t total,
                         size_t item_size, hdx_error *err)
 {
@@ -16,13 +14,6 @@ hdx_status hdx_vec_grow(const hdx_env *env, void *items_member, size_t *capacity
     memcpy(items_member, (const void *)&items, sizeof items);
     *capacity = wanted;
     return HDX_OK;
-}
-
-void hdx_sort_array(void *items, size_t count, size_t size,
-                    int (*compare)(const void *, const void *))
-{
-    if (count > 1)
-        qsort(items, count, size, compare);
 }
 
 int hdx_compare_u64(const void *a, const void *b)

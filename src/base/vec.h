@@ -37,9 +37,12 @@ typedef HDX_VEC(uint64_t) hdx_u64_vec;
 hdx_status hdx_vec_grow(const hdx_env *env, void *items_member, size_t *capacity, size_t total,
                         size_t item_size, hdx_error *err);
 
-/* qsort(), but `items` may be NULL when there are none. */
+/* qsort() and qsort_r(), but equal items keep their order, and `items` may be NULL when there are
+   none. */
 void hdx_sort_array(void *items, size_t count, size_t size,
                     int (*compare)(const void *, const void *));
+void hdx_sort_array_with(void *items, size_t count, size_t size,
+                         int (*compare)(const void *, const void *, void *context), void *context);
 
 int hdx_compare_u64(const void *a, const void *b);
 

@@ -3,13 +3,7 @@
 #include "base/output.h"
 #include "base/scanner.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
-#include <poll.h>
-#include <sys/stat.h>
-#include <sys/statvfs.h>
-#include <unistd.h>
 #include <zstd.h>
 #include <zstd_errors.h>
 
@@ -57,21 +51,13 @@ static hdx_status check_size(const hdx_env *env, const copy_job *job, uint64_t r
     return HDX_ERR_LIMIT;
 }
 
-static uint64_t scratch_room(const hdx_env *env)
-{
-    struct statvfs about;
-    if (statvfs(hdx_temp_dir(env), &about) != 0 || about.f_blocks == 0)
-        return UINT64_MAX;
-    return hdx_saturating_multiply(about.f_bavail, about.f_frsize) / 4 * 3;
-}
-
 static hdx_status copy_to_scratch(const hdx_env *env, const copy_job *job, hdx_file *file,
                                   hdx_error *err)
 {
     hdx_output *output;
     HDX_TRY(hdx_output_open_scratch(env, &output, err));
     hdx_status status = HDX_OK;
-    const uint64_t room = scratch_room(env);
+    const uint64_t room = hdx_free_space(hdx_temp_dir(env)) / 4 * 3;
     hdx_sink *sink = hdx_output_sink(output);
     while (status == HDX_OK && (status = copy_piece(job, sink, err)) == HDX_OK)
         status = check_size(env, job, room, hdx_sink_offset(sink), err);
@@ -87,24 +73,23 @@ typedef struct stream {
 static hdx_status read_stream(void *context, ZSTD_outBuffer *room, hdx_error *err)
 {
     const stream *in = context;
-    const ssize_t got = read(in->fd, (uint8_t *)room->dst + room->pos, room->size - room->pos);
-    if (got == 0)
+    size_t got;
+    const int code =
+        hdx_read_some(in->fd, (uint8_t *)room->dst + room->pos, room->size - room->pos, &got);
+    if (code && code != EINTR)
+        return hdx_fail_system(err, code, in->name, "read");
+    if (!code && !got)
         return HDX_END;
-    if (got > 0)
-        room->pos += (size_t)got;
-    else if (errno == EAGAIN) /* our parent may have left standard input non-blocking */
-        (void)poll(&(struct pollfd){.fd = in->fd, .events = POLLIN}, 1, -1);
-    else if (errno != EINTR)
-        return hdx_fail_system(err, errno, in->name, "read");
+    room->pos += got;
     return hdx_check_cancelled(in->env, err);
 }
 
 /* Files under /proc claim to be empty, and standard input may have been read from already. */
 static bool can_be_read_in_place(int fd)
 {
-    struct stat about;
-    return fstat(fd, &about) == 0 && S_ISREG(about.st_mode) && about.st_size > 0 &&
-           lseek(fd, 0, SEEK_CUR) == 0;
+    hdx_file_info about;
+    return hdx_examine_open(fd, &about) == 0 && about.type == HDX_REGULAR_FILE && about.size > 0 &&
+           hdx_is_at_start(fd);
 }
 
 hdx_status hdx_plain_open(const hdx_env *env, const char *path, hdx_head_check check,
@@ -113,15 +98,17 @@ hdx_status hdx_plain_open(const hdx_env *env, const char *path, hdx_head_check c
     *file = (hdx_file){0};
     const bool is_standard = hdx_is_standard_input(path);
     const char *name = is_standard ? "standard input" : path;
-    const int fd = is_standard ? hdx_duplicate(STDIN_FILENO) : hdx_open(path, O_RDONLY, 0);
-    if (fd < 0)
-        return hdx_fail_system(err, errno, name, "open");
+    int fd;
+    const int code =
+        is_standard ? hdx_duplicate(HDX_STANDARD_INPUT, &fd) : hdx_open(path, HDX_OPEN_READ, &fd);
+    if (code)
+        return hdx_fail_system(err, code, name, "open");
     if (can_be_read_in_place(fd))
         return hdx_file_adopt(env, name, fd, file, err);
     stream in = {env, name, fd};
     const hdx_status status = copy_to_scratch(
         env, &(copy_job){name, check, read_stream, &in, MAX_STREAM_SIZE}, file, err);
-    (void)close(fd);
+    (void)hdx_close(fd);
     return status;
 }
 

@@ -1,7 +1,7 @@
-#include "base/memory.h"
 #include "base/parallel.h"
 #include "base/scanner.h"
 #include "base/set.h"
+#include "port/memory.h"
 #include "support/harness.h"
 
 #include <stdio.h>

@@ -4,9 +4,10 @@ set_directory_properties(PROPERTIES COMPILE_OPTIONS "-ffunction-sections;-fdata-
                          LINK_OPTIONS LINKER:--gc-sections)
 
 file(GLOB sources CONFIGURE_DEPENDS *.c ${PROJECT_SOURCE_DIR}/src/runtime/record/*.c)
-foreach(name buffer env error file output replace scanner set sink vec)
+foreach(name buffer env error file merge_sort output replace scanner set sink vec)
   list(APPEND sources ${PROJECT_SOURCE_DIR}/src/base/${name}.c)
 endforeach()
+list(APPEND sources ${HEAPDEX_PORT_SOURCES})
 
 # To optimize across files, clang needs a linker plugin or lld, which may be missing.
 string(COMPARE EQUAL ${CMAKE_C_COMPILER_ID} GNU has_ipo)

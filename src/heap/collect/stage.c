@@ -40,7 +40,7 @@ static inline uint32_t store_narrow_group(uint8_t *restrict out, const uint32_t 
     uint16_t narrow[GROUP];
     uint32_t all = 0;
     for (size_t i = 0; i < GROUP; i++) {
-        narrow[i] = htole16((uint16_t)ids[i]);
+        narrow[i] = HDX_LITTLE_ENDIAN_OF(16, (uint16_t)ids[i]);
         all |= ids[i];
     }
     memcpy(out, narrow, sizeof narrow);

@@ -1,6 +1,6 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 heapdex_add_library(heapdex-record SOURCES ${sources} EXPORTS hdx_recorder_*
-  OBJECTS "$<FILTER:$<TARGET_OBJECTS:heapdex-reader-static>,INCLUDE,/src/base/>"
+  OBJECTS "$<FILTER:$<TARGET_OBJECTS:heapdex-reader-static>,INCLUDE,/src/(base|port)/>"
   DESCRIPTION "Records heap profiles from inside a program")
 
 # Binding a function at its first call would take kilobytes of the caller's stack.

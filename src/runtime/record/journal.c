@@ -53,9 +53,10 @@ static hdx_status fill_holes(uint8_t *data, size_t size, hdx_error *err)
 /* The descriptor is not kept, since programs close those that they do not know. */
 static hdx_status open_file(hdx_journal *journal, const char *path, hdx_error *err)
 {
-    const int fd = hdx_open(path, O_RDWR, 0);
-    if (fd < 0)
-        return hdx_fail_system(err, errno, path, "open");
+    int fd;
+    const int code = hdx_open(path, HDX_OPEN_UPDATE, &fd);
+    if (code)
+        return hdx_fail_system(err, code, path, "open");
     const hdx_status status = map_file(journal, fd, path, err);
     if (close(fd) != 0 && status == HDX_OK)
         return hdx_fail_system(err, errno, path, "close");

@@ -1,6 +1,4 @@
-#include "base/memory.h"
-
-#include "base/bytes.h"
+#include "port/memory.h"
 
 #include <ctype.h>
 #include <fcntl.h>
@@ -8,8 +6,20 @@
 #include <malloc.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
+
+#define HUGE_PAGE ((size_t)2 << 20)
+
+/* The kernel may keep a quarter of 32 bits to itself. */
+#define ADDRESS_SPACE (SIZE_MAX > UINT32_MAX ? UINT64_MAX : UINT64_C(3) << 30)
+
+static uint64_t lesser(uint64_t a, uint64_t b)
+{
+    return a < b ? a : b;
+}
 
 /* The start of a small system file, or "". */
 static const char *read_text(const char *path, char *text, size_t size)
@@ -24,7 +34,7 @@ static const char *read_text(const char *path, char *text, size_t size)
 
 static uint64_t bytes_of_pages(uint64_t pages)
 {
-    return hdx_saturating_multiply(pages, (uint64_t)sysconf(_SC_PAGESIZE));
+    return pages * (uint64_t)sysconf(_SC_PAGESIZE);
 }
 
 /* The numbers of /proc/self/statm. */
@@ -46,23 +56,23 @@ static uint64_t own_size(int which)
 
 uint64_t hdx_resident_size(void)
 {
-    return own_size(RESIDENT_PAGES);
+    const uint64_t size = own_size(RESIDENT_PAGES);
+    struct rusage usage;
+    return size || getrusage(RUSAGE_SELF, &usage) != 0 ? size : (uint64_t)usage.ru_maxrss * 1024;
 }
 
-static uint64_t left_of(__rlimit_resource_t resource, int which)
+static uint64_t left_of(rlim_t limit, int which)
 {
-    struct rlimit limit;
-    if (getrlimit(resource, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY)
-        return UINT64_MAX;
-    const uint64_t used = own_size(which);
-    return limit.rlim_cur > used ? limit.rlim_cur - used : 0;
+    const uint64_t most = limit == RLIM_INFINITY ? ADDRESS_SPACE : lesser(limit, ADDRESS_SPACE);
+    return most == UINT64_MAX ? most : most - lesser(most, own_size(which));
 }
 
 uint64_t hdx_address_space_left(void)
 {
-    const uint64_t mapped = left_of(RLIMIT_AS, MAPPED_PAGES),
-                   data = left_of(RLIMIT_DATA, DATA_PAGES);
-    return HDX_MIN(mapped, data);
+    struct rlimit mapped, data;
+    if (getrlimit(RLIMIT_AS, &mapped) != 0 || getrlimit(RLIMIT_DATA, &data) != 0)
+        return ADDRESS_SPACE;
+    return lesser(left_of(mapped.rlim_cur, MAPPED_PAGES), left_of(data.rlim_cur, DATA_PAGES));
 }
 
 /* The least limit in `file` of the group whose path is the first `length` bytes of `group`, and of
@@ -78,7 +88,7 @@ static uint64_t least_limit(const char *root, const char *controller, const char
         (void)snprintf(path, sizeof path, "%s%s%.*s/%s", root, controller, end, group, file);
         if (isdigit((unsigned char)*read_text(path, text, sizeof text))) {
             const uint64_t limit = strtoull(text, NULL, 10);
-            least = HDX_MIN(least, limit);
+            least = lesser(least, limit);
         }
     }
     return least;
@@ -90,14 +100,14 @@ uint64_t hdx_cgroup_limit(const char *root, const char *membership)
         const char *marker, *controller, *file;
     } versions[] = {{"0::", "", "memory.max"}, {":memory:", "/memory", "memory.limit_in_bytes"}};
     uint64_t least = UINT64_MAX;
-    for (size_t i = 0; i < HDX_COUNT_OF(versions); i++) {
+    for (size_t i = 0; i < sizeof versions / sizeof *versions; i++) {
         const char *group = strstr(membership, versions[i].marker);
         if (!group)
             continue;
         group += strlen(versions[i].marker);
         const uint64_t limit = least_limit(root, versions[i].controller, group,
                                            (int)strcspn(group, "\n"), versions[i].file);
-        least = HDX_MIN(least, limit);
+        least = lesser(least, limit);
     }
     return least;
 }
@@ -109,7 +119,7 @@ uint64_t hdx_available_memory(void)
     const uint64_t cgroup = hdx_cgroup_limit("/sys/fs/cgroup", membership);
     const uint64_t machine = bytes_of_pages((uint64_t)sysconf(_SC_PHYS_PAGES));
     const uint64_t address_space = hdx_address_space_left();
-    return HDX_MIN(HDX_MIN(machine, cgroup), address_space);
+    return lesser(lesser(machine, cgroup), address_space);
 }
 
 void hdx_release_memory(void)
@@ -117,4 +127,11 @@ void hdx_release_memory(void)
 #ifdef __GLIBC__
     (void)malloc_trim(0);
 #endif
+}
+
+void hdx_prefer_huge_pages(void *block, size_t size)
+{
+    const size_t lead = -(uintptr_t)block % HUGE_PAGE;
+    if (size >= lead + HUGE_PAGE)
+        (void)madvise((char *)block + lead, (size - lead) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
 }

@@ -1,0 +1,1 @@
+target_link_options(unit-port PRIVATE LINKER:--wrap=malloc)
