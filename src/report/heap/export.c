@@ -3,6 +3,7 @@
 
 #include "report/heap/reports.h"
 #include "report/heap/timeline.h"
+#include "report/print/lines.h"
 
 typedef void (*sample_writer)(hdx_report *report, const hdx_view *view, const hdx_sample *sample,
                               void *context);
@@ -19,36 +20,16 @@ static hdx_status write_samples(hdx_report *report, hdx_view *view, sample_write
     return hdx_ended(status);
 }
 
-/* Appends `text` with `replacement` for each `special` character. */
-static void put_replacing(hdx_buffer *out, const char *text, char special, const char *replacement)
-{
-    for (const char *found; (found = strchr(text, special)); text = found + 1) {
-        hdx_put_bytes(out, text, (size_t)(found - text));
-        hdx_put_text(out, replacement);
-    }
-    hdx_put_text(out, text);
-}
-
 /* "root;...;leaf" */
 static void put_stack(hdx_buffer *out, const hdx_names *names, const hdx_stack *stack)
 {
     hdx_frame_walk walk = hdx_walk_inwards(names->catalog, *stack);
     for (uint32_t frame = hdx_walk_next(&walk);;) {
-        put_replacing(out, hdx_place_of_function(names, frame).label, ';', "\\x3b");
+        hdx_put_folded_frame(out, hdx_place_of_function(names, frame).label);
         if (frame == HDX_NO_ID || (frame = hdx_walk_next(&walk)) == HDX_NO_ID)
             return;
         hdx_put_u8(out, ';');
     }
-}
-
-/* flamegraph.pl takes a line that ends in two numbers for a comparison of two profiles. */
-static void protect_final_number(hdx_buffer *out, size_t start)
-{
-    size_t at = out->size;
-    while (at > start && strchr("0123456789.", out->data[at - 1]))
-        at--;
-    if (at > start && at < out->size && out->data[at - 1] == ' ')
-        out->data[at - 1] = '_';
 }
 
 static void put_folded(hdx_report *report, const hdx_view *view, const hdx_sample *sample,
@@ -60,27 +41,12 @@ static void put_folded(hdx_report *report, const hdx_view *view, const hdx_sampl
     if (amount == 0)
         return;
     put_stack(report->out, &view->names, &sample->stack);
-    protect_final_number(report->out, start);
-    hdx_put_format(report->out, " %s\n", hdx_integer_text(amount).text);
+    hdx_end_folded_line(report->out, start, amount);
 }
 
 static hdx_status export_folded(hdx_report *report, hdx_view *view, hdx_error *err)
 {
     return write_samples(report, view, put_folded, NULL, err);
-}
-
-/* A spreadsheet would take some beginnings for a formula, unless an apostrophe goes first. */
-static void put_csv_text(hdx_buffer *out, const char *text)
-{
-    const char first = text[strspn(text, " ")];
-    hdx_put_text(out, first && strchr("=+-@", first) ? "\"'" : "\"");
-    put_replacing(out, text, '"', "\"\"");
-    hdx_put_u8(out, '"');
-}
-
-static void put_csv_number(hdx_buffer *out, bool is_known, uint64_t value)
-{
-    hdx_put_format(out, ",%s", is_known ? hdx_integer_text(value).text : "");
 }
 
 /* Only a profile that has the recorder's measures gets their columns, after all others. */
@@ -97,20 +63,20 @@ static void put_csv_row(hdx_report *report, const hdx_view *view, const hdx_samp
     hdx_buffer *out = report->out, *stack = context;
     const hdx_place place =
         hdx_place_of_frame(&view->names, hdx_blame_frame(&view->blame, &sample->stack));
-    put_csv_text(out, place.label);
+    hdx_put_csv_text(out, place.label);
     hdx_put_u8(out, ',');
-    put_csv_text(out, place.file);
-    put_csv_number(out, place.line != 0, place.line);
-    put_csv_number(out, !place.is_function, place.frame.column);
-    put_csv_number(out, true, sample->sums.contexts);
+    hdx_put_csv_text(out, place.file);
+    hdx_put_csv_number(out, place.line != 0, place.line);
+    hdx_put_csv_number(out, !place.is_function, place.frame.column);
+    hdx_put_csv_number(out, true, sample->sums.contexts);
     for (unsigned measure = 0; measure < FIRST_LATE_COLUMN; measure++)
-        put_csv_number(out, hdx_has_measure(view->measures, measure), sample->sums.of[measure]);
+        hdx_put_csv_number(out, hdx_has_measure(view->measures, measure), sample->sums.of[measure]);
     hdx_put_format(out, ",%s,", hdx_class_name(&sample->sums));
     stack->size = 0;
     put_stack(stack, &view->names, &sample->stack);
-    put_csv_text(out, hdx_buffer_text(stack));
+    hdx_put_csv_text(out, hdx_buffer_text(stack));
     for (unsigned measure = FIRST_LATE_COLUMN; measure < column_count(view); measure++)
-        put_csv_number(out, true, sample->sums.of[measure]);
+        hdx_put_csv_number(out, true, sample->sums.of[measure]);
     hdx_put_u8(out, '\n');
     out->failed |= stack->failed;
 }
