@@ -9,7 +9,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     const hdx_env env = {.size = sizeof env};
     char name[] = "input";
-    const hdx_input input = {name, 1, {size ? data : (const uint8_t *)"", size}};
+    const hdx_input input = {name, 1, .data = {size ? data : (const uint8_t *)"", size}};
     hdx_file file;
     hdx_format format;
     hdx_error err;

@@ -96,7 +96,7 @@ def main(headers: str, programs: str, output: str, version: str) -> None:
     manual = Manual(Path(output), version)
     manual.fill("heapdex", "heapdex", 1, COMMANDS="\n".join(commands(Path(programs, "heapdex"))))
     manual.fill("profdata-merge", "profdata-merge", 1,
-                OPTIONS="\n".join(options(help_of(Path(programs, "profdata-merge")))))
+                COMMANDS="\n".join(commands(Path(programs, "profdata-merge"))))
     cluster = "heapdex-cluster-merge"
     manual.fill(cluster, cluster, 1,
                 OPTIONS="\n".join(options(help_of(sys.executable, Path(programs, cluster)))))

@@ -46,12 +46,24 @@ HDX_API size_t hdx_inputs_count(const hdx_inputs *inputs);
    Gives NULL if there is no such profile. */
 HDX_API const char *hdx_inputs_get(const hdx_inputs *inputs, size_t index, uint64_t *weight);
 
+/* Names a further file that the caller reads or will write, so that no output of work on the list
+   replaces it. `role` says in a message what it is, such as "the response file". */
+HDX_API hdx_status hdx_inputs_protect(hdx_inputs *inputs, const char *path, const char *role,
+                                      hdx_error *err);
+
 /* Fails with HDX_ERR_INCOMPATIBLE if writing to `path` would destroy a file that the list names
-   (a profile, a list file or a binary), or one that heapdex could not make again: an ELF binary, a
-   raw profile or a saved recording. `inputs` may be NULL. The library checks its own outputs; this
-   is for a caller who wants to know before a long run, or who writes a file itself. */
+   (a profile, a binary, a list file or one that is protected), or one that heapdex could not make
+   again: an ELF binary, a raw profile or a saved recording. `inputs` may be NULL. The library
+   checks its own outputs; this is for a caller who wants to know before a long run, or who writes a
+   file itself. */
 HDX_API hdx_status hdx_inputs_check_output(const hdx_inputs *inputs, const char *path,
                                            hdx_error *err);
+
+/* The same for the outputs of hdx_merge(), each a path or NULL, which may replace a profile that
+   was named: it is added to. One that was only found in a directory is refused, since it may be the
+   last merge of the others. The list is left with the profiles that the merge would read. */
+HDX_API hdx_status hdx_inputs_check_merge(hdx_inputs *inputs, const char *output,
+                                          const char *counters_output, hdx_error *err);
 
 /* Opens the list as one profile. A lone .hdx or LLVM indexed file is read in place; anything else
    is merged into a scratch file first. The reader may outlive the list. */

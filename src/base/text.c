@@ -1,110 +1,137 @@
 #include "base/text.h"
 
+#include <errno.h>
+#include <iconv.h>
+
 enum {
     BYTE_ORDER_MARK = 0xfeff,
-    HIGH_SURROGATE = 0xd800,
-    LOW_SURROGATE = 0xdc00,
-    SURROGATE_MASK = 0xfc00
+    SWAPPED_MARK = 0xfffe
 };
 
-static const char utf8_mark[] = "\xef\xbb\xbf";
-
-/* Without a mark, UTF-16 shows in the zero half of its first character. */
-static hdx_encoding encoding_of(uint16_t first_bytes)
-{
-    if (first_bytes == BYTE_ORDER_MARK || (first_bytes && first_bytes <= 0xff))
-        return HDX_UTF16_LITTLE;
-    if (first_bytes == 0xfffe || (first_bytes && (first_bytes & 0xff) == 0))
-        return HDX_UTF16_BIG;
-    return HDX_UTF8;
-}
+/* Files joined with cat have marks inside, and text from a web page has no-break spaces. */
+static const char *const wide_blanks[] = {"\xc2\xa0", "\xef\xbb\xbf"};
 
 hdx_lines hdx_lines_of(hdx_scanner in)
 {
     hdx_lines lines = {.in = in};
     if (hdx_scan_left(&lines.in) >= sizeof(uint16_t)) {
-        lines.encoding = encoding_of(hdx_scan_u16(&lines.in));
+        const uint16_t mark = hdx_scan_u16(&lines.in);
+        lines.encoding = mark == BYTE_ORDER_MARK ? HDX_UTF16_LITTLE
+                         : mark == SWAPPED_MARK  ? HDX_UTF16_BIG
+                                                 : HDX_UTF8;
         hdx_scan_seek(&lines.in, lines.in.first);
     }
     return lines;
+}
+
+static bool is_narrow_blank(char letter)
+{
+    return letter == ' ' || letter == '\t' || letter == '\v' || letter == '\f';
+}
+
+/* The size of the blank at one end of `text`, or 0. */
+static size_t blank_size(const char *text, size_t length, bool at_end)
+{
+    if (length == 0)
+        return 0;
+    const char outermost = text[at_end ? length - 1 : 0];
+    if ((unsigned char)outermost < 0x80)
+        return is_narrow_blank(outermost);
+    for (size_t i = 0; i < HDX_COUNT_OF(wide_blanks); i++) {
+        const size_t size = strlen(wide_blanks[i]);
+        if (size <= length &&
+            memcmp(text + (at_end ? length - size : 0), wide_blanks[i], size) == 0)
+            return size;
+    }
+    return 0;
+}
+
+char *hdx_trim(char *text)
+{
+    size_t length = strlen(text);
+    for (size_t size; (size = blank_size(text, length, false)); length -= size)
+        text += size;
+    for (size_t size; (size = blank_size(text, length, true));)
+        length -= size;
+    text[length] = '\0';
+    return text;
 }
 
 static uint32_t next_unit(hdx_lines *lines)
 {
     if (lines->encoding == HDX_UTF8)
         return hdx_scan_u8(&lines->in);
-    const uint16_t unit = hdx_scan_u16(&lines->in);
-    return lines->encoding == HDX_UTF16_BIG ? __builtin_bswap16(unit) : unit;
+    const uint32_t unit = hdx_scan_u16(&lines->in);
+    return lines->encoding == HDX_UTF16_BIG ? (unit & 0xff) << 8 | unit >> 8 : unit;
 }
 
-/* Stores the character that begins with `unit`, and gives the end. */
-static char *store_utf8(hdx_lines *lines, uint32_t unit, char *at)
+/* Passes over the bytes at hand that neither end a line nor are NUL. */
+static void skip_plain_bytes(hdx_lines *lines)
 {
-    if (lines->encoding == HDX_UTF8 || unit < 0x80) {
-        *at = (char)unit;
-        return at + 1;
-    }
-    uint32_t code = unit;
-    if ((unit & SURROGATE_MASK) == HIGH_SURROGATE) {
-        const uint32_t low = next_unit(lines);
-        hdx_scan_require(&lines->in, (low & SURROGATE_MASK) == LOW_SURROGATE, "invalid UTF-16");
-        code = 0x10000 + ((unit & 0x3ff) << 10 | (low & 0x3ff));
-    }
-    static const uint8_t leaders[] = {0, 0xc0, 0xe0, 0xf0};
-    unsigned followers = 1U + (code >= 0x800) + (code >= 0x10000);
-    *at++ = (char)(leaders[followers] | code >> 6 * followers);
-    while (followers--)
-        *at++ = (char)(0x80 | (code >> 6 * followers & 0x3f));
-    return at;
+    const hdx_bytes at_hand = hdx_scan_at_hand(&lines->in);
+    size_t count = 0;
+    while (count < at_hand.size && at_hand.data[count] > '\r')
+        count++;
+    lines->length += count;
+    (void)hdx_scan_take(&lines->in, count);
 }
 
-/* The size of the blank that `text` begins with, or 0. Files joined with cat have marks inside, and
-   text from a web page has no-break spaces. */
-static size_t blank_size(const char *text)
+/* Moves past a line and its break, and notes what it is like. */
+static void measure_line(hdx_lines *lines)
 {
-    static const char *const blanks[] = {" ", "\t", "\v", "\f", "\xc2\xa0", utf8_mark};
-    for (size_t i = 0; i < HDX_COUNT_OF(blanks); i++)
-        if (*text == *blanks[i] && hdx_begins_with(text, blanks[i]))
-            return strlen(blanks[i]);
-    return 0;
+    lines->length = 0;
+    lines->was_ended = lines->has_nul = false;
+    while (!lines->was_ended) {
+        if (lines->encoding == HDX_UTF8)
+            skip_plain_bytes(lines);
+        if (!hdx_scan_left(&lines->in))
+            return;
+        const uint32_t unit = next_unit(lines);
+        lines->was_ended = unit == '\r' || unit == '\n';
+        lines->length += !lines->was_ended;
+        lines->has_nul |= unit == 0;
+        const uint64_t end = hdx_scan_offset(&lines->in);
+        if (unit == '\r' && hdx_scan_left(&lines->in) && next_unit(lines) != '\n')
+            hdx_scan_seek(&lines->in, end);
+    }
 }
 
-char *hdx_trim(char *text)
+/* Gives the size of what fits into `room`. */
+static size_t convert_utf16(hdx_lines *lines, hdx_bytes units, char *room, size_t room_size)
 {
-    for (size_t size; (size = blank_size(text));)
-        text += size;
-    char *end = text;
-    for (char *at = text; *at;) {
-        const size_t size = blank_size(at);
-        at += size ? size : 1;
-        end = size ? end : at;
+    iconv_t converter =
+        iconv_open("UTF-8", lines->encoding == HDX_UTF16_BIG ? "UTF-16BE" : "UTF-16LE");
+    if (!hdx_scan_require(&lines->in, (intptr_t)converter != -1, "no converter for UTF-16"))
+        return 0;
+    char *from = (char *)units.data, *to = room;
+    if (iconv(converter, &from, &units.size, &to, &room_size) == (size_t)-1) {
+        lines->was_cut |= errno == E2BIG;
+        hdx_scan_require(&lines->in, lines->was_cut, "invalid UTF-16");
     }
-    *end = '\0';
-    return text;
+    (void)iconv_close(converter);
+    return (size_t)(to - room);
 }
 
 char *hdx_next_line(hdx_lines *lines, char *room, size_t room_size)
 {
-    char *end = room;
-    lines->length = 0;
-    lines->was_ended = lines->was_cut = lines->has_nul = false;
-    while (!lines->was_ended && hdx_scan_left(&lines->in)) {
-        const uint32_t unit = next_unit(lines);
-        const bool completes_crlf = unit == '\n' && lines->follows_return;
-        lines->follows_return = unit == '\r';
-        lines->has_nul |= unit == 0;
-        const bool is_break = unit == '\r' || unit == '\n';
-        lines->length += !is_break;
-        if (is_break)
-            lines->was_ended = !completes_crlf;
-        else if ((size_t)(end - room) + HDX_MAX_UTF8_SIZE < room_size)
-            end = store_utf8(lines, unit, end);
-        else
-            lines->was_cut = true;
-    }
-    if (!hdx_scan_ok(&lines->in) || (!lines->was_ended && end == room))
+    hdx_scanner *in = &lines->in;
+    const uint64_t start = hdx_scan_offset(in);
+    measure_line(lines);
+    const uint64_t end = hdx_scan_offset(in);
+    const size_t most = room_size - HDX_MAX_UTF8_SIZE;
+    lines->was_cut = lines->length > most;
+    size_t size = (size_t)HDX_MIN(lines->length, most) * (lines->encoding == HDX_UTF8 ? 1 : 2);
+
+    hdx_scan_seek(in, start);
+    const uint8_t *units = hdx_scan_take(in, size);
+    if (hdx_scan_ok(in) && size && lines->encoding == HDX_UTF8)
+        memcpy(room, units, size);
+    else if (hdx_scan_ok(in) && size)
+        size = convert_utf16(lines, (hdx_bytes){units, size}, room, most);
+    hdx_scan_seek(in, end);
+    if (!hdx_scan_ok(in) || end == start)
         return NULL;
     lines->number++;
-    *end = '\0';
+    room[size] = '\0';
     return lines->keeps_blanks ? room : hdx_trim(room);
 }

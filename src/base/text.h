@@ -1,5 +1,5 @@
-/* Reads text line by line as editors and shells save it: UTF-8 or UTF-16, with or without a
-   byte-order mark, its lines ended by LF, CRLF or CR. */
+/* Reads text line by line as editors and shells save it: UTF-8, or UTF-16 with a byte-order mark,
+   its lines ended by LF, CRLF or CR. */
 #pragma once
 
 #include "base/scanner.h"
@@ -17,7 +17,6 @@ typedef enum hdx_encoding {
 typedef struct hdx_lines {
     hdx_scanner in;
     hdx_encoding encoding;
-    bool follows_return;
     bool keeps_blanks; /* for a format in which they count */
 
     /* About the last line. */

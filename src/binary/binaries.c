@@ -1,11 +1,8 @@
 #include "binary/binaries.h"
 
 #include "base/set.h"
+#include "base/walk.h"
 #include "binary/elf_file.h"
-
-#include <errno.h>
-#include <fts.h>
-#include <sys/stat.h>
 
 enum {
     RAW_BUILD_ID_LENGTH = 32
@@ -66,14 +63,13 @@ static hdx_status describe(const hdx_env *env, const hdx_elf *elf, hdx_binary *b
     return binary->path ? read_segments(env, elf, binary, err) : hdx_fail_memory(err);
 }
 
-static hdx_status add_file(search *found, const char *path, const struct stat *about,
+static hdx_status add_file(search *found, const char *path, const hdx_file_identity *identity,
                            bool was_named, hdx_error *err)
 {
     const hdx_env *env = found->binaries->env;
-    const uint64_t identity[] = {about->st_dev, about->st_ino};
-    if (hdx_set_find(&found->seen, identity, sizeof identity) != HDX_NO_ID)
+    if (hdx_set_find(&found->seen, identity, sizeof *identity) != HDX_NO_ID)
         return HDX_OK;
-    HDX_TRY(hdx_set_add(env, &found->seen, identity, sizeof identity, NULL, err));
+    HDX_TRY(hdx_set_add(env, &found->seen, identity, sizeof *identity, NULL, err));
 
     hdx_elf elf;
     hdx_binary binary = {.was_named = was_named};
@@ -90,11 +86,12 @@ static hdx_status add_file(search *found, const char *path, const struct stat *a
 
 static hdx_status add_if_file(search *found, const char *path, hdx_error *err)
 {
-    struct stat about;
-    if (stat(path, &about) != 0)
-        return hdx_fail_system(err, errno, path, "open");
+    hdx_file_info info;
+    const int code = hdx_examine(path, &info);
+    if (code)
+        return hdx_fail_system(err, code, path, "open");
     const hdx_status status =
-        S_ISDIR(about.st_mode) ? HDX_OK : add_file(found, path, &about, true, err);
+        info.type == HDX_DIRECTORY ? HDX_OK : add_file(found, path, &info.identity, true, err);
     if (status != HDX_ERR_FORMAT)
         return status;
     hdx_error_hint(err,
@@ -105,46 +102,21 @@ static hdx_status add_if_file(search *found, const char *path, hdx_error *err)
 }
 
 /* What is no binary is passed over in silence, and what cannot be read with a warning. */
-static hdx_status add_entry(search *found, const FTSENT *entry, hdx_error *err)
+static hdx_status add_entry(void *context, const hdx_tree_entry *entry, hdx_error *err)
 {
-    struct stat about;
+    search *found = context;
     hdx_error problem;
     hdx_status status = HDX_OK;
-    if (entry->fts_info == FTS_DNR || entry->fts_info == FTS_ERR)
-        status = hdx_fail_system(&problem, entry->fts_errno, entry->fts_path, "list");
-    else if (stat(entry->fts_path, &about) == 0 && S_ISREG(about.st_mode))
-        status = add_file(found, entry->fts_path, &about, false, &problem);
+    if (entry->problem && entry->problem != ENOENT)
+        status = hdx_fail_system(&problem, entry->problem, entry->path, "list");
+    else if (entry->info.type == HDX_REGULAR_FILE)
+        status = add_file(found, entry->path, &entry->info.identity, false, &problem);
 
     if (status == HDX_ERR_MEMORY)
         return hdx_error_copy(err, &problem);
     if (status != HDX_OK && status != HDX_ERR_FORMAT)
         hdx_warn_of(found->binaries->env, &problem);
     return hdx_check_cancelled(found->binaries->env, err);
-}
-
-static int compare_entries(const FTSENT **a, const FTSENT **b)
-{
-    return strcmp((*a)->fts_name, (*b)->fts_name);
-}
-
-/* A file that `path` names itself has been seen before, and adds nothing. */
-static hdx_status add_tree(search *found, char *path, hdx_error *err)
-{
-    char *const roots[] = {path, NULL};
-    FTS *tree = fts_open(roots, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR, compare_entries);
-    if (!tree)
-        return hdx_fail_system(err, errno, path, "list");
-    hdx_status status = HDX_OK;
-    while (status == HDX_OK) {
-        errno = 0;
-        const FTSENT *entry = fts_read(tree);
-        if (entry)
-            status = add_entry(found, entry, err);
-        else
-            status = errno ? hdx_fail_system(err, errno, path, "list") : HDX_END;
-    }
-    (void)fts_close(tree);
-    return hdx_ended(status);
 }
 
 /* A file of debug info alone keeps the segments, but not their bytes or their file offsets. */
@@ -198,7 +170,7 @@ hdx_status hdx_binaries_open(const hdx_env *env, const hdx_paths *paths,
     for (size_t i = 0; i < paths->count && status == HDX_OK; i++)
         status = add_if_file(&found, paths->items[i], err);
     for (size_t i = 0; i < paths->count && status == HDX_OK; i++)
-        status = add_tree(&found, paths->items[i], err);
+        status = hdx_walk_tree(env, paths->items[i], HDX_TREE_WITHIN, add_entry, &found, err);
     hdx_set_free(env, &found.seen);
     return status == HDX_OK ? fold_copies(binaries, err) : status;
 }

@@ -46,7 +46,11 @@ void hdx_inputs_free(hdx_inputs *inputs)
     hdx_vec_free(&inputs->env, &inputs->list);
     hdx_input_paths_free(&inputs->env, &inputs->binaries);
     hdx_input_paths_free(&inputs->env, &inputs->debug_dirs);
-    hdx_input_paths_free(&inputs->env, &inputs->list_files);
+    for (size_t i = 0; i < inputs->protected_files.count; i++) {
+        hdx_free(&inputs->env, inputs->protected_files.items[i].path);
+        hdx_free(&inputs->env, inputs->protected_files.items[i].role);
+    }
+    hdx_vec_free(&inputs->env, &inputs->protected_files);
     hdx_free(&inputs->env, inputs);
 }
 
@@ -66,7 +70,7 @@ hdx_status hdx_inputs_append(hdx_inputs *inputs, const char *path, uint64_t weig
     char *copy = hdx_copy_text(&inputs->env, path);
     if (!copy)
         return hdx_fail_memory(err);
-    inputs->list.items[inputs->list.count++] = (hdx_input){copy, weight, data};
+    inputs->list.items[inputs->list.count++] = (hdx_input){copy, weight, data, false};
     return HDX_OK;
 }
 
@@ -116,6 +120,20 @@ hdx_status hdx_inputs_add_debug_dir(hdx_inputs *inputs, const char *path, hdx_er
     if (!path || !path[0])
         return hdx_fail(err, HDX_ERR_USAGE, NULL, "a debug directory's path is empty");
     return hdx_input_paths_add(&inputs->env, &inputs->debug_dirs, path, err);
+}
+
+hdx_status hdx_inputs_protect(hdx_inputs *inputs, const char *path, const char *role,
+                              hdx_error *err)
+{
+    if (!path || !role)
+        return hdx_fail(err, HDX_ERR_USAGE, NULL, "a protected file needs a path and a role");
+    const hdx_env *env = &inputs->env;
+    const hdx_protected file = {hdx_copy_text(env, path), hdx_copy_text(env, role)};
+    if (file.path && file.role && hdx_vec_push(env, &inputs->protected_files, file, err) == HDX_OK)
+        return HDX_OK;
+    hdx_free(env, file.path);
+    hdx_free(env, file.role);
+    return hdx_fail_memory(err);
 }
 
 size_t hdx_inputs_count(const hdx_inputs *inputs)

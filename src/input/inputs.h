@@ -5,20 +5,26 @@
 #include "base/file.h"
 #include "binary/binaries.h"
 
-#include <heapdex/inputs.h>
+#include <heapdex/merge.h>
 
 typedef struct hdx_input {
     char *path; /* "-" for standard input; only a name if there is `data` */
     uint64_t weight;
     hdx_bytes data; /* borrowed; `data.data` is NULL for a file */
+    bool was_found; /* in a directory, and not named itself */
 } hdx_input;
+
+/* A file that is no profile, and that no output may replace. */
+typedef struct hdx_protected {
+    char *path, *role;
+} hdx_protected;
 
 struct hdx_inputs {
     hdx_env env;
     HDX_VEC(hdx_input) list;
     hdx_paths binaries;
     hdx_paths debug_dirs;
-    hdx_paths list_files;
+    HDX_VEC(hdx_protected) protected_files;
     bool reads_standard_input;
 };
 
@@ -36,16 +42,26 @@ hdx_status hdx_inputs_claim(hdx_inputs *inputs, const char *path, hdx_error *err
 /* Cuts the list back to `count` inputs if `status` is a failure, and gives `status`. */
 hdx_status hdx_inputs_settle(hdx_inputs *inputs, size_t count, hdx_status status);
 
-/* Whether the file at `path` is one of the inputs, under whatever name. */
-bool hdx_inputs_include(const hdx_inputs *inputs, const char *path);
-
-/* Call before opening a destination. The first is hdx_inputs_check_output() for one, and accepts
-   NULL for the inputs. The second lets the output replace one of the profiles, whose contents it
-   takes over. */
+/* One of these comes before any destination is opened. The first is hdx_inputs_check_output(), and
+   accepts NULL for the inputs. The second lets the output replace a profile that was named, whose
+   contents it takes over. */
 hdx_status hdx_guard_output(const hdx_inputs *inputs, const hdx_destination *destination,
                             hdx_error *err);
 hdx_status hdx_guard_merged_output(const hdx_inputs *inputs, const hdx_destination *destination,
                                    hdx_error *err);
+
+/* The third is hdx_inputs_check_merge(), and spares the files that `pgo` names. `*merged` is the
+   list to read. It borrows all but its array `list` from `inputs`: free that after any result. */
+hdx_status hdx_guard_merge(const hdx_inputs *inputs, const hdx_destination *destination,
+                           const hdx_pgo_options *pgo, hdx_inputs *merged, hdx_error *err);
+
+/* Fails if the destination is `path`, a file that an option names, or NULL. */
+hdx_status hdx_guard_file(const hdx_destination *destination, const char *path, const char *role,
+                          hdx_error *err);
+
+/* Fails if an unreadable input that is about to be skipped would be replaced by the destination. */
+hdx_status hdx_guard_skipped(const hdx_input *input, const hdx_destination *destination,
+                             hdx_error *err);
 
 /* Gives an input's plain bytes and its format. What cannot be read in place (a pipe, compressed
    data) is first copied to a scratch file. A file that is no profile is an error, which says what

@@ -122,7 +122,8 @@ static hdx_status check_list(const char *name, hdx_bytes head, hdx_error *err)
     if (!lines.has_nul && (is_comment || hdx_format_of(head) == HDX_FORMAT_AUTO))
         return HDX_OK;
     hdx_error_set(err, HDX_ERR_FORMAT, name, NULL, HDX_NO_OFFSET, "this is no list of files");
-    hdx_error_hint(err, "if it is a profile, name it without hdx_inputs_add_list()");
+    hdx_error_hint(err, "if it is a profile, name it without hdx_inputs_add_list(); if it is "
+                        "UTF-16 without a byte-order mark, save it as UTF-8");
     return HDX_ERR_FORMAT;
 }
 
@@ -131,7 +132,7 @@ hdx_status hdx_inputs_add_list(hdx_inputs *inputs, const char *path, hdx_error *
     if (!path || !path[0])
         return hdx_fail(err, HDX_ERR_USAGE, NULL, "a list file's path is empty");
     HDX_TRY(hdx_inputs_claim(inputs, path, err));
-    HDX_TRY(hdx_input_paths_add(&inputs->env, &inputs->list_files, path, err));
+    HDX_TRY(hdx_inputs_protect(inputs, path, "the list of its inputs", err));
     hdx_file file;
     HDX_TRY(hdx_plain_open(&inputs->env, path, check_list, &file, err));
     hdx_scanner in = hdx_scan_file(&inputs->env, &file, 0, file.size, HDX_HEAD_SIZE);

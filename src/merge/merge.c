@@ -3,17 +3,6 @@
 #include "base/output.h"
 #include "merge/job.h"
 
-static hdx_status guard_counters(const hdx_job *job, const hdx_inputs *inputs,
-                                 const hdx_destination *heap, hdx_error *err)
-{
-    hdx_destination to;
-    HDX_TRY(hdx_options_copy(&to, sizeof to, job->counters.choice.options.destination, err));
-    if (to.path && heap->path &&
-        (strcmp(to.path, heap->path) == 0 || hdx_is_same_file(to.path, heap->path)))
-        return hdx_fail(err, HDX_ERR_USAGE, to.path, "is named for both outputs");
-    return hdx_guard_merged_output(inputs, &to, err);
-}
-
 /* The section decides which fields are kept, so this must be known before any input is loaded. */
 static hdx_status suit_old_counters(hdx_job *job, const hdx_inputs *inputs, hdx_error *err)
 {
@@ -33,8 +22,6 @@ static hdx_status run(hdx_job *job, const hdx_inputs *inputs, const hdx_destinat
                       hdx_error *err)
 {
     /* An output that cannot be created is better told before the work than after it. */
-    HDX_TRY(hdx_guard_merged_output(inputs, destination, err));
-    HDX_TRY(guard_counters(job, inputs, destination, err));
     hdx_output *output;
     const bool is_text =
         job->options.format == HDX_FORMAT_YAML || job->options.format == HDX_FORMAT_PROFTEXT;
@@ -55,7 +42,11 @@ hdx_status hdx_merge(const hdx_inputs *inputs, const hdx_destination *destinatio
     hdx_job *job;
     HDX_TRY(hdx_options_copy(&to, sizeof to, destination, err));
     HDX_TRY(hdx_job_new(&inputs->env, options, to.path ? to.path : "", &job, err));
-    const hdx_status status = run(job, inputs, &to, err);
+    hdx_inputs merged;
+    hdx_status status = hdx_guard_merge(inputs, &to, &job->counters.choice.options, &merged, err);
+    if (status == HDX_OK)
+        status = run(job, &merged, &to, err);
+    hdx_vec_free(&merged.env, &merged.list);
     if (status == HDX_OK)
         hdx_results_copy(summary, &job->summary, sizeof job->summary);
     return hdx_job_end(job, status, err);

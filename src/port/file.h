@@ -65,6 +65,7 @@ typedef struct hdx_file_identity {
 
 typedef struct hdx_file_info {
     hdx_file_type type;
+    bool is_pipe;
     unsigned permissions;
     uint64_t size;
     hdx_file_identity identity;

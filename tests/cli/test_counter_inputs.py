@@ -135,7 +135,7 @@ def test_front_end_and_ir_counters_do_not_mix():
 
 def test_sample_profiles_are_refused_by_name(write):
     text = write("main:100:3\n 1: 50\n")
-    assert "--sample" in profdata_merge("--sample", text, status=2).stderr
+    assert "--sample" in profdata_merge("--sample", text, status=1).stderr
     assert "sample" in profdata_merge(text, status=1).stderr
 
 

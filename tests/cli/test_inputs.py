@@ -67,9 +67,8 @@ LIST = '# runs\n\nplain\n  3 , café 😀 \t\n"in quotes"\nwith, comma\n"2","wit
     LIST.replace("\n", "\r").encode(),
     ("\ufeff" + LIST.replace("\n", "\r\n")).encode("utf-16-le"),
     ("\ufeff" + LIST).encode("utf-16-be"),
-    LIST.encode("utf-16-le"),
     ("# a long preface\n" * 5000 + LIST).encode(),
-], ids=["lf", "bom-crlf", "cr", "powershell", "utf-16-be", "utf-16-unmarked", "preface"])
+], ids=["lf", "bom-crlf", "cr", "powershell", "utf-16-be", "preface"])
 def test_a_list_file_is_taken_however_it_was_saved(content, tmp_path):
     names = ["plain", "café 😀", "in quotes", "with, comma", "2024,spring"]
     for name, size in zip(names, [1, 10, 100, 1000, 10000]):
@@ -90,6 +89,19 @@ def test_a_list_file_is_taken_however_it_was_saved(content, tmp_path):
 def test_a_mistake_in_a_list_is_reported_with_its_line(line, message, tmp_path):
     (tmp_path / "list").write_text(f"# first\r\n\r\n{line}\r\n")
     assert f"list: {message}" in refusal("-f", "list")
+
+
+def test_utf16_without_its_mark_is_refused_with_the_next_step(tmp_path):
+    (tmp_path / "list").write_bytes(LIST.encode("utf-16-le"))
+    assert "save it as UTF-8" in refusal("-f", "list")
+
+
+def test_advice_names_the_flags_of_the_command_that_gives_it(tmp_path):
+    binary, [raw] = profiled("two_sites.c")
+    (tmp_path / "list").write_text("run.profraw\n")
+    assert "with --binary" in refusal(raw)
+    assert "with --profiled-binary" in run(BUILD / "bin/profdata-merge", raw, status=1).stderr
+    assert "with heapdex merge --input-files 'list'" in heapdex("top", "list", status=1).stderr
 
 
 def test_a_profile_is_not_taken_for_a_list(tmp_path):

@@ -272,6 +272,8 @@ def test_man_pages_have_every_command_option_and_function(prefix):
     for command in (ROOT / "tools" / "heapdex" / "commands").glob("*.c"):
         assert f".SS heapdex {command.stem} " in (prefix / "share/man/man1/heapdex.1").read_text()
         assert_covers("man1/heapdex.1", prefix / "bin" / "heapdex", command.stem)
-    for program in "profdata-merge", "heapdex-cluster-merge":
-        assert_covers(f"man1/{program}.1", prefix / "bin" / program)
+    stand_in = prefix / "bin" / "profdata-merge"
+    for command in re.findall(r"^  ([a-z]+) ", run(stand_in, "--help").stdout, re.M):
+        assert_covers("man1/profdata-merge.1", stand_in, command)
+    assert_covers("man1/heapdex-cluster-merge.1", prefix / "bin" / "heapdex-cluster-merge")
     assert [name for name in API if name not in text(f"man3/{name}.3")] == []

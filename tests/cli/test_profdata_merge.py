@@ -105,10 +105,10 @@ def test_a_bad_response_file_is_named(content, message, tmp_path):
 @pytest.mark.parametrize("word", [
     "--sample", "-gcc", "--supplement-instr-with-sample=x", "--memprof-random-hotness",
     "--memprof-version=1", "--failure-mode=some", "--sparse=perhaps", "--text=1", "-j=x", "-oout",
-    "--output", "show"])
+    "--output", "--spars"])
 def test_what_is_not_supported_is_refused_by_name(word, tmp_path):
-    words = [word, "a"] if word == "show" else ["a", "-o", "out", word]
-    assert f"profdata-merge: {word}: " in run(*OURS, *words, status=2).stderr
+    said = run(*OURS, "a", "-o", "out", word, status=1).stderr
+    assert said.startswith("error: ") and word.partition("=")[0].replace("-j", "threads") in said
     assert not (tmp_path / "out").exists()
 
 

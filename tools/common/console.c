@@ -1,7 +1,6 @@
 #include "common/console.h"
 
 #include "common/flag_names.h"
-#include "common/heap.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -20,6 +19,7 @@ enum {
 };
 
 static const char *program_name = "heapdex";
+static console_manner program_manner;
 static atomic_int cancelled_by;
 static bool progress_is_shown;
 static int64_t progress_due_ms;
@@ -68,22 +68,40 @@ static void print_line(const char *prefix, const char *text)
     (void)fprintf(stderr, "%s%.*s\n", prefix, (int)length, line);
 }
 
-void console_say(const char *format, ...)
+__attribute__((format(printf, 2, 0))) static void say(const char *kind, const char *format,
+                                                      va_list args)
 {
-    char prefix[64], text[4096];
-    va_list args;
-    va_start(args, format);
+    char prefix[128], text[4096];
     (void)vsnprintf(text, sizeof text, format, args);
-    va_end(args);
-    (void)snprintf(prefix, sizeof prefix, "%s: ", program_name);
+    if (console_is_like_llvm())
+        (void)snprintf(prefix, sizeof prefix, "%s", kind);
+    else
+        (void)snprintf(prefix, sizeof prefix, "%s: ", program_name);
     print_line(prefix, text);
 }
 
+void console_say(const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    say("", format, args);
+    va_end(args);
+}
+
+void console_complain(const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    say("error: ", format, args);
+    va_end(args);
+}
+
+/* `kind` is NULL for a failure. */
 static void print_problem(const char *kind, const hdx_error *problem)
 {
     char text[sizeof problem->message + sizeof problem->hint];
     name_flags(problem->message, text, sizeof text);
-    console_say("%s%s", kind, text);
+    (kind ? console_say : console_complain)("%s%s", kind ? kind : "", text);
     name_flags(problem->hint, text, sizeof text);
     if (text[0])
         print_line("  ", text);
@@ -106,9 +124,9 @@ int console_result(hdx_status status, const hdx_error *err)
     if (status == HDX_OK)
         return EXIT_DONE;
     if (status == HDX_END || status == HDX_NOT_FOUND)
-        console_say("%s", hdx_status_text(status));
+        console_complain("%s", hdx_status_text(status));
     else
-        print_problem("", err);
+        print_problem(NULL, err);
     return status == HDX_ERR_USAGE ? EXIT_USAGE : EXIT_FAILED;
 }
 
@@ -121,7 +139,6 @@ static bool is_cancelled(void *context)
 const hdx_env *console_env(void)
 {
     static hdx_env env = {.size = sizeof env,
-                          .reallocate = heap_reallocate,
                           .is_cancelled = is_cancelled,
                           .on_warning = show_warning,
                           .on_note = show_note};
@@ -155,10 +172,21 @@ static void plug_closed_streams(void)
             (void)open("/proc/self", O_PATH | O_NOFOLLOW | O_CLOEXEC);
 }
 
-void console_start(const char *program)
+const char *console_program(void)
+{
+    return program_name;
+}
+
+bool console_is_like_llvm(void)
+{
+    return program_manner == CONSOLE_LLVM_MANNER;
+}
+
+void console_start(const char *program, console_manner manner)
 {
     plug_closed_streams();
     program_name = program;
+    program_manner = manner;
     progress_due_ms = now_ms() + PROGRESS_INTERVAL_MS;
     (void)signal(SIGPIPE, SIG_IGN);
     (void)signal(SIGXFSZ, SIG_IGN);
@@ -172,12 +200,12 @@ int console_finish(int exit_status)
 {
     clear_progress();
     if ((fflush(stdout) != 0 || ferror(stdout)) && exit_status == EXIT_DONE) {
-        console_say("standard output: cannot write: %s", strerror(errno));
+        console_complain("standard output: cannot write: %s", strerror(errno));
         exit_status = EXIT_FAILED;
     }
     if (exit_status != EXIT_DONE && is_cancelled(NULL))
         die_by_signal(0);
-    return exit_status;
+    return exit_status == EXIT_USAGE && console_is_like_llvm() ? EXIT_FAILED : exit_status;
 }
 
 static int write_to_stdout(void *context, const void *data, size_t size)
@@ -195,6 +223,14 @@ hdx_destination console_destination(const char *path)
         return (hdx_destination){.size = sizeof(hdx_destination), .path = path};
     return (hdx_destination){
         .size = sizeof(hdx_destination), .path = "standard output", .write = write_to_stdout};
+}
+
+void console_list_inputs(const hdx_inputs *inputs)
+{
+    uint64_t weight;
+    const char *path;
+    for (size_t i = 0; (path = hdx_inputs_get(inputs, i, &weight)); i++)
+        printf("%" PRIu64 ",%s\n", weight, path);
 }
 
 static const char *plural(uint64_t count)
@@ -243,6 +279,6 @@ void console_summarize(const hdx_merge_summary *summary, const char *output)
 
 bool console_cannot(const char *subject, const char *action)
 {
-    console_say("%s: cannot %s: %s", subject, action, strerror(errno));
+    console_complain("%s: cannot %s: %s", subject, action, strerror(errno));
     return false;
 }

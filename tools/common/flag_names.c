@@ -1,11 +1,22 @@
 #include "common/flag_names.h"
 
+#include "common/options.h"
+
 #include <stdio.h>
 #include <string.h>
 
-static const struct {
+typedef struct flag_name {
     const char *name, *flag;
-} flags[] = {
+} flag_name;
+
+/* Where llvm-profdata has another flag than heapdex. */
+static const flag_name llvm_flags[] = {
+    {"hdx_inputs_add_binary()", "--profiled-binary"},
+    {"hdx_inputs_add_debug_dir()", "--debug-file-directory"},
+};
+
+static const flag_name flags[] = {
+    {"HDX_FAIL_IF_ALL", "--failure-mode=all"},
     {"HDX_FAIL_NEVER", "--failure-mode=warn"},
     {"HDX_FIELDS_CLANG", "--fields clang"},
     {"hdx_inputs_add_binary()", "--binary"},
@@ -24,17 +35,40 @@ static const struct {
     {"hdx_report_options.runs_before", "--runs-before"},
 };
 
+static const flag_name *find(const flag_name *table, size_t count, const char *text)
+{
+    for (size_t i = 0; i < count; i++)
+        if (strncmp(text, table[i].name, strlen(table[i].name)) == 0)
+            return &table[i];
+    return NULL;
+}
+
+static const flag_name *name_at(const char *text)
+{
+    const size_t llvm_count = console_is_like_llvm() ? sizeof llvm_flags / sizeof *llvm_flags : 0;
+    const flag_name *found = find(llvm_flags, llvm_count, text);
+    return found ? found : find(flags, sizeof flags / sizeof *flags, text);
+}
+
+/* Advice may name what only a merge can do. */
+static const char *command_for(const flag_name *row)
+{
+    if (options_include(row->flag) || strstr(row->name, "hdx_report_"))
+        return "";
+    return find(llvm_flags, sizeof llvm_flags / sizeof *llvm_flags, row->name) == row
+               ? "profdata-merge merge "
+               : "heapdex merge ";
+}
+
 void name_flags(const char *message, char *out, size_t size)
 {
-    const size_t count = sizeof flags / sizeof *flags;
     size_t length = 0;
     out[0] = '\0';
     while (*message && length + 1 < size) {
-        size_t i = 0;
-        while (i < count && strncmp(message, flags[i].name, strlen(flags[i].name)) != 0)
-            i++;
-        length += (size_t)(i < count ? snprintf(out + length, size - length, "%s", flags[i].flag)
-                                     : snprintf(out + length, size - length, "%c", *message));
-        message += i < count ? strlen(flags[i].name) : 1;
+        const flag_name *row = name_at(message);
+        length += (size_t)(row ? snprintf(out + length, size - length, "%s%s", command_for(row),
+                                          row->flag)
+                               : snprintf(out + length, size - length, "%c", *message));
+        message += row ? strlen(row->name) : 1;
     }
 }

@@ -1,3 +1,4 @@
-add_executable(profdata-merge flags.c main.c response.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+add_executable(profdata-merge ${sources})
 target_link_libraries(profdata-merge PRIVATE heapdex-console)
 install(TARGETS profdata-merge)

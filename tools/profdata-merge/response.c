@@ -38,11 +38,11 @@ static hdx_status fail_memory(hdx_error *err, const char *name)
     return fail(err, HDX_ERR_MEMORY, name, hdx_status_text(HDX_ERR_MEMORY));
 }
 
-static hdx_status append(word_list *words, const char *word, hdx_error *err)
+hdx_status words_append(word_list *words, const char *word, hdx_error *err)
 {
-    if (words->count == words->capacity) {
+    if (words->count + 1 >= words->capacity) {
         const size_t capacity = 2 * words->capacity + 16;
-        char **items = (char **)reallocarray((void *)words->items, capacity, sizeof *items);
+        char **items = (char **)realloc((void *)words->items, capacity * sizeof *items);
         if (!items)
             return fail_memory(err, word);
         words->items = items;
@@ -52,6 +52,7 @@ static hdx_status append(word_list *words, const char *word, hdx_error *err)
     if (!copy)
         return fail_memory(err, word);
     words->items[words->count++] = copy;
+    words->items[words->count] = NULL;
     return HDX_OK;
 }
 
@@ -129,6 +130,8 @@ static hdx_status enter(word_list *words, response_stack *stack, const char *nam
         status = file->name ? read_text(words, stream, file, err) : fail_memory(err, name);
         if (status == HDX_OK)
             status = decode(file, err);
+        if (status == HDX_OK && words->guard)
+            status = hdx_inputs_protect(words->guard, name, "the response file", err);
     }
     (void)fclose(stream);
     return status;
@@ -167,11 +170,11 @@ static hdx_status take_word(word_list *words, response_stack *stack, const char 
                             hdx_error *err)
 {
     if (word[0] != '@')
-        return append(words, word, err);
+        return words_append(words, word, err);
     FILE *stream = fopen(word + 1, "rbe");
     if (stream)
         return enter(words, stack, word + 1, stream, err);
-    return errno == ENOENT ? append(words, word, err)
+    return errno == ENOENT ? words_append(words, word, err)
                            : fail(err, HDX_ERR_IO, word + 1, strerror(errno));
 }
 

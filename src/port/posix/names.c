@@ -21,6 +21,7 @@ static int describe(int result, const struct stat *about, hdx_file_info *info)
     *info = (hdx_file_info){.type = S_ISREG(about->st_mode)   ? HDX_REGULAR_FILE
                                     : S_ISDIR(about->st_mode) ? HDX_DIRECTORY
                                                               : HDX_OTHER_FILE,
+                            .is_pipe = S_ISFIFO(about->st_mode),
                             .permissions = about->st_mode & 0777,
                             .size = (uint64_t)about->st_size,
                             .identity = {(uint64_t)about->st_dev, about->st_ino},

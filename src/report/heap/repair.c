@@ -171,9 +171,7 @@ static hdx_status repair(account *self, const hdx_inputs *inputs, const hdx_inpu
 {
     HDX_TRY(hdx_guard_merged_output(inputs, to, err));
     HDX_TRY(hdx_guard_output(build, to, err));
-    if (options->diff && to->path && hdx_is_same_file(options->diff, to->path))
-        return hdx_fail(err, HDX_ERR_USAGE, to->path,
-                        "is the diff, which the output would replace");
+    HDX_TRY(hdx_guard_file(to, options->diff, "the diff", err));
     hdx_output *output;
     hdx_repairing work;
     HDX_TRY(hdx_output_open(&inputs->env, to, HDX_OUTPUT_WHOLE, &output, err));

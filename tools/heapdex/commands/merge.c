@@ -1,7 +1,5 @@
 #include "output_options.h"
 
-#include "common/heap.h"
-
 #include <errno.h>
 #include <inttypes.h>
 #include <limits.h>
@@ -13,14 +11,6 @@ static hdx_status parse_fields(const char *text, void *target, hdx_error *err)
     unsigned index;
     const hdx_status status = option_choice(text, "all|clang", &index, err);
     *(uint32_t *)target = index == 0 ? HDX_FIELDS_EVERY : HDX_FIELDS_CLANG;
-    return status;
-}
-
-static hdx_status parse_failure_mode(const char *text, void *target, hdx_error *err)
-{
-    unsigned index;
-    const hdx_status status = option_choice(text, "any|all|warn", &index, err);
-    *(hdx_failure_mode *)target = (hdx_failure_mode)index;
     return status;
 }
 
@@ -74,10 +64,34 @@ static int write_summary(const hdx_merge_summary *summary, const char *path)
     return EXIT_FAILED;
 }
 
+/* The library knows neither the summary's file, nor what standard output leads to. */
+static hdx_status guard_summary(hdx_inputs *inputs, const char *path, bool uses_standard_output,
+                                hdx_error *err)
+{
+    hdx_status status = HDX_OK;
+    if (uses_standard_output)
+        status = hdx_inputs_protect(inputs, "/dev/stdout", "the other output", err);
+    if (status == HDX_OK && path)
+        status = hdx_inputs_check_output(inputs, path, err);
+    return status == HDX_OK && path ? hdx_inputs_protect(inputs, path, "the summary", err) : status;
+}
+
+static int list_inputs(hdx_inputs *inputs, const hdx_destination *output,
+                       const hdx_destination *counters)
+{
+    hdx_error err;
+    const hdx_status status = hdx_inputs_check_merge(inputs, output->write ? NULL : output->path,
+                                                     counters->write ? NULL : counters->path, &err);
+    if (status == HDX_OK)
+        console_list_inputs(inputs);
+    return console_result(status, &err);
+}
+
 static int merge(const command *self, int argc, char **argv, hdx_inputs *inputs)
 {
     const char *output = NULL, *counters_output = NULL, *summary_output = NULL;
     hdx_pgo_options pgo = {.size = sizeof pgo};
+    bool is_dry = false;
     naming named = {inputs, false};
     hdx_thresholds thresholds = hdx_default_thresholds();
     hdx_merge_options how = {.size = sizeof how, .thresholds = &thresholds, .pgo = &pgo};
@@ -93,8 +107,7 @@ static int merge(const command *self, int argc, char **argv, hdx_inputs *inputs)
         {"weighted-input", 0, "W,FILE", parse_weighted, &named,
          "an input whose counts and totals are multiplied by W"},
         {"input-files", 'f', "LIST", parse_list, &named, "a file with one [W,]FILE a line"},
-        {"failure-mode", 0, "any|all|warn", parse_failure_mode, &how.failure_mode,
-         "fail if any input is unreadable (default), if all are, or never"},
+        FAILURE_MODE_OPTION(&how),
         {"drop-pgo-counters", 0, NULL, parse_flag, &how.drop_pgo_counters,
          "leave all counters of PGO and coverage out"},
         {"counters-output", 0, "FILE", parse_text, (void *)&counters_output,
@@ -109,6 +122,8 @@ static int merge(const command *self, int argc, char **argv, hdx_inputs *inputs)
          "store the names of profiled vtables"},
         {"summary-json", 0, "FILE", parse_text, (void *)&summary_output,
          "write the summary here, for a program to read"},
+        {"dry-run", 0, NULL, parse_flag, &is_dry,
+         "check the outputs, print each input as W,FILE and merge nothing"},
         {"memory-limit", 0, "SIZE", parse_size, &how.memory_limit,
          "such as 256M or 4G; default: half of the memory"},
         {"threads", 'j', "N", parse_count, &how.threads, "default: one for each core"},
@@ -122,8 +137,6 @@ static int merge(const command *self, int argc, char **argv, hdx_inputs *inputs)
     if (paths.count == 0 && !named.has_named)
         return options_misuse(self, "merge needs an INPUT");
 
-    if (!how.memory_limit)
-        heap_use_huge_pages();
     hdx_error err;
     hdx_status status = HDX_OK;
     for (int i = 0; i < paths.count && status == HDX_OK; i++)
@@ -132,8 +145,11 @@ static int merge(const command *self, int argc, char **argv, hdx_inputs *inputs)
     const hdx_destination apart = console_destination(counters_output);
     pgo.destination = counters_output ? &apart : NULL;
     hdx_merge_summary summary = {.size = sizeof summary};
-    if (status == HDX_OK && summary_output)
-        status = hdx_inputs_check_output(inputs, summary_output, &err);
+    if (status == HDX_OK)
+        status = guard_summary(inputs, summary_output,
+                               destination.write || (counters_output && apart.write), &err);
+    if (status == HDX_OK && is_dry)
+        return list_inputs(inputs, &destination, &apart);
     if (status == HDX_OK)
         status = hdx_merge(inputs, &destination, &how, &summary, &err);
     if (status != HDX_OK)

@@ -3,6 +3,7 @@
 #include <heapdex/counters.h>
 
 #include <inttypes.h>
+#include <limits.h>
 #include <stdio.h>
 
 static hdx_status count_functions(const hdx_reader *reader, uint64_t *count, hdx_error *err)
@@ -16,10 +17,12 @@ static hdx_status count_functions(const hdx_reader *reader, uint64_t *count, hdx
     return status == HDX_END || status == HDX_NOT_FOUND ? HDX_OK : status;
 }
 
-static hdx_status verify(hdx_inputs *inputs, const char *path, hdx_error *err)
+static hdx_status verify(hdx_inputs *inputs, operand_list paths, hdx_error *err)
 {
     hdx_reader *reader = NULL;
-    hdx_status status = hdx_inputs_add_path(inputs, path, 1, err);
+    hdx_status status = HDX_OK;
+    for (int i = 0; i < paths.count && status == HDX_OK; i++)
+        status = hdx_inputs_add_path(inputs, paths.items[i], 1, err);
     if (status == HDX_OK)
         status = hdx_inputs_open(inputs, NULL, &reader, err);
     if (status == HDX_OK)
@@ -49,14 +52,14 @@ static int run(const command *self, int argc, char **argv)
     operand_list operands;
     int exit_status;
     if (options_parse(self, options, argc, argv, &operands, &exit_status))
-        exit_status = console_result(verify(inputs, operands.items[0], &err), &err);
+        exit_status = console_result(verify(inputs, operands, &err), &err);
     hdx_inputs_free(inputs);
     return exit_status;
 }
 
 const command verify_command = {.name = "verify",
-                                .operands = "FILE",
+                                .operands = "FILE...",
                                 .summary = "read and check all of a profile",
                                 .min_operands = 1,
-                                .max_operands = 1,
+                                .max_operands = INT_MAX,
                                 .run = run};
