@@ -118,6 +118,12 @@ static inline uint64_t hdx_saturating_multiply(uint64_t a, uint64_t b)
     return __builtin_mul_overflow(a, b, &product) ? UINT64_MAX : product;
 }
 
+/* A size from a file as one in memory. Where it does not fit, no allocation can have the result. */
+static inline size_t hdx_size_of(uint64_t size)
+{
+    return (size_t)HDX_MIN(size, SIZE_MAX);
+}
+
 static inline int hdx_compare_wide(hdx_u128 a, hdx_u128 b)
 {
     return a.high != b.high ? HDX_ORDER(a.high, b.high) : HDX_ORDER(a.low, b.low);

@@ -2,18 +2,9 @@
    and keeps no file open. Threads may share it. */
 #pragma once
 
-#include "base/limits.h"
-#include "base/vec.h"
+#include "binary/sections.h"
 
 typedef HDX_VEC(char *) hdx_paths;
-
-/* An executable PT_LOAD. */
-typedef struct hdx_code_segment {
-    uint64_t address;
-    uint64_t file_offset;
-    uint64_t file_size;
-    uint64_t memory_size;
-} hdx_code_segment;
 
 typedef struct hdx_binary {
     char *path;

@@ -10,6 +10,7 @@ import shutil
 import sys
 from pathlib import Path
 
+import foreign
 import profraw
 import rawfile
 import zstandard
@@ -133,6 +134,7 @@ def make(folder):
              "list": LISTS, "patch": PATCHES, "response": RESPONSE_FILES, "names": NAMES,
              "binary": libraries, "line_table": line_tables, "recording": recordings(folder),
              "counters": counter_profiles(folder),
+             "sections": [foreign.link(target, folder).read_bytes() for target in foreign.LINKERS],
              "round_trip": noise, "grouping": noise, "table": noise}
     for target, contents in seeds.items():
         (folder / target).mkdir()

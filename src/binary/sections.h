@@ -1,0 +1,82 @@
+/* The sections and the build id of an ELF, PE or Mach-O file, for any processor and on any host. */
+#pragma once
+
+#include "base/buffer.h"
+#include "base/file.h"
+#include "base/limits.h"
+#include "base/vec.h"
+
+typedef enum hdx_binary_format {
+    HDX_NO_BINARY,
+    HDX_BINARY_ELF,
+    HDX_BINARY_PE,
+    HDX_BINARY_MACHO
+} hdx_binary_format;
+
+typedef struct hdx_binary_section {
+    size_t name; /* where it begins in `names` */
+    uint64_t address, size;
+    uint64_t offset, stored_size; /* in the file: a debug file, for one, leaves the bytes out */
+    bool is_compressed;
+} hdx_binary_section;
+
+/* An executable PT_LOAD. */
+typedef struct hdx_code_segment {
+    uint64_t address;
+    uint64_t file_offset;
+    uint64_t file_size;
+    uint64_t memory_size;
+} hdx_code_segment;
+
+/* All zeros is a closed one. Threads may share it. */
+typedef struct hdx_sections {
+    const hdx_env *env;
+    hdx_file file;
+    hdx_binary_format format;
+    bool is_big_endian;
+    unsigned pointer_size;
+    bool is_linked; /* a program, a shared library or their debug info; no object file or core */
+
+    /* As a raw profile has it: the GNU note, the GUID of CodeView's record, or the UUID. */
+    uint8_t build_id[HDX_MAX_BUILD_ID_LENGTH];
+    size_t build_id_length; /* 0 if it has none */
+
+    uint64_t link_bits, pointer_base; /* for hdx_sections_pointer() */
+
+    HDX_VEC(hdx_code_segment) code; /* of ELF alone */
+    HDX_VEC(hdx_binary_section) list;
+    hdx_buffer names;
+} hdx_sections;
+
+/* By the first bytes of a file, of which 8 are enough. */
+hdx_binary_format hdx_binary_format_of(hdx_bytes head);
+
+/* Gives HDX_ERR_FORMAT for any other kind of file, and HDX_ERR_SYMBOLS for a damaged one. After
+   any result, `sections` is to be closed. */
+hdx_status hdx_sections_open(const hdx_env *env, const char *path, hdx_sections *sections,
+                             hdx_error *err);
+
+/* The same for an open file, which it takes over, also when it fails. */
+hdx_status hdx_sections_adopt(const hdx_env *env, hdx_file *file, hdx_sections *sections,
+                              hdx_error *err);
+
+void hdx_sections_close(hdx_sections *sections);
+
+/* The first section of that name, or NULL. LLVM's sections go by their names in ELF, such as
+   "__llvm_prf_cnts", in every format.
+
+   In PE, LLVM's runtime puts a byte before and after the counters, the bitmaps and the names: the
+   address and the size leave those out. The records of zeros around "__llvm_prf_data" stay, and so
+   do the zeros with which the linker aligns what each object file gave. */
+const hdx_binary_section *hdx_sections_find(const hdx_sections *sections, const char *name);
+
+/* Appends the stored bytes of a section to `out`; nothing if it is NULL. */
+hdx_status hdx_sections_read(const hdx_sections *sections, const hdx_binary_section *section,
+                             hdx_buffer *out, hdx_error *err);
+
+/* The address that a pointer among such bytes stands for. Mach-O's may also link a chain of fixups,
+   and count from the start of the image. */
+static inline uint64_t hdx_sections_pointer(const hdx_sections *sections, uint64_t stored)
+{
+    return stored ? (stored & ~sections->link_bits) + sections->pointer_base : 0;
+}
