@@ -1,10 +1,21 @@
-/* A unified diff. Whatever is read must send the lines that it keeps to lines that it calls kept.
- */
+/* A unified diff. Whatever is read must keep the lines that it leaves alone in their order. */
 #include "repair/patch.h"
 
 #include <stdlib.h>
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+static void check_lines(const hdx_line_map *lines)
+{
+    for (uint32_t line = 1, last = 0; line < 40; line++) {
+        const uint32_t new_line = hdx_line_after(lines, line);
+        if (new_line && new_line <= last)
+            abort();
+        last = new_line ? new_line : last;
+        if (hdx_kinship_of(lines, line, last + 1) != HDX_LINES_UNKNOWN && new_line)
+            abort();
+    }
+}
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
@@ -15,14 +26,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (hdx_file_wrap(&env, "input", data, size, &file, &err) != HDX_OK)
         abort();
     if (hdx_patch_read(&patch, &file, &err) == HDX_OK) {
-        (void)hdx_patch_find(&patch, "/src/a.c");
-        for (size_t i = 0; i < HDX_MIN(patch.files.count, (size_t)4); i++) {
-            for (uint32_t line = 1; line < 40; line++) {
-                const uint32_t new_line = hdx_patch_line(&patch, &patch.files.items[i], line);
-                if (new_line && !hdx_patch_kept(&patch, &patch.files.items[i], new_line))
-                    abort();
-            }
-        }
+        for (size_t i = 0; i < HDX_MIN(patch.files.count, (size_t)4); i++)
+            check_lines(&patch.files.items[i].lines);
     } else if (strcmp(err.file, "input") != 0) {
         abort();
     }

@@ -87,12 +87,13 @@ static void measure_line(hdx_lines *lines)
         if (!hdx_scan_left(&lines->in))
             return;
         const uint32_t unit = next_unit(lines);
-        lines->was_ended = unit == '\r' || unit == '\n';
+        const uint64_t end = hdx_scan_offset(&lines->in);
+        const bool is_crlf = unit == '\r' && hdx_scan_left(&lines->in) && next_unit(lines) == '\n';
+        if (unit == '\r' && !is_crlf)
+            hdx_scan_seek(&lines->in, end);
+        lines->was_ended = is_crlf || unit == '\n' || (unit == '\r' && !lines->keeps_returns);
         lines->length += !lines->was_ended;
         lines->has_nul |= unit == 0;
-        const uint64_t end = hdx_scan_offset(&lines->in);
-        if (unit == '\r' && hdx_scan_left(&lines->in) && next_unit(lines) != '\n')
-            hdx_scan_seek(&lines->in, end);
     }
 }
 

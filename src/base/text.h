@@ -17,7 +17,8 @@ typedef enum hdx_encoding {
 typedef struct hdx_lines {
     hdx_scanner in;
     hdx_encoding encoding;
-    bool keeps_blanks; /* for a format in which they count */
+    bool keeps_blanks;  /* for a format in which they count */
+    bool keeps_returns; /* a CR without an LF ends no line */
 
     /* About the last line. */
     uint64_t number; /* from 1 */

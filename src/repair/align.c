@@ -1,21 +1,15 @@
 #include "repair/align.h"
 
+#include "repair/classes.h"
+
 enum {
-    FOR_A_LABEL = 8,
-    FOR_A_GUESS = 2, /* an indirect call, or one of a function that may have been renamed */
-    FOR_A_COLUMN = 2,
+    FOR_A_PAIR = 2,
+    FOR_EVIDENCE = 3,   /* for each unit */
     FOR_A_DISTANCE = 2, /* from the pair before, or from the function's first line */
     FOR_A_PIN = 1000,
     MAX_PAIRINGS = 3000, /* their cost grows with the square */
     MAX_COMPARISONS = 25000000
 };
-
-typedef struct hdx_pairing {
-    uint32_t spot;
-    hdx_position new;
-    bool is_named;
-    int64_t worth, before, after; /* its own; the best of those that end, or begin, with it */
-} pairing;
 
 void hdx_alignment_free(hdx_alignment *alignment)
 {
@@ -23,108 +17,193 @@ void hdx_alignment_free(hdx_alignment *alignment)
     hdx_vec_free(alignment->profile->env, &alignment->pairings);
 }
 
-hdx_status hdx_list_spots(hdx_alignment *self, const hdx_outline_function *old, hdx_error *err)
+static bool is_same(hdx_position a, hdx_position b)
 {
-    self->spots.count = 0;
-    for (size_t i = 0; i < old->call_count; i++) {
-        const hdx_outline_call *call = &hdx_calls_of(self->profile, old)[i];
-        const hdx_spot spot = {.old = hdx_position_of(call), .calls = call};
-        if (i == 0 || hdx_compare_positions(spot.old, hdx_position_of(call - 1)) != 0)
-            HDX_TRY(hdx_vec_push(self->profile->env, &self->spots, spot, err));
-        self->spots.items[self->spots.count - 1].call_count++;
-    }
-    return HDX_OK;
+    return hdx_compare_positions(a, b) == 0;
 }
 
-const hdx_outline_call *hdx_calls_at(const hdx_outline *outline,
-                                     const hdx_outline_function *function, hdx_position position,
-                                     size_t *count)
+/* Those at the position of the function's call number `first`. */
+static hdx_calls calls_from(const hdx_outline *outline, const hdx_outline_function *function,
+                            size_t first)
 {
-    *count = 0;
-    if (!function->call_count)
-        return NULL;
-    const hdx_outline_call *calls = hdx_calls_of(outline, function);
-    size_t low = 0;
-    for (size_t high = function->call_count; low < high;) {
+    const hdx_outline_call *items = hdx_calls_of(outline, function) + first;
+    hdx_calls calls = {items, 0, items->size};
+    for (; first + calls.count < function->call_count &&
+           is_same(hdx_position_of(&items[calls.count]), hdx_position_of(items));
+         calls.count++)
+        if (items[calls.count].label != HDX_LABEL_ALLOCATOR ||
+            items[calls.count].size != calls.size)
+            calls.size = 0;
+    return calls;
+}
+
+hdx_calls hdx_calls_at(const hdx_outline *outline, const hdx_outline_function *function,
+                       hdx_position position)
+{
+    size_t low = 0, high = function->call_count;
+    bool is_there = false;
+    while (low < high) {
         const size_t middle = low + (high - low) / 2;
-        if (hdx_compare_positions(hdx_position_of(&calls[middle]), position) < 0)
+        const int side = hdx_compare_positions(
+            hdx_position_of(&hdx_calls_of(outline, function)[middle]), position);
+        is_there |= side == 0;
+        if (side < 0)
             low = middle + 1;
         else
             high = middle;
     }
-    while (low + *count < function->call_count &&
-           hdx_compare_positions(hdx_position_of(&calls[low + *count]), position) == 0)
-        ++*count;
-    return calls + low;
+    return is_there ? calls_from(outline, function, low) : (hdx_calls){0};
 }
 
-static int worth_of_callee(const hdx_alignment *self, const hdx_outline_call *old,
-                           const hdx_outline_call *new)
+hdx_status hdx_list_spots(hdx_alignment *self, const hdx_outline_function *old,
+                          const hdx_outline_function *new, hdx_error *err)
 {
-    if (old->label == new->label)
-        return FOR_A_LABEL;
-    if (old->label == HDX_LABEL_ALLOCATOR || new->label == HDX_LABEL_ALLOCATOR)
-        return 0;
-    const bool may_be_renamed = !hdx_outline_find(self->build, old->callee) &&
-                                !hdx_outline_find(self->profile, new->callee);
-    return new->label == HDX_LABEL_UNKNOWN || may_be_renamed ? FOR_A_GUESS : 0;
-}
-
-static int worth_of_callees(const hdx_alignment *self, const hdx_spot *spot,
-                            const hdx_outline_call *calls, size_t count)
-{
-    int best = 0;
-    for (size_t i = 0; i < spot->call_count * count; i++) {
-        const int worth = worth_of_callee(self, &spot->calls[i / count], &calls[i % count]);
-        best = HDX_MAX(best, worth);
-    }
-    return best;
-}
-
-/* A call into a library without frames, which allocates or calls back, leaves any label open. */
-bool hdx_is_contradicted(const hdx_alignment *self, const hdx_spot *spot,
-                         const hdx_outline_function *new)
-{
-    size_t count;
-    const hdx_outline_call *calls = hdx_calls_at(self->build, new, spot->old, &count);
-    for (size_t i = 0; i < count; i++)
-        if (calls[i].label != HDX_LABEL_ALLOCATOR &&
-            !hdx_outline_find(self->build, calls[i].callee))
-            return false;
-    return count && worth_of_callees(self, spot, calls, count) == 0;
-}
-
-static hdx_status list_pairings(hdx_alignment *self, uint32_t number,
-                                const hdx_outline_function *new, hdx_error *err)
-{
-    const hdx_spot *spot = &self->spots.items[number];
-    pairing found = {number, spot->new, spot->is_named, FOR_A_PIN, 0, 0};
-    if (spot->is_pinned)
-        return spot->is_found ? hdx_vec_push(self->profile->env, &self->pairings, found, err)
-                              : HDX_OK;
-    for (size_t i = 0, count; i < new->call_count; i += count) {
-        const hdx_outline_call *calls = &hdx_calls_of(self->build, new)[i];
-        found.new = hdx_position_of(calls);
-        for (count = 1; i + count < new->call_count &&
-                        hdx_compare_positions(hdx_position_of(&calls[count]), found.new) == 0;)
-            count++;
-        const int worth = worth_of_callees(self, spot, calls, count);
-        const bool has_column = found.new.column == spot->old.column;
-        found.is_named = worth == FOR_A_LABEL;
-        found.worth = worth + (has_column ? FOR_A_COLUMN : 0);
-        if (found.is_named || (worth && has_column))
-            HDX_TRY(hdx_vec_push(self->profile->env, &self->pairings, found, err));
+    self->old = old;
+    self->new = new;
+    self->lines = NULL;
+    self->is_in_place = self->has_too_many = false;
+    self->spots.count = self->pairings.count = 0;
+    hdx_spot spot = {0};
+    for (size_t i = 0; i < old->call_count; i += spot.calls.count) {
+        spot.calls = calls_from(self->profile, old, i);
+        spot.old = hdx_position_of(spot.calls.items);
+        HDX_TRY(hdx_vec_push(self->profile->env, &self->spots, spot, err));
     }
     return HDX_OK;
 }
 
-static uint32_t shift_of(const hdx_alignment *self, const pairing *pair)
+/* An indirect call, or one into a library without frames, may allocate or call anything. */
+static bool is_opaque(const hdx_alignment *self, const hdx_outline_call *call)
+{
+    return call->label != HDX_LABEL_ALLOCATOR && !hdx_outline_find(self->build, call->callee);
+}
+
+/* Only in its column is a call taken for one of what may be the same function. */
+static unsigned compare_callees(const hdx_alignment *self, const hdx_outline_call *old,
+                                const hdx_outline_call *new)
+{
+    const unsigned column = old->column == new->column ? HDX_SAME_COLUMN : 0;
+    if (old->label == new->label)
+        return HDX_SAME_CALLEE | column;
+    if (!column || new->label == HDX_LABEL_ALLOCATOR)
+        return 0;
+    if (old->label == HDX_LABEL_ALLOCATOR)
+        return is_opaque(self, new) ? HDX_SAME_CALLEE | column : 0;
+    const bool may_be_renamed = !hdx_outline_find(self->build, old->callee) &&
+                                !hdx_outline_find(self->profile, new->callee);
+    return new->label == HDX_LABEL_UNKNOWN || may_be_renamed ? column : 0;
+}
+
+static unsigned best_of_callees(const hdx_alignment *self, hdx_calls old, hdx_calls new)
+{
+    unsigned best = 0;
+    for (size_t i = 0; i < old.count * new.count; i++) {
+        const unsigned each =
+            compare_callees(self, &old.items[i / new.count], &new.items[i % new.count]);
+        best = HDX_MAX(best, each);
+    }
+    return best;
+}
+
+static bool differ_in_size(hdx_calls old, hdx_calls new)
+{
+    return old.size && new.size && old.size != new.size;
+}
+
+/* 0 if the spot cannot have become these calls. Where its function is in place, a line that the
+   diff takes out can only have been rewritten there, or have moved as it was. */
+static uint8_t evidence_for(const hdx_alignment *self, const hdx_spot *spot, hdx_calls calls)
+{
+    const unsigned callee = best_of_callees(self, spot->calls, calls);
+    if (!callee)
+        return 0;
+    const hdx_kinship kinship =
+        self->lines ? hdx_kinship_of(self->lines, self->old->symbol.line + spot->old.line_offset,
+                                     self->new->symbol.line + calls.items->line_offset)
+                    : HDX_LINES_UNKNOWN;
+    if (kinship == HDX_LINES_DIFFER || (self->is_in_place && kinship < HDX_LINES_REWRITTEN) ||
+        (differ_in_size(spot->calls, calls) && kinship < HDX_LINES_REWRITTEN))
+        return 0;
+    return (uint8_t)(callee | (kinship == HDX_LINES_EQUAL ? HDX_SAME_TEXT : 0) |
+                     (calls.size && calls.size == spot->calls.size ? HDX_SAME_SIZE : 0));
+}
+
+static bool allocates(const hdx_alignment *self, uint64_t size)
+{
+    const hdx_outline_call *calls = hdx_calls_of(self->build, self->new);
+    for (size_t i = 0; i < self->new->call_count; i++)
+        if (calls[i].label == HDX_LABEL_ALLOCATOR && calls[i].size == size)
+            return true;
+    return false;
+}
+
+/* A size alone may have changed with a type in another file. */
+bool hdx_is_contradicted(const hdx_alignment *self, const hdx_spot *spot)
+{
+    if (spot->is_pinned || self->lines)
+        return !spot->is_pinned || !is_same(spot->old, spot->new);
+    const hdx_calls calls = hdx_calls_at(self->build, self->new, spot->old);
+    for (size_t i = 0; i < calls.count; i++)
+        if (is_opaque(self, &calls.items[i]))
+            return false;
+    return calls.count &&
+           (!best_of_callees(self, spot->calls, calls) ||
+            (differ_in_size(spot->calls, calls) && allocates(self, spot->calls.size)));
+}
+
+static hdx_status pair_spot(hdx_alignment *self, uint32_t number, hdx_error *err)
+{
+    const hdx_spot *spot = &self->spots.items[number];
+    hdx_pairing pair = {number, spot->new, spot->evidence, 0, 0};
+    if (spot->is_pinned)
+        return spot->evidence ? hdx_vec_push(self->profile->env, &self->pairings, pair, err)
+                              : HDX_OK;
+    hdx_calls calls;
+    for (size_t i = 0; i < self->new->call_count; i += calls.count) {
+        calls = calls_from(self->build, self->new, i);
+        pair.new = hdx_position_of(calls.items);
+        pair.evidence = evidence_for(self, spot, calls);
+        if (pair.evidence)
+            HDX_TRY(hdx_vec_push(self->profile->env, &self->pairings, pair, err));
+    }
+    return HDX_OK;
+}
+
+hdx_status hdx_list_pairings(hdx_alignment *self, hdx_error *err)
+{
+    self->has_too_many = (uint64_t)self->spots.count * self->new->call_count > MAX_COMPARISONS;
+    for (uint32_t i = 0; i < self->spots.count && !self->has_too_many; i++) {
+        HDX_TRY(pair_spot(self, i, err));
+        self->has_too_many = self->pairings.count > MAX_PAIRINGS;
+    }
+    if (self->has_too_many)
+        self->pairings.count = 0;
+    return HDX_OK;
+}
+
+void hdx_keep_spots(hdx_alignment *self)
+{
+    for (size_t i = 0; i < self->spots.count; i++) {
+        hdx_spot *spot = &self->spots.items[i];
+        const hdx_calls calls = hdx_calls_at(self->build, self->new, spot->old);
+        spot->new = spot->old;
+        if (!spot->is_pinned && !differ_in_size(spot->calls, calls))
+            spot->evidence = evidence_for(self, spot, calls) | HDX_SAME_COLUMN;
+    }
+}
+
+static int64_t worth_of(const hdx_pairing *pair)
+{
+    return pair->evidence & HDX_SAME_LINE ? FOR_A_PIN : FOR_A_PAIR + FOR_EVIDENCE * pair->evidence;
+}
+
+static uint32_t shift_of(const hdx_alignment *self, const hdx_pairing *pair)
 {
     return pair->new.line_offset - self->spots.items[pair->spot].old.line_offset;
 }
 
 /* What it is worth that `second` follows `first`, or -1 if it cannot. */
-static int link_of(const hdx_alignment *self, const pairing *first, const pairing *second)
+static int link_of(const hdx_alignment *self, const hdx_pairing *first, const hdx_pairing *second)
 {
     if (first->spot >= second->spot || hdx_compare_positions(first->new, second->new) >= 0)
         return -1;
@@ -133,7 +212,7 @@ static int link_of(const hdx_alignment *self, const pairing *first, const pairin
 
 static int64_t score_pairings(hdx_alignment *self)
 {
-    pairing *all = self->pairings.items;
+    hdx_pairing *all = self->pairings.items;
     const size_t count = self->pairings.count;
     int64_t best = 0;
     for (size_t i = 0; i < count; i++) {
@@ -142,56 +221,99 @@ static int64_t score_pairings(hdx_alignment *self)
             const int link = link_of(self, &all[k], &all[i]);
             most = link < 0 ? most : HDX_MAX(most, all[k].before + link);
         }
-        all[i].before = most + all[i].worth;
+        all[i].before = most + worth_of(&all[i]);
         best = HDX_MAX(best, all[i].before);
     }
     for (size_t i = count; i-- > 0;) {
         all[i].after = 0;
         for (size_t k = i + 1; k < count; k++) {
             const int link = link_of(self, &all[i], &all[k]);
-            all[i].after =
-                link < 0 ? all[i].after : HDX_MAX(all[i].after, all[k].worth + all[k].after + link);
+            if (link >= 0)
+                all[i].after = HDX_MAX(all[i].after, worth_of(&all[k]) + all[k].after + link);
         }
     }
     return best;
 }
 
-/* Whether some rival for the pair's spot or for its position scores at least `least`. */
-static bool has_rival(const hdx_alignment *self, const pairing *pair, int64_t least,
-                      bool only_named)
+/* Whether a call at `position` is the spot's at `new`. Without columns, a line is one call. */
+static bool is_same_call(const hdx_spot *spot, hdx_position new, hdx_position position)
 {
-    for (size_t i = 0; i < self->pairings.count; i++) {
-        const pairing *other = &self->pairings.items[i];
-        if (other != pair && other->before + other->after >= least &&
-            (other->is_named || !only_named) &&
-            (other->spot == pair->spot || hdx_compare_positions(other->new, pair->new) == 0))
-            return true;
-    }
-    return false;
+    return spot->old.column ? is_same(new, position) : new.line_offset == position.line_offset;
 }
 
-/* A call that has changed places with another is found by a label that only it has. */
-hdx_status hdx_align(hdx_alignment *self, const hdx_outline_function *new, hdx_error *err)
+/* A column changes too easily to tell two calls apart by itself. */
+static bool outweighs(unsigned evidence, unsigned other)
 {
-    self->pairings.count = 0;
-    if (self->spots.count * new->call_count > MAX_COMPARISONS)
-        return HDX_OK;
-    for (uint32_t i = 0; i < self->spots.count && self->pairings.count <= MAX_PAIRINGS; i++)
-        HDX_TRY(list_pairings(self, i, new, err));
-    if (self->pairings.count > MAX_PAIRINGS)
-        return HDX_OK;
+    return evidence > (other | HDX_SAME_COLUMN);
+}
+
+static bool is_chosen(const hdx_alignment *self, const hdx_pairing *pair, int64_t best)
+{
+    bool is_alone = outweighs(pair->evidence, 0), is_best = pair->before + pair->after == best;
+    for (size_t i = 0; i < self->pairings.count && (is_alone || is_best); i++) {
+        const hdx_pairing *rival = &self->pairings.items[i];
+        if (rival == pair || (rival->spot != pair->spot &&
+                              !is_same_call(&self->spots.items[pair->spot], pair->new, rival->new)))
+            continue;
+        is_alone &= outweighs(pair->evidence, rival->evidence);
+        is_best &=
+            rival->before + rival->after < best && !outweighs(rival->evidence, pair->evidence);
+    }
+    return is_alone || is_best;
+}
+
+void hdx_align(hdx_alignment *self)
+{
     const int64_t best = score_pairings(self);
     for (size_t i = 0; i < self->pairings.count; i++) {
-        const pairing *pair = &self->pairings.items[i];
+        const hdx_pairing *pair = &self->pairings.items[i];
         hdx_spot *spot = &self->spots.items[pair->spot];
-        const bool is_alone = pair->is_named && !has_rival(self, pair, 0, true);
-        const bool is_best =
-            pair->before + pair->after == best && !has_rival(self, pair, best, false);
-        if (spot->is_pinned || !(is_alone || (is_best && !spot->is_found)))
-            continue;
-        spot->new = pair->new;
-        spot->is_found = true;
-        spot->is_named = pair->is_named;
+        if (!spot->is_pinned && is_chosen(self, pair, best)) {
+            spot->new = pair->new;
+            spot->evidence = pair->evidence;
+        }
     }
-    return HDX_OK;
+}
+
+bool hdx_could_replace(const hdx_alignment *self, const hdx_pairing *pair, const hdx_spot *spot)
+{
+    return spot->evidence && pair->evidence >= spot->evidence &&
+           (&self->spots.items[pair->spot] == spot || is_same(pair->new, spot->new));
+}
+
+static const hdx_spot *holder_of(const hdx_alignment *self, hdx_position position)
+{
+    for (const hdx_spot *spot = self->spots.items; spot < self->spots.items + self->spots.count;
+         spot++)
+        if (spot->evidence && is_same_call(spot, spot->new, position))
+            return spot;
+    return NULL;
+}
+
+/* Whether the spot's hints would be wrong if `pair` were the truth, as it may be. */
+static bool casts_doubt(const hdx_alignment *self, const hdx_pairing *pair, const hdx_spot *spot)
+{
+    const hdx_spot *other = &self->spots.items[pair->spot];
+    if ((other == spot) == is_same_call(spot, spot->new, pair->new) ||
+        outweighs(spot->evidence, pair->evidence))
+        return false;
+    const bool is_weaker = pair->evidence < spot->evidence;
+    if (other == spot) {
+        other = holder_of(self, pair->new);
+        if (!other)
+            return !is_weaker;
+    }
+    if (other->evidence && (is_weaker || other->evidence > pair->evidence))
+        return false;
+    return other->classes != spot->classes || !hdx_is_one_class(spot->classes);
+}
+
+bool hdx_is_doubtful(const hdx_alignment *self, const hdx_spot *spot)
+{
+    if (!spot->classes || spot->is_pinned)
+        return false;
+    for (size_t i = 0; i < self->pairings.count; i++)
+        if (casts_doubt(self, &self->pairings.items[i], spot))
+            return true;
+    return self->has_too_many;
 }

@@ -1,19 +1,49 @@
 #include "repair/following.h"
 
-typedef struct hdx_followed_file {
-    const hdx_patched_file *patched;
+#include "port/path.h"
+#include "repair/root.h"
+#include "repair/rules.h"
 
-    /* Of its functions that the build has, those that begin where the diff puts them, and where
-       they began. */
-    uint32_t functions, as_patched, as_before;
-} followed_file;
+/* How many of some lines the build has where a diff puts them, and where they were. */
+typedef struct fit {
+    int64_t lines, as_patched, as_before;
+} fit;
 
 void hdx_following_free(hdx_following *self)
 {
     if (!self->facts)
         return;
-    hdx_set_free(self->facts->profile_outline->env, &self->paths);
-    hdx_vec_free(self->facts->profile_outline->env, &self->files);
+    const hdx_env *env = self->facts->profile_outline->env;
+    hdx_set_free(env, &self->paths);
+    hdx_vec_free(env, &self->first_functions);
+    hdx_free(env, self->next_functions);
+    hdx_free(env, (void *)self->files);
+    hdx_free(env, self->fits);
+}
+
+/* Gives the size with the NUL. */
+static size_t copy_tidy(const char *path, char room[HDX_MAX_PATH])
+{
+    room[0] = '\0';
+    strncat(room, path, HDX_MAX_PATH - 1);
+    hdx_tidy_path(room);
+    return strlen(room) + 1;
+}
+
+static hdx_status add_source(hdx_following *self, const char *path, uint32_t *id, hdx_error *err)
+{
+    char room[HDX_MAX_PATH];
+    const size_t size = copy_tidy(path, room);
+    return hdx_set_add(self->facts->profile_outline->env, &self->paths, room, size, id, err);
+}
+
+static hdx_status add_profiled_source(hdx_following *self, const char *path, uint32_t *id,
+                                      hdx_error *err)
+{
+    HDX_TRY(add_source(self, path, id, err));
+    return *id < self->first_functions.count ? HDX_OK
+                                             : hdx_vec_push(self->facts->profile_outline->env,
+                                                            &self->first_functions, HDX_NO_ID, err);
 }
 
 static bool is_placed(const hdx_outline_function *function)
@@ -21,69 +51,152 @@ static bool is_placed(const hdx_outline_function *function)
     return function->symbol.line && !function->has_other_line && !function->has_namesakes;
 }
 
-static hdx_status weigh(hdx_following *self, const hdx_outline_function *old, hdx_error *err)
+static hdx_status list_sources(hdx_following *self, hdx_error *err)
 {
-    const hdx_repair_facts *facts = self->facts;
-    const hdx_env *env = facts->profile_outline->env;
-    const char *path = hdx_file_of(old);
+    const hdx_outline *profile = self->facts->profile_outline, *build = self->facts->build_outline;
+    const hdx_catalog *catalog = self->facts->profile;
     uint32_t id;
-    HDX_TRY(hdx_set_add(env, &self->paths, path, strlen(path), &id, err));
-    if (id == self->files.count)
-        HDX_TRY(hdx_vec_push(env, &self->files,
-                             (followed_file){.patched = hdx_patch_find(facts->patch, path)}, err));
-    followed_file *file = &self->files.items[id];
-    const hdx_outline_function *new = hdx_outline_find(facts->build_outline, old->guid);
-    const uint32_t line = hdx_patch_line(facts->patch, file->patched, old->symbol.line);
-    if (new && is_placed(new) && line) {
-        file->functions++;
-        file->as_patched += line == new->symbol.line;
-        file->as_before += old->symbol.line == new->symbol.line;
+    for (uint32_t i = 0; i < profile->functions.count; i++) {
+        if (!is_placed(&profile->functions.items[i]))
+            continue;
+        HDX_TRY(add_profiled_source(self, hdx_file_of(&profile->functions.items[i]), &id, err));
+        self->next_functions[i] = self->first_functions.items[id];
+        self->first_functions.items[id] = i;
     }
+    for (uint32_t i = 0; i < hdx_set_count(&catalog->symbols); i++)
+        if (hdx_catalog_symbol(catalog, i)->line)
+            HDX_TRY(add_profiled_source(
+                self, hdx_catalog_string(catalog, hdx_catalog_symbol(catalog, i)->file), &id, err));
+    for (uint32_t i = 0; i < build->functions.count; i++)
+        HDX_TRY(add_source(self, hdx_file_of(&build->functions.items[i]), NULL, err));
     return HDX_OK;
 }
 
-static bool fits(const followed_file *file)
+static void fit_calls(const hdx_repair_facts *facts, const hdx_outline_function *old,
+                      const hdx_outline_function *new, const hdx_line_map *lines, fit *calls)
 {
-    return 2 * file->as_patched >= file->functions && file->as_patched >= file->as_before;
+    for (uint32_t id = old->first_frame; id < hdx_end_of_frames(facts, old); id++) {
+        const hdx_frame frame = hdx_catalog_frame(facts->profile, id);
+        const uint32_t line = hdx_line_after(lines, old->symbol.line + frame.line_offset);
+        if (!line || !frame.column || frame.line_offset > HDX_MAX_LINE_OFFSET)
+            continue;
+        calls->as_patched +=
+            hdx_build_has(facts->build, new->guid, line - new->symbol.line, frame.column);
+        calls->as_before += facts->verdicts[id] == HDX_FRAME_MATCHES;
+    }
+}
+
+/* Gives the fit of the first lines of a source's functions. */
+static fit fit_source(const hdx_following *self, uint32_t source, const hdx_patched_file *file,
+                      fit *calls)
+{
+    const hdx_repair_facts *facts = self->facts;
+    fit starts = *calls = (fit){0};
+    for (uint32_t i = self->first_functions.items[source]; i != HDX_NO_ID;
+         i = self->next_functions[i]) {
+        const hdx_outline_function *old = &facts->profile_outline->functions.items[i];
+        const hdx_outline_function *new = hdx_outline_find(facts->build_outline, old->guid);
+        const uint32_t line = hdx_line_after(&file->lines, old->symbol.line);
+        if (!new || !is_placed(new) || !line)
+            continue;
+        starts.lines++;
+        starts.as_patched += line == new->symbol.line;
+        starts.as_before += old->symbol.line == new->symbol.line;
+        fit_calls(facts, old, new, &file->lines, calls);
+    }
+    return starts;
+}
+
+static int64_t gain_of(const void *self, uint32_t source, const hdx_patched_file *file)
+{
+    fit calls;
+    const fit starts = fit_source(self, source, file, &calls);
+    return starts.as_patched - starts.as_before + calls.as_patched - calls.as_before;
+}
+
+static bool fits(const hdx_following *self, uint32_t source)
+{
+    fit calls;
+    const fit starts = fit_source(self, source, self->files[source], &calls);
+    return 2 * starts.as_patched >= starts.lines && starts.as_patched >= starts.as_before &&
+           starts.as_patched + calls.as_patched >= starts.as_before + calls.as_before;
+}
+
+static void judge(hdx_following *self, hdx_rooting rooting)
+{
+    static const char hint[] = "it must lead from the profiled source to that of the new build";
+    const hdx_repair_facts *facts = self->facts;
+    const hdx_env *env = facts->profile_outline->env;
+    const size_t count = self->first_functions.count;
+    uint32_t patched = 0, misfits = 0;
+    const char *example = NULL;
+    for (uint32_t i = 0; i < count; i++) {
+        if (!self->files[i])
+            continue;
+        patched++;
+        self->fits[i] = rooting == HDX_ROOT_FOUND && fits(self, i);
+        if (!self->fits[i] && misfits++ == 0)
+            example = (const char *)hdx_set_member(&self->paths, i).data;
+    }
+    const bool is_wrong = 2 * misfits >= patched;
+    if (is_wrong)
+        memset(self->fits, 0, count * sizeof *self->fits);
+    if (rooting == HDX_ROOT_AMBIGUOUS)
+        hdx_warn(env, facts->patch_name, "make it at the top of the tree, with whole paths",
+                 "its paths fit the files of several folders, such as %s; so it is not followed",
+                 example);
+    else if (misfits)
+        hdx_warn(env, facts->patch_name, hint,
+                 "does not fit %u of the %u files that it shares with the profile, such as %s; "
+                 "%s it is not followed",
+                 misfits, patched, example, is_wrong ? "so" : "there");
+    else if (facts->patch->files.count && !count)
+        hdx_warn(env, facts->patch_name, "give the profiled program with --binary",
+                 "cannot be followed, since the profile has no files and lines");
+    else if (facts->patch->files.count && rooting == HDX_ROOT_NONE)
+        hdx_warn(env, facts->patch_name, hint, "does not fit: it changes no file of the program");
 }
 
 hdx_status hdx_following_open(hdx_following *self, const hdx_repair_facts *facts, hdx_error *err)
 {
-    const hdx_outline *profile = facts->profile_outline;
+    const hdx_env *env = facts->profile_outline->env;
     *self = (hdx_following){.facts = facts};
-    for (size_t i = 0; facts->patch && i < profile->functions.count; i++)
-        if (is_placed(&profile->functions.items[i]))
-            HDX_TRY(weigh(self, &profile->functions.items[i], err));
-    uint32_t patched = 0, misfits = 0, example = 0;
-    for (uint32_t i = 0; i < self->files.count; i++) {
-        patched += self->files.items[i].patched != NULL;
-        if (self->files.items[i].patched && !fits(&self->files.items[i]) && misfits++ == 0)
-            example = i;
-    }
-    static const char hint[] = "it must lead from the profiled source to that of the new build";
-    self->is_wrong = 2 * misfits >= patched;
-    if (misfits) {
-        const hdx_bytes path = hdx_set_member(&self->paths, example);
-        hdx_warn(profile->env, facts->patch_name, hint,
-                 "does not fit %u of the %u files that it shares with the profile, such as %.*s; "
-                 "%s it is not followed",
-                 misfits, patched, (int)path.size, (const char *)path.data,
-                 self->is_wrong ? "so" : "there");
-    } else if (facts->patch && facts->patch->files.count && !patched) {
-        hdx_warn(profile->env, facts->patch_name, hint, "%s",
-                 self->files.count
-                     ? "does not fit: it changes no file of the profile"
-                     : "cannot be followed, since the profile has no files and lines");
-    }
+    if (!facts->patch)
+        return HDX_OK;
+    self->next_functions = hdx_new_array(env, uint32_t, facts->profile_outline->functions.count);
+    if (!self->next_functions)
+        return hdx_fail_memory(err);
+    HDX_TRY(list_sources(self, err));
+    const hdx_sources sources = {&self->paths, (uint32_t)self->first_functions.count, gain_of,
+                                 self};
+    self->files = hdx_new_array(env, const hdx_patched_file *, hdx_set_count(&self->paths));
+    self->fits = hdx_new_array(env, bool, hdx_set_count(&self->paths));
+    if (!self->files || !self->fits)
+        return hdx_fail_memory(err);
+    hdx_rooting rooting;
+    HDX_TRY(hdx_find_root(facts->patch, &sources, self->files, &rooting, err));
+    judge(self, rooting);
     return HDX_OK;
 }
 
-bool hdx_is_followed(const hdx_following *self, const hdx_outline_function *function,
-                     const hdx_patched_file **file)
+const hdx_patched_file *hdx_patched_source(const hdx_following *self, const char *path,
+                                           bool *is_followed)
 {
-    const char *path = hdx_file_of(function);
+    char room[HDX_MAX_PATH];
     const uint32_t id =
-        is_placed(function) ? hdx_set_find(&self->paths, path, strlen(path)) : HDX_NO_ID;
-    *file = id == HDX_NO_ID ? NULL : self->files.items[id].patched;
-    return *file && !self->is_wrong && fits(&self->files.items[id]);
+        self->files ? hdx_set_find(&self->paths, room, copy_tidy(path, room)) : HDX_NO_ID;
+    *is_followed = id != HDX_NO_ID && self->fits[id];
+    return id == HDX_NO_ID ? NULL : self->files[id];
+}
+
+const hdx_line_map *hdx_lines_between(const hdx_following *self, const hdx_outline_function *old,
+                                      const hdx_outline_function *new)
+{
+    bool is_followed;
+    const hdx_patched_file *file = hdx_patched_source(self, hdx_file_of(old), &is_followed);
+    return is_followed && is_placed(old) && new->symbol.line &&
+                   strcmp(hdx_base_name(hdx_patch_path(self->facts->patch, file->new_path)),
+                          hdx_base_name(hdx_file_of(new))) == 0
+               ? &file->lines
+               : NULL;
 }

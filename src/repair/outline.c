@@ -51,7 +51,8 @@ static hdx_status add_functions(hdx_outline *self, const hdx_catalog *catalog, h
 {
     for (uint32_t i = 0, id; i < hdx_set_count(&catalog->frames); i++) {
         const uint64_t guid = hdx_catalog_frame(catalog, i).function;
-        const hdx_outline_function function = {.guid = guid, .label = guid, .base_name = guid};
+        const hdx_outline_function function = {
+            .guid = guid, .label = guid, .base_name = guid, .first_frame = i};
         HDX_TRY(hdx_set_add(self->env, &self->guids, &guid, sizeof guid, &id, err));
         if (id == self->functions.count)
             HDX_TRY(hdx_vec_push(self->env, &self->functions, function, err));
@@ -79,10 +80,13 @@ static hdx_status describe(hdx_outline *self, const hdx_catalog *catalog, hdx_er
 }
 
 static hdx_status add_call(hdx_outline *self, hdx_frame at, const hdx_outline_function *callee,
-                           hdx_error *err)
+                           uint64_t size, hdx_error *err)
 {
-    const hdx_outline_call call = {at.function, at.line_offset, at.column, callee->label,
-                                   callee->guid};
+    const hdx_outline_call call = {at.function,
+                                   at.line_offset,
+                                   at.column,
+                                   callee->label,
+                                   {callee->label == HDX_LABEL_ALLOCATOR ? size : callee->guid}};
     if (at.line_offset > HDX_MAX_LINE_OFFSET)
         return HDX_OK;
     return hdx_set_add(self->env, &self->calls, &call, sizeof call, NULL, err);
@@ -100,7 +104,7 @@ static hdx_status add_inlined_calls(hdx_outline *self, const hdx_catalog *catalo
         const hdx_chain chain = hdx_catalog_chain(catalog, id);
         for (size_t i = 1; i < chain.length; i++)
             HDX_TRY(add_call(self, hdx_catalog_frame(catalog, chain.frames[i]),
-                             function_of(self, catalog, chain.frames[i - 1]), err));
+                             function_of(self, catalog, chain.frames[i - 1]), 0, err));
     }
     return HDX_OK;
 }
@@ -155,9 +159,11 @@ static hdx_status add_found_calls(hdx_outline *self, const hdx_catalog *build,
             to.guid = known[call->callee].guid;
             to.label = known[call->callee].label;
         }
+        const bool is_new = to.label == HDX_LABEL_ALLOCATOR &&
+                            hdx_begins_with(hdx_catalog_string(build, call->callee), "_Zn");
         HDX_TRY(add_call(self,
                          hdx_catalog_frame(build, hdx_catalog_chain(build, call->chain).frames[0]),
-                         &to, err));
+                         &to, is_new ? call->argument : 0, err));
     }
     return HDX_OK;
 }
@@ -175,6 +181,15 @@ hdx_status hdx_outline_build(hdx_outline *outline, const hdx_catalog *build,
     return status == HDX_OK ? finish(outline, build, err) : status;
 }
 
+/* Of each block of a context, if they can all have been equal; otherwise 0. */
+static uint64_t block_size(const hdx_context *context)
+{
+    uint64_t values[HDX_TOTAL_SIZE + 1] = {0};
+    hdx_packed_values(context->counters, HDX_TOTAL_SIZE, values);
+    const uint64_t count = values[HDX_ALLOC_COUNT], bytes = values[HDX_TOTAL_SIZE];
+    return count && bytes % count == 0 ? bytes / count : 0;
+}
+
 /* `last_callees` spares most of the work: a chain mostly calls what it called last time. */
 static hdx_status add_stacks(hdx_outline *self, hdx_source *profile, uint32_t *last_callees,
                              hdx_error *err)
@@ -183,11 +198,16 @@ static hdx_status add_stacks(hdx_outline *self, hdx_source *profile, uint32_t *l
     const hdx_catalog *catalog = profile->catalog;
     const hdx_context *context;
     hdx_status status;
+    uint64_t size = 0;
     while ((status = hdx_source_next(profile, &context, err)) == HDX_OK) {
         const hdx_stack *stack = &context->stack;
         const hdx_chain site = hdx_catalog_chain(catalog, stack->site);
-        if (context->change == HDX_NEW_GROUP && site.length)
-            HDX_TRY(add_call(self, hdx_catalog_frame(catalog, site.frames[0]), &allocator, err));
+        const bool is_first = context->change == HDX_NEW_GROUP;
+        if (site.length && (is_first || (size && size != block_size(context)))) {
+            size = is_first ? block_size(context) : 0;
+            HDX_TRY(
+                add_call(self, hdx_catalog_frame(catalog, site.frames[0]), &allocator, size, err));
+        }
         for (uint32_t i = context->shared ? context->shared - 1 : 0; i < stack->caller_count; i++) {
             const uint32_t inner =
                 i + 1 < stack->caller_count ? stack->callers[i + 1] : stack->site;
@@ -197,7 +217,7 @@ static hdx_status add_stacks(hdx_outline *self, hdx_source *profile, uint32_t *l
                 continue;
             last_callees[stack->callers[i]] = inner + 1;
             HDX_TRY(add_call(self, hdx_catalog_frame(catalog, from.frames[0]),
-                             function_of(self, catalog, to.frames[to.length - 1]), err));
+                             function_of(self, catalog, to.frames[to.length - 1]), 0, err));
         }
     }
     return hdx_ended(status);

@@ -15,7 +15,10 @@ typedef struct hdx_outline_call {
     uint64_t function;
     uint32_t line_offset, column;
     uint64_t label;
-    uint64_t callee; /* a GUID, or 0 */
+    union {
+        uint64_t callee; /* a GUID, or 0 */
+        uint64_t size;   /* that an allocator is always asked for, or 0 */
+    };
 } hdx_outline_call;
 
 typedef struct hdx_outline_function {
@@ -23,9 +26,10 @@ typedef struct hdx_outline_function {
     const hdx_catalog *described_in; /* or NULL */
     hdx_symbol symbol;
     bool has_namesakes, has_other_line;
-    uint64_t label;     /* the GUID itself, without a name */
-    uint64_t base_name; /* a hash of the last part of its name */
-    size_t first_call, call_count;
+    uint64_t label;       /* the GUID itself, without a name */
+    uint64_t base_name;   /* a hash of the last part of its name */
+    uint32_t first_frame; /* in the catalog, if that is sorted */
+    uint32_t first_call, call_count;
 } hdx_outline_function;
 
 /* `(hdx_outline){.env = env}` is an empty one. */
@@ -42,8 +46,8 @@ void hdx_outline_free(hdx_outline *outline);
 hdx_status hdx_outline_build(hdx_outline *outline, const hdx_catalog *build,
                              const hdx_found_calls *calls, hdx_error *err);
 
-/* Reads `profile` to its end. A function that it does not describe takes its description from
-   `old_build`, or else its labels from `build`. */
+/* Reads `profile` to its end; it needs the counts and the sizes. A function that it does not
+   describe takes its description from `old_build`, or else its labels from `build`. */
 hdx_status hdx_outline_profile(hdx_outline *outline, hdx_source *profile,
                                const hdx_catalog *old_build, const hdx_outline *build,
                                hdx_error *err);

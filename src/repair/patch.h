@@ -1,37 +1,31 @@
-/* A unified diff, as far as it tells where the lines that it leaves alone end up. */
+/* A unified diff or a series of them, as what becomes of each file from the first to the last. */
 #pragma once
 
 #include "base/file.h"
-#include "base/set.h"
+#include "repair/line_map.h"
 
-/* From old line `line` on, until the next of these. */
-typedef struct hdx_stretch {
-    uint32_t line;
-    uint32_t new_line; /* 0 if they are removed */
-} hdx_stretch;
-
+/* Its paths are members of `paths`, without the prefixes that tell the two sides apart. */
 typedef struct hdx_patched_file {
-    uint32_t old_path; /* a member of `paths` */
-    size_t first_stretch, end_stretch;
+    uint32_t old_path, new_path;
+    bool is_new;       /* it took a path that another file had left */
+    uint32_t blobs[2]; /* of git, before and after the last patch; 0 if it does not tell */
+    hdx_line_map lines;
 } hdx_patched_file;
 
-/* `(hdx_patch){.env = env}` is an empty one. */
+/* `(hdx_patch){.env = env}` is an empty one. It must not move once it has been read. */
 typedef struct hdx_patch {
     const hdx_env *env;
-    hdx_set paths;
+    hdx_set paths, texts; /* each with its NUL */
     HDX_VEC(hdx_patched_file) files;
-    HDX_VEC(hdx_stretch) stretches;
 } hdx_patch;
 
 hdx_status hdx_patch_read(hdx_patch *patch, const hdx_file *file, hdx_error *err);
 void hdx_patch_free(hdx_patch *patch);
 
-/* The file whose old path has the longest end in common with `path`; NULL if there is none or if
-   several tie. */
-const hdx_patched_file *hdx_patch_find(const hdx_patch *patch, const char *path);
+static inline const char *hdx_patch_path(const hdx_patch *patch, uint32_t path)
+{
+    return (const char *)hdx_set_member(&patch->paths, path).data;
+}
 
-/* The new number of a line, or 0 if it was changed. `file` may be NULL, for one that was not. */
-uint32_t hdx_patch_line(const hdx_patch *patch, const hdx_patched_file *file, uint32_t line);
-
-/* Whether a line of the new file is an unchanged one of the old. */
-bool hdx_patch_kept(const hdx_patch *patch, const hdx_patched_file *file, uint32_t new_line);
+/* Takes out "." and what ".." undoes, and leaves single slashes. */
+void hdx_tidy_path(char *path);

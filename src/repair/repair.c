@@ -37,7 +37,7 @@ static hdx_status outline_both(hdx_repairing *self, const hdx_inputs *inputs,
     hdx_vec_free(self->job->env, &calls);
     hdx_set_free(self->job->env, &self->build.chains);
     HDX_TRY(status);
-    HDX_TRY(hdx_native_source(self->reader, 0, &self->source, err));
+    HDX_TRY(hdx_native_source(self->reader, HDX_FIELDS_CLANG, &self->source, err));
     if (inputs->binaries.count && !hdx_set_count(&self->source->catalog->symbols))
         HDX_TRY(hdx_survey(&inputs->binaries, &inputs->debug_dirs, &self->old_build, NULL, err));
     return hdx_outline_profile(&self->profile_outline, self->source, &self->old_build,
@@ -81,6 +81,10 @@ static void tell_outcomes(hdx_repairing *self)
             outcome = HDX_REPAIR_MOVED;
         if (old.function != new.function)
             outcome = HDX_REPAIR_RENAMED;
+        if (hdx_was_parked(old, new))
+            outcome = HDX_REPAIR_LEFT;
+        self->has_changes |= old.function != new.function || old.column != new.column ||
+                             old.line_offset != new.line_offset;
         self->outcomes[id] = (uint8_t)outcome;
         self->summary.frames[outcome]++;
         self->functions[function_of(self, id)].frames[outcome]++;
@@ -99,9 +103,15 @@ static hdx_status plan(hdx_repairing *self, const hdx_patch *patch, const char *
     self->functions = hdx_new_array(env, hdx_function_outcome, functions);
     if (!self->frames || !self->outcomes || !self->successors || !self->functions)
         return hdx_fail_memory(err);
-    const hdx_repair_facts facts = {
-        catalog, &self->build, &self->profile_outline, &self->build_outline, self->outcomes,
-        patch,   patch_name};
+    const hdx_repair_facts facts = {self->reader,
+                                    self->job->options.thresholds,
+                                    catalog,
+                                    &self->build,
+                                    &self->profile_outline,
+                                    &self->build_outline,
+                                    self->outcomes,
+                                    patch,
+                                    patch_name};
     HDX_TRY(hdx_judge_frames(catalog, &self->build, self->outcomes, err));
     HDX_TRY(hdx_plan_repair(&facts, self->frames, self->successors, err));
     hdx_set_free(env, &self->build.frames);
@@ -184,14 +194,13 @@ hdx_status hdx_repairing_open(hdx_repairing *self, const hdx_inputs *inputs,
     return status == HDX_OK ? weigh(self, err) : status;
 }
 
-static hdx_status describe(hdx_catalog *catalog, const hdx_outline_function *function,
+static hdx_status describe(hdx_catalog *catalog, const hdx_catalog *from, hdx_symbol symbol,
                            hdx_error *err)
 {
-    hdx_symbol symbol = function->symbol;
     uint32_t *const strings[] = {&symbol.build_id, &symbol.name, &symbol.file};
     for (size_t i = 0; i < HDX_COUNT_OF(strings); i++)
-        HDX_TRY(hdx_catalog_add_string(
-            catalog, hdx_catalog_string(function->described_in, *strings[i]), strings[i], err));
+        HDX_TRY(hdx_catalog_add_string(catalog, hdx_catalog_string(from, *strings[i]), strings[i],
+                                       err));
     if (hdx_catalog_string(catalog, symbol.build_id)[0])
         HDX_TRY(hdx_set_add(catalog->env, &catalog->build_ids, &symbol.build_id,
                             sizeof symbol.build_id, NULL, err));
@@ -199,20 +208,27 @@ static hdx_status describe(hdx_catalog *catalog, const hdx_outline_function *fun
 }
 
 /* Unless all stays as it is, each function that was found gets the build's description, so that the
-   next diff applies to it. */
+   next diff applies to it. Namesakes that were parked keep theirs. */
 static hdx_status list_replacements(const hdx_repairing *self, hdx_catalog *catalog,
                                     uint32_t *replacements, hdx_error *err)
 {
-    const uint64_t *frames = self->summary.frames;
-    const bool has_changes = frames[HDX_REPAIR_MOVED] || frames[HDX_REPAIR_RENAMED];
-    for (uint32_t id = 0; id < hdx_set_count(&self->source->catalog->frames); id++) {
+    const hdx_catalog *old = self->source->catalog;
+    for (uint32_t id = 0; id < hdx_set_count(&old->frames); id++) {
         const hdx_outline_function *successor = self->successors[function_of(self, id)];
+        const bool is_found =
+            self->has_changes && successor && successor->guid == self->frames[id].function;
         replacements[id] = HDX_NO_ID;
-        if (!has_changes || !successor || successor->guid != self->frames[id].function)
-            continue;
-        HDX_TRY(hdx_catalog_add_frames(catalog, &self->frames[id], 1, &replacements[id], err));
-        if (successor->described_in)
-            HDX_TRY(describe(catalog, successor, err));
+        if (is_found || hdx_was_parked(hdx_catalog_frame(old, id), self->frames[id]))
+            HDX_TRY(hdx_catalog_add_frames(catalog, &self->frames[id], 1, &replacements[id], err));
+        if (is_found && successor->described_in)
+            HDX_TRY(describe(catalog, successor->described_in, successor->symbol, err));
+    }
+    for (uint32_t i = 0; i < hdx_set_count(&old->symbols); i++) {
+        const hdx_symbol *symbol = hdx_catalog_symbol(old, i);
+        const uint32_t id =
+            hdx_set_find(&self->profile_outline.guids, &symbol->guid, sizeof symbol->guid);
+        if (self->has_changes && id != HDX_NO_ID && !self->successors[id])
+            HDX_TRY(describe(catalog, old, *symbol, err));
     }
     return HDX_OK;
 }

@@ -21,6 +21,7 @@ typedef struct hdx_repairing {
     hdx_catalog build, old_build;
     hdx_outline profile_outline, build_outline;
     hdx_frame *frames;
+    bool has_changes;
     uint8_t *outcomes; /* by frame */
     const hdx_outline_function **successors;
     hdx_function_outcome *functions;

@@ -36,7 +36,7 @@ struct Tally {
 
 // It allocates nothing, since that would come back here.
 struct Ledger {
-    std::array<Tally, 64> tallies;
+    std::array<Tally, 256> tallies;
 
     void record(std::size_t size, __hot_cold_t hint)
     {

@@ -8,6 +8,7 @@ enum {
     X86_GROUP = 0xff, /* its second byte tells an indirect call or jump */
     X86_CALL_BY_SLOT = 0x15,
     X86_JUMP_BY_SLOT = 0x25,
+    X86_SET_EDI = 0xbf,
     MAX_STUB_LEAD = 5 /* endbr64 and bnd */
 };
 
@@ -93,10 +94,21 @@ static hdx_status add_x86_stubs(listing *self, hdx_bytes code, uint64_t start, h
     return HDX_OK;
 }
 
-static hdx_status add_call(listing *self, uint64_t address, uint32_t callee, hdx_error *err)
+static hdx_status add_call(listing *self, uint64_t address, uint32_t callee, uint32_t argument,
+                           hdx_error *err)
 {
-    const hdx_found_call call = {address, callee, HDX_NO_ID};
+    const hdx_found_call call = {address, callee, argument, HDX_NO_ID};
     return hdx_vec_push(self->catalog->env, self->calls, call, err);
+}
+
+/* The same byte may follow a prefix for r15, or be the operands of a 64-bit load or lea. */
+static uint32_t x86_argument(hdx_bytes code, size_t call)
+{
+    const uint8_t *end = code.data + call;
+    if (call < 7 || end[-5] != X86_SET_EDI || end[-6] == 0x41 ||
+        ((end[-7] & 0xf8) == 0x48 && (end[-6] == 0x8b || end[-6] == 0x8d)))
+        return 0;
+    return hdx_load_u32(end - 4);
 }
 
 static hdx_status scan_x86(listing *self, hdx_bytes code, uint64_t start, hdx_error *err)
@@ -111,10 +123,11 @@ static hdx_status scan_x86(listing *self, hdx_bytes code, uint64_t start, hdx_er
         const uint32_t callee =
             may_be_direct ? name_at(self, target_of(code, start, end)) : HDX_NO_ID;
         const unsigned operation = second >> 3 & 7;
+        const uint32_t argument = callee != HDX_NO_ID ? x86_argument(code, at) : 0;
         if (callee != HDX_NO_ID)
             at = end - 1;
         if (callee != HDX_NO_ID || (first == X86_GROUP && (operation == 2 || operation == 4)))
-            HDX_TRY(add_call(self, start + at, callee, err));
+            HDX_TRY(add_call(self, start + at, callee, argument, err));
     }
     return HDX_OK;
 }
@@ -128,7 +141,7 @@ static hdx_status scan_aarch64(listing *self, hdx_bytes code, uint64_t start, hd
         const uint32_t callee =
             (word & 0x7c000000) == 0x14000000 ? name_at(self, target) : HDX_NO_ID;
         if (callee != HDX_NO_ID || word >> 26 == 0x25 || (word & 0xffdffc1f) == 0xd61f0000)
-            HDX_TRY(add_call(self, start + at, callee, err));
+            HDX_TRY(add_call(self, start + at, callee, 0, err));
     }
     return HDX_OK;
 }

@@ -7,9 +7,10 @@
 #include "heap/model/catalog.h"
 
 typedef struct hdx_found_call {
-    uint64_t address; /* within the instruction */
-    uint32_t callee;  /* its name, a string of the catalog; HDX_NO_ID for an indirect call */
-    uint32_t chain;   /* for the caller to fill in */
+    uint64_t address;  /* within the instruction */
+    uint32_t callee;   /* its name, a string of the catalog; HDX_NO_ID for an indirect call */
+    uint32_t argument; /* the first, if x86-64 code sets it to a constant just before; or 0 */
+    uint32_t chain;    /* for the caller to fill in */
 } hdx_found_call;
 
 typedef HDX_VEC(hdx_found_call) hdx_found_calls;
