@@ -111,7 +111,7 @@ static hdx_status write_info(hdx_report *report, const hdx_inputs *inputs, hdx_e
         status = hdx_pgo_census_take(heap.view.reader, &pgo, err);
     if (status == HDX_OK)
         status = (hdx_report_is_json(report) ? write_json : write_text)(report, &heap, &pgo, err);
-    hdx_view_close(&heap.view);
+    hdx_heap_info_close(&heap);
     return status;
 }
 

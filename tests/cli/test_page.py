@@ -1,15 +1,13 @@
-"""The HTML export, in headless Chromium."""
+"""The HTML export of heap profiles, in headless Chromium."""
 
-import os
+import collections
+import json
 import re
-import shutil
 
 import pytest
 from recording import build, record
 from reporting import (ANY_LIFETIME, SHOP_BYTES, SHOWN_FILE, SHOWN_NAMES, STOCK, hostile_profile,
                        merged, report)
-from selenium import webdriver
-from selenium.webdriver.chrome.service import Service
 from selenium.webdriver.common.action_chains import ActionChains
 from selenium.webdriver.common.by import By
 from selenium.webdriver.common.keys import Keys
@@ -17,79 +15,7 @@ from selenium.webdriver.support.select import Select
 from toolbox import heapdex, run, workload
 
 pytestmark = pytest.mark.slow
-
-FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync",
-         "--disable-background-networking", "--disable-component-update", "--window-size=1400,900"]
-
-
-class Page:
-    def __init__(self, driver):
-        self.driver = driver
-
-    def find(self, selector):
-        return self.driver.find_element(By.CSS_SELECTOR, selector)
-
-    def each(self, selector, expression):
-        return self.driver.execute_script(
-            f"return [...document.querySelectorAll(arguments[0])].map((it) => {expression})",
-            selector)
-
-    def box(self, name):
-        return self.find(f'.box[aria-label^="{name}, "]')
-
-    def names(self, selector=".box"):
-        return [label.rsplit(", ", 1)[0] for label in self.each(selector, "it.ariaLabel")]
-
-    def column(self, number):
-        return self.each(f"tbody td:nth-child({number})", "it.textContent")
-
-    def share_of_width(self, name):
-        return self.box(name).rect["width"] / self.box("all").rect["width"]
-
-    def search(self, text):
-        """The amount that the page finds."""
-        self.find("#search").send_keys(Keys.CONTROL, "a")
-        self.find("#search").send_keys(text)
-        return int(self.find("#matches").get_attribute("data-amount"))
-
-    def choose(self, measure):
-        Select(self.find("#measure")).select_by_value(measure)
-
-    def sort_by(self, heading):
-        self.driver.find_element(By.XPATH, f"//th/button[.='{heading}']").click()
-
-    def press(self, *keys):
-        for key in keys:
-            self.driver.switch_to.active_element.send_keys(key)
-
-
-@pytest.fixture(scope="module")
-def browser(tmp_path_factory):
-    programs = [shutil.which(name) for name in ("chromium", "chromedriver")]
-    assert all(programs), "Chromium is missing: scripts/test installs what the tests need"
-    options = webdriver.ChromeOptions()
-    options.binary_location = programs[0]
-    for flag in [*FLAGS, f"--user-data-dir={tmp_path_factory.mktemp('chromium')}"]:
-        options.add_argument(flag)
-    if os.geteuid() == 0:
-        options.add_argument("--no-sandbox")
-    options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
-    driver = webdriver.Chrome(service=Service(programs[1]), options=options)
-    yield driver
-    driver.quit()
-
-
-@pytest.fixture
-def show(browser, tmp_path):
-    """Opens a profile's page, and afterwards checks that it neither complained nor loaded more."""
-    def export_and_open(*arguments):
-        heapdex("export", *arguments, "-o", tmp_path / "page.html")
-        browser.get((tmp_path / "page.html").as_uri())
-        return Page(browser)
-
-    yield export_and_open
-    assert browser.get_log("browser") == []
-    assert browser.execute_script("return performance.getEntriesByType('resource')") == []
+pytest_plugins = ["browsing"]
 
 
 @pytest.fixture
@@ -159,6 +85,97 @@ def test_hostile_names_stay_text(show, tmp_path):
 def test_an_empty_profile_makes_a_page(show, tmp_path):
     page = show(merged(tmp_path / "shop.hdx"), "--focus", "nothing at all")
     assert page.names() == ["all"] and "filters" in page.find("#caveats").text
+    assert page.find("#no-boxes").text.startswith("Nothing to draw")
+    assert page.find("#no-sites").text == "There is no site."
+
+
+def test_a_search_explains_its_marks_and_an_empty_table(shop):
+    assert not shop.find("#marks").is_displayed() and not shop.find("#no-sites").is_displayed()
+    assert shop.search("main") == sum(SHOP_BYTES.values())
+    assert shop.find("#no-sites").text.startswith("No site")
+    for mark, style in ("match", "background-color"), ("hides", "border-bottom-color"):
+        shop.search("std::vector" if mark == "hides" else "archive")
+        assert shop.find(f"#marks .{mark}").is_displayed()
+        assert len({shop.find(f"{part} .{mark}").value_of_css_property(style)
+                    for part in ("#marks", "#graph")}) == 1
+
+
+def test_a_double_click_zooms_once(show, tmp_path):
+    """The first click moves its box up, and puts another under the pointer."""
+    page = show(recorded(tmp_path, "void f0(void) { malloc(9); }" + "".join(
+        f"void f{n}(void) {{ f{n - 1}(); }}" for n in range(1, 9)) + "int main(void) { f8(); }"))
+    ActionChains(page.driver).double_click(page.box("f5")).perform()
+    assert page.names(".box:not(.ancestor)")[0] == "f5"
+
+
+def test_a_match_outside_the_zoom_underlines_the_caller_that_leads_there(shop):
+    shop.box("idle").click()
+    shop.search("archive")
+    assert (shop.names(".box.match"), shop.names(".box.hides")) == ([], ["main"])
+
+
+def test_the_line_that_a_box_shows_finds_its_function(shop):
+    location = shop.box("scratch").get_attribute("aria-label").split()[-1]
+    assert location.startswith("shop.cpp:") and location not in shop.column(2)
+    assert shop.search(location) == SHOP_BYTES["scratch"]
+    assert shop.names(".box.match") == shop.column(1) == ["scratch"]
+
+
+def recorded(folder, source, *arguments, name="a.c"):
+    (folder / name).write_text("#include <stdlib.h>\n#include <unistd.h>\n" + source)
+    run("g++" if name.endswith(".cpp") else "gcc", "-g", "-fno-builtin", folder / name,
+        "-o", folder / "a")
+    return rerun(folder, *arguments)
+
+
+def rerun(folder, *arguments):
+    profile = folder / f"a{len(arguments)}.hdx"
+    heapdex("record", "-o", profile, "--", folder / "a", *arguments)
+    return profile
+
+
+def test_a_click_on_a_row_marks_its_site_alone_wherever_the_zoom_was(show, tmp_path):
+    page = show(recorded(tmp_path, """void *make(int is_large) {
+        if (is_large) return malloc(9000);
+        return malloc(2000); }
+        void large(void) { make(1); }
+        void small(void) { make(0); }
+        int main(void) { large(); small(); }"""))
+    page.box("large").click()
+    page.row("a.c:5").click()
+    assert page.amount() == 2000
+    assert page.each("tr.chosen td.location", "it.textContent") == ["a.c:5"]
+    [marked] = [path for path, _, _, style in page.drawn() if "match" in style]
+    assert marked[-2:] == ("small", "make")
+    page.press(Keys.ESCAPE)
+    assert page.names(".box.match") == [] and page.amount() is None
+
+
+def test_a_number_names_one_instance_on_the_page_in_top_and_in_diff(show, tmp_path):
+    """The instances lead by bytes, by count and by change in three different orders."""
+    after = recorded(tmp_path, """
+        template <int n> void make(int size, int count) { while (count--) free(malloc(size)); }
+        int main(int old, char **) { old--;
+            make<1>(old ? 899 : 900, 1); make<2>(old ? 90 : 100, 3);
+            make<3>(old ? 50 : 200, 2); }""", name="a.cpp")
+    before = rerun(tmp_path, "old")
+
+    def names(amounts, *command):
+        rows = heapdex(*command, "--focus", "make").stdout.splitlines()
+        return {re.search(r"make<> #\d", row)[0]: amount
+                for row in rows for amount in amounts if f" {amount} B " in f" {row}"}
+    amounts = 900, 300, 400
+    page = show(after, "--focus", "make")
+    expected = dict(zip(page.column(1), sorted(amounts, reverse=True)))
+    assert sorted(expected) == ["make<> #1", "make<> #2", "make<> #3"]
+    for command in ["top", after], ["top", after, "--by", "count"], ["diff", before, after]:
+        assert names(amounts, *command) == expected
+    assert names(amounts, "top", after, "-n", 2).items() < expected.items()
+    for name, amount in expected.items():
+        assert page.search(name) == amount and page.column(1) == [name]
+    page = show(before, after, "--focus", "make", command="diff")
+    assert dict(zip(page.column(1), page.column(5))) == {
+        name: f"{amount} B" for name, amount in expected.items()}
 
 
 def test_the_address_keeps_the_view(shop):
@@ -193,9 +210,9 @@ def test_escape_zooms_out_from_anywhere_and_the_arrows_never_zoom(shop):
 
 def test_a_hidden_match_marks_its_nearest_visible_caller(shop):
     assert shop.search("std::vector ") == SHOP_BYTES[STOCK]
-    assert (shop.names(".match"), shop.names(".hides")) == ([], [STOCK])
+    assert (shop.names(".box.match"), shop.names(".box.hides")) == ([], [STOCK])
     assert shop.search("first_only") == SHOP_BYTES["first_only"]
-    assert (shop.names(".match"), shop.names(".hides")) == ([], ["main"])
+    assert (shop.names(".box.match"), shop.names(".box.hides")) == ([], ["main"])
 
 
 def test_a_full_name_that_does_not_fit_loses_its_arguments(show, tmp_path):
@@ -239,10 +256,84 @@ def test_eight_runs_of_the_workload_stay_small_and_say_what_was_merged(show, eig
     page = show(eight_runs, *LOOSE)
     assert (tmp_path / "page.html").stat().st_size < 3_000_000
     stacks = report("info", eight_runs)["stacks"]
+    page.find("#library").click()
     assert re.search(rf"merged into their callers: [\d,]+ of {stacks:,} stacks",
                      page.find("#merged").text)
     page.box("toml::parse<>").click()
     assert page.share_of_width("toml::parse<>") == 1
+
+
+def is_library(frame):
+    return re.match("std::|__gnu_cxx::|operator new", frame["function"]) or (
+        "/include/c++/" in frame["file"])
+
+
+def bytes_by_path(profile, paths, with_library):
+    """Adds up the stacks of the export that begin with each of `paths`."""
+    export = json.loads(heapdex("export", profile, "--format", "json").stdout)
+    names = [frame["function"] for frame in export["frames"]]
+    is_shown = [with_library or not is_library(frame) for frame in export["frames"]]
+    amounts = collections.Counter()
+    for stack in export["stacks"]:
+        path = ()
+        amounts[path] += stack["bytes"]
+        for frame in reversed(stack["frames"]):
+            if is_shown[frame] or not path:
+                path += (names[frame],)
+                if path not in paths:
+                    break
+                amounts[path] += stack["bytes"]
+    return amounts
+
+
+@pytest.fixture(scope="module")
+def few_runs(tmp_path_factory):
+    """One run of the workload, and two others."""
+    binary, raws = workload(8)
+    folder = tmp_path_factory.mktemp("workload")
+    for name, some in ("one.hdx", raws[:1]), ("two.hdx", raws[1:3]):
+        heapdex("merge", *some, "--binary", binary, "-o", folder / name)
+    return folder / "one.hdx", folder / "two.hdx"
+
+
+@pytest.mark.parametrize("with_library", [False, True])
+def test_every_drawn_box_has_the_bytes_of_the_stacks_that_pass_it(show, few_runs, with_library):
+    page = show(few_runs[0])
+    page.find("#library").click()
+    assert "merged into their callers" in page.find("#merged").text
+    if not with_library:
+        page.find("#library").click()
+    widths = {path: width for path, width, _, _ in page.drawn()}
+    expected = bytes_by_path(few_runs[0], widths, with_library)
+    assert len(widths) > 500
+    assert widths == pytest.approx({path: expected[path] / expected[()] for path in widths}, 1e-5)
+
+
+def test_every_drawn_box_of_a_comparison_has_the_sign_and_colour_of_its_change(show, few_runs):
+    boxes = {path: rest for path, *rest in show(*few_runs, command="diff").drawn()}
+    before, after = (bytes_by_path(profile, boxes, False) for profile in few_runs)
+    assert len(boxes) > 500
+    for path, (width, facts, style) in boxes.items():
+        old, new = before[path], after[path] / 2
+        assert width == pytest.approx((old + new) / (before[()] + after[()] / 2), 1e-5)
+        assert facts[0] == ("+" if new >= old else "\u2212")
+        step = sum(abs(new - old) >= least * old for least in (0.1, 0.5))
+        assert set(style) - {"box", "current"} == (
+            {"same"} if new == old else {"grew" if new > old else "shrank", f"step{step}"})
+
+
+def test_past_the_limit_of_its_index_a_search_gives_a_true_sum_or_none(show, tmp_path):
+    """2^16 stacks, each with another set of over 46 functions."""
+    forks = "".join(f"void {name}{n}(void) {{ a{n - 1}(); b{n - 1}(); }}\n"
+                    for n in range(1, 16) for name in "ab")
+    chain = "".join(f"void c{n}(void) {{ c{n - 1}(); }}\n" for n in range(1, 33))
+    page = show(recorded(tmp_path, "void a0(void) { free(malloc(1)); }\n"
+                         f"void b0(void) {{ free(malloc(2)); }}\n{forks}"
+                         f"void c0(void) {{ a15(); b15(); }}\n{chain}int main(void) {{ c32(); }}"))
+    assert page.search("b0") is None and "top --focus" in page.find("#matches").text
+    assert page.column(1) == ["b0"]
+    assert page.search("a.c:4") == 2 * 2**15
+    assert page.search("c31") is None and page.names(".box.match") == ["c31"]
 
 
 def test_searches_count_as_top_does_by_every_measure(show, eight_runs):
@@ -254,21 +345,18 @@ def test_searches_count_as_top_does_by_every_measure(show, eight_runs):
         page.search(text)
         for key in MEASURES.values():
             page.choose(key)
-            assert int(page.find("#matches").get_attribute("data-amount")) == totals[key]
-            assert bool(page.each(".match, .hides", "1")) == (totals[key] > 0)
+            assert page.amount() == totals[key]
+            assert bool(page.each(".box.match, .box.hides", "1")) == (totals[key] > 0)
         assert totals["bytes"] > 0
 
 
 def test_the_table_has_the_leaders_by_every_measure(show, tmp_path):
     """Of 2,500 sites, those with the fewest bytes have the most allocations."""
-    source, profile = tmp_path / "sites.c", tmp_path / "sites.hdx"
-    source.write_text("#include <stdlib.h>\nint main(void) {\n" + "".join(
+    page = show(recorded(tmp_path, "int main(void) {" + "".join(
         f"for (int i = 0; i < {1 + (n == 0) * 50}; i++) free(malloc({1 + 100 * n}));\n"
-        for n in range(2500)) + "}\n")
-    run("gcc", "-g", "-fno-builtin", source, "-o", tmp_path / "sites")
-    heapdex("record", "-o", profile, "--", tmp_path / "sites")
-    page = show(profile)
+        for n in range(2500)) + "}", name="sites.c"))
     assert page.column(2)[0] == "sites.c:2502" and len(page.column(2)) == 1000
+    assert page.find("#sites-note").text.startswith("1,000 of 2,500")
     page.sort_by("Allocations")
     assert page.column(2)[0] == "sites.c:3"
     page.choose("count")
@@ -276,6 +364,18 @@ def test_the_table_has_the_leaders_by_every_measure(show, tmp_path):
     page.sort_by("Location")
     lines = [int(location.split(":")[1]) for location in page.column(2)]
     assert lines == sorted(lines) and lines[0] == 3
+
+
+def test_a_comparison_of_many_sites_lists_small_ones_that_changed(show, tmp_path):
+    after = recorded(tmp_path, "int main(int old, char **words) { old--;"
+                     "free(malloc(old ? 10 : 30));\nfree(malloc(old ? 50 : 10));\n"
+                     "free(malloc(old ? 20 : 10));\n" + "free(malloc(5000));\n" * 1200 + "}")
+    page = show(rerun(tmp_path, "old"), after, command="diff")
+    most, more, less = "\u221240 B", "+20 B", "\u221210 B"
+    for changes in ([most, more, less], [more, "none", "none"], [most, less, "none"],
+                    [most, more, less]):
+        assert page.column(3)[:3] == changes and len(page.column(3)) == 1000
+        page.sort_by("Change")
 
 
 def test_a_recorded_profile_has_its_measures_and_its_heap_over_time(show, tmp_path):
@@ -295,6 +395,63 @@ def test_a_recorded_profile_has_its_measures_and_its_heap_over_time(show, tmp_pa
     assert page.each("#bands b", "it.textContent")[0] == "5 MB"
 
 
+# 256 stacks of `spread` are more than a moment lists. With an argument, a child does more.
+SPREAD = """#include <sys/wait.h>
+    void spread(int depth) {
+    if (depth == 0) { malloc(1000); return; }
+    spread(depth - 1);
+    spread(depth - 1); }
+    void bulk(int size) { void *block = malloc(size); usleep(20000); free(block); }
+    int main(int count, char **words) {
+        if (count > 1 && fork() == 0) { bulk(3000000); return 0; }
+        spread(8); usleep(20000); bulk(300000); usleep(20000); wait(0); }"""
+
+
+def legend(page):
+    return dict(zip(page.each("#bands button", "it.textContent"),
+                    page.each("#bands b", "it.textContent.replace('\\u00a0', ' ')")))
+
+
+def test_the_chart_gives_a_site_the_bytes_of_the_table_at_the_peak(show, tmp_path):
+    profile = recorded(tmp_path, SPREAD)
+    page = show(profile, "--by", "peak")
+    assert legend(page) == {"bulk": "300 kB", "spread": "256 kB"}
+    assert page.each("#scale span", "it.textContent") == ["0 B", "200 kB", "400 kB"]
+    chart, label = page.find("#chart").rect, page.find("#scale span:last-child").rect
+    assert label["y"] + label["height"] / 2 == pytest.approx(
+        chart["y"] + chart["height"] * (1 - 400 / 556), abs=1)
+    page.find("#chart").send_keys(Keys.LEFT)
+    assert legend(page)["spread"] == "\u2264 256 kB"
+    page.press(Keys.END)
+    assert legend(page) == {"bulk": "0 B", "spread": "256 kB"}
+    assert re.search(r"256 kB +#* +256 kB +spread", heapdex("info", profile).stdout)
+    page.find("#bands li:nth-child(2) button").click()
+    assert page.amount() == 256000
+
+
+def test_the_chart_takes_a_tap_and_keys(show, tmp_path):
+    page = show(recorded(tmp_path, SPREAD))
+    chart = page.find("#chart").rect
+    point = {"x": chart["x"] + chart["width"] - 3, "y": chart["y"] + 20}
+    for step, points in ("touchStart", [point]), ("touchEnd", []):
+        page.driver.execute_cdp_cmd("Input.dispatchTouchEvent",
+                                    {"type": step, "touchPoints": points})
+    assert page.find("#moment").text.startswith("256 kB after")
+    page.find("#chart").send_keys(Keys.ENTER)
+    assert page.find("#moment").text.endswith("the peak")
+
+
+def test_the_chart_shows_one_process_at_a_time_and_claims_no_more_than_it_knows(show, tmp_path):
+    page = show(recorded(tmp_path, SPREAD, "forks"), "--by", "peak")
+    assert page.each("#process option", "it.text") == ["Process 1: 3 MB", "Process 2: 556 kB"]
+    assert legend(page) == {"bulk": "3 MB"} and "add them up" in page.find("#caveats").text
+    Select(page.find("#process")).select_by_index(1)
+    page.driver.refresh()
+    assert page.find("#moment").text.startswith("556 kB after")
+    assert legend(page) == {"bulk": "\u2265 300 kB"}
+    assert page.each("#scale span", "it.textContent")[-1] == "400 kB"
+
+
 def test_namesakes_have_boxes_of_their_own(show, tmp_path):
     for name, lead in ("first", ""), ("second", "\n"):
         (tmp_path / f"{name}.c").write_text(
@@ -306,21 +463,18 @@ def test_namesakes_have_boxes_of_their_own(show, tmp_path):
         '.box[aria-label^="main, "]', "it.ariaLabel")) == ["first.c:2", "second.c:3"]
 
 
-def test_a_comparison_is_coloured_by_growth_per_run(browser, tmp_path):
-    source = tmp_path / "a.c"
-    source.write_text("#include <stdlib.h>\n" + "".join(
+def test_a_comparison_is_coloured_by_growth_per_run(show, tmp_path):
+    after = recorded(tmp_path, "".join(
         f"void {name}(int size) {{ if (size) free(malloc(size)); }}\n"
         for name in ("grows", "shrinks", "stays", "appears", "vanishes")) +
         "int main(int old, char **words) { old--; grows(old ? 1000 : 9000);"
         "shrinks(old ? 5000 : 2000); stays(7000); appears(old ? 0 : 4000); vanishes(old * 1500); }")
-    run("gcc", "-g", "-fno-builtin", source, "-o", tmp_path / "a")
-    before, after = tmp_path / "before.hdx", tmp_path / "after.hdx"
-    record(before, tmp_path / "a", "old")
-    record(after, tmp_path / "a")
+    before = rerun(tmp_path, "old")
     heapdex("merge", before, before, before, "-o", before)
-    heapdex("diff", before, after, "-o", tmp_path / "diff.html", "--max-growth", 1, status=1)
-    browser.get((tmp_path / "diff.html").as_uri())
-    page = Page(browser)
+    page = show(before, after, "--max-growth", 1, command="diff", status=1)
+    scale = page.each("#legend .chip", "getComputedStyle(it).backgroundColor")
+    colours = page.each(".box", "getComputedStyle(it).backgroundColor")
+    assert len(set(scale)) == 7 and {scale[0], scale[3], scale[6]} <= set(colours) <= set(scale)
     assert {"grows", "appears", "main"} <= set(page.names(".box.grew"))
     assert sorted(page.names(".box.shrank")) == ["shrinks", "vanishes"]
     assert page.names(".box.same") == ["stays"]
@@ -330,7 +484,6 @@ def test_a_comparison_is_coloured_by_growth_per_run(browser, tmp_path):
         ("vanishes", "\u22121.5 kB"), ("stays", "none")]
     for by, key in ("bytes", "bytes"), ("count", "count"), ("temporary", "temporary_count"):
         page.choose(key)
-        for text in "s", "vanishes", "a.c:2":
+        for text in "s", "vanishes", "a.c:3":
             expected = report("diff", before, after, "--by", by, "--focus", text)["delta"]
             assert page.search(text) == expected
-    assert browser.get_log("browser") == []

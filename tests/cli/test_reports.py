@@ -241,9 +241,9 @@ def test_rows_never_look_the_same(tmp_path):
     run("clang++-22", "-g", source, "-o", tmp_path / "a")
     heapdex("record", "-o", profile, "--", tmp_path / "a")
     rows = heapdex("top", profile, "--focus", "^main").stdout.splitlines()[-4:]
-    assert [row.split()[4:] for row in rows] == [
+    assert sorted(row.split()[4:] for row in rows) == sorted([
         ["make<>", "#1", "a.cpp:1"], ["make<>", "#2", "a.cpp:1"], ["main", "a.cpp:3:1"],
-        ["main", "a.cpp:3:15"]]
+        ["main", "a.cpp:3:15"]])
 
 
 def test_a_binary_names_the_functions_of_an_llvm_file(shop, theirs):

@@ -174,8 +174,8 @@ Test(report, the_page_merges_away_boxes_past_its_limit)
     add_call("large", 1000);
     finish_profile();
     const char *text = text_of(hdx_report_export, HDX_REPORT_HTML);
-    assert_has(text, "\"stacks\":1800,\"amounts\":[1800,");
-    assert_has(text, ",[1,1]],\"functions\":"); /* the last box is that of "large", below main */
+    assert_has(text, "\"merged_stacks\":1800,\"merged\":[1800,");
+    assert_has(text, ",[1,1]],\"contents\":"); /* the last box is that of "large", below main */
 }
 
 Test(report, refuses_options_that_make_no_sense)

@@ -301,6 +301,8 @@ static hdx_status write_text(comparison *self, hdx_error *err)
 {
     const uint64_t *counts = self->counts;
     put_overview(self);
+    HDX_TRY(hdx_likeness_number(&self->likeness, &self->sides[AFTER].view.names, err));
+    HDX_TRY(hdx_likeness_number(&self->likeness, &self->sides[BEFORE].view.names, err));
     for (size_t i = 0; i < self->changes.count; i++) {
         const unsigned at = telling_side(&self->changes.items[i]);
         HDX_TRY(hdx_note_row(&self->likeness, &self->sides[at].ranking,

@@ -96,11 +96,8 @@ static hdx_status export_csv(hdx_report *report, hdx_view *view, hdx_error *err)
     return status;
 }
 
-static void put_json_stack(hdx_report *report, const hdx_view *view, const hdx_sample *sample,
-                           void *context)
+static void put_json_stack(hdx_json *json, const hdx_view *view, const hdx_sample *sample)
 {
-    (void)report;
-    hdx_json *json = context;
     const uint32_t blamed = hdx_blame_frame(&view->blame, &sample->stack);
     hdx_json_object(json, NULL);
     hdx_json_sums(json, view, &sample->sums);
@@ -113,9 +110,10 @@ static void put_json_stack(hdx_report *report, const hdx_view *view, const hdx_s
     hdx_json_end_object(json);
 }
 
-static hdx_status put_json_members(hdx_json *json, hdx_report *report, hdx_view *view,
+static hdx_status put_json_members(hdx_json *json, hdx_report *report, hdx_ranking *sites,
                                    hdx_error *err)
 {
+    hdx_view *view = sites->view;
     hdx_json_array(json, "frames");
     for (uint32_t frame = 0; frame < hdx_set_count(&view->catalog->frames); frame++) {
         hdx_json_frame(json, &view->names, frame);
@@ -123,17 +121,26 @@ static hdx_status put_json_members(hdx_json *json, hdx_report *report, hdx_view 
     }
     hdx_json_end_array(json);
     hdx_json_array(json, "stacks");
-    HDX_TRY(write_samples(report, view, put_json_stack, json, err));
+    const hdx_sample *sample;
+    hdx_status status;
+    while ((status = hdx_view_next(view, &sample, err)) == HDX_OK) {
+        put_json_stack(json, view, sample);
+        HDX_TRY(hdx_timeline_note(sites, sample, err));
+        HDX_TRY(hdx_sink_drain(report->sink, err));
+    }
+    HDX_TRY(hdx_ended(status));
     hdx_json_end_array(json);
     hdx_json_profile(json, view);
-    return hdx_timeline_json(json, view, err);
+    return hdx_timeline_json(json, sites, err);
 }
 
 static hdx_status export_json(hdx_report *report, hdx_view *view, hdx_error *err)
 {
     hdx_json json;
     hdx_heap_json_begin(&json, report, "export", HDX_JSON_COMPACT);
-    const hdx_status status = put_json_members(&json, report, view, err);
+    hdx_ranking sites = hdx_ranking_by_site(view);
+    const hdx_status status = put_json_members(&json, report, &sites, err);
+    hdx_ranking_free(&sites);
     hdx_json_end(&json);
     hdx_put_u8(report->out, '\n');
     return status;

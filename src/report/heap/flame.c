@@ -4,130 +4,176 @@
 #include "report/heap/flame.h"
 
 enum {
-    CACHE_LINE = 64
+    LOOK_AHEAD = 8 /* stacks */
 };
 
-/* The children of the box at hand, wide enough or not. */
-typedef struct brood {
-    hdx_flame_boxes boxes;
-    uint32_t *of_look; /* a place in `boxes` plus one, or 0 */
-} brood;
+/* Deals out the stacks of one box after the other. */
+typedef struct dealer {
+    hdx_flame *flame;
+    const hdx_names *names;
+    hdx_u32_vec waiting;      /* boxes; the last goes first, while its stacks are in the cache */
+    hdx_flame_boxes children; /* of the box at hand, wide enough or not */
+    uint32_t *child_of_look;  /* a place in `children` plus one, or 0 */
+    uint32_t *child_of_stack; /* the same, in the order of the box's stacks */
+    uint32_t *old_order;
+} dealer;
+
+static const hdx_env *env_of(const hdx_flame_stacks *stacks)
+{
+    return stacks->view->catalog->env;
+}
+
+void hdx_flame_stacks_free(hdx_flame_stacks *stacks)
+{
+    hdx_vec_free(env_of(stacks), &stacks->list);
+    hdx_vec_free(env_of(stacks), &stacks->callers);
+}
+
+hdx_status hdx_flame_stacks_add(hdx_flame_stacks *stacks, const hdx_sample *sample, hdx_error *err)
+{
+    if (stacks->list.count == HDX_NO_ID)
+        return hdx_fail(err, HDX_ERR_LIMIT, NULL, "a flame graph takes fewer than 2^32 stacks");
+    const hdx_flame_stack stack = {
+        .walk.stack = sample->stack, .sums = sample->sums, .callers_at = stacks->callers.count};
+    for (uint32_t i = 0; i < sample->stack.caller_count; i++)
+        HDX_TRY(hdx_vec_push(env_of(stacks), &stacks->callers, sample->stack.callers[i], err));
+    hdx_parted_add(&stacks->total, &sample->sums);
+    return hdx_vec_push(env_of(stacks), &stacks->list, stack, err);
+}
+
+void hdx_flame_stacks_rewind(hdx_flame_stacks *stacks)
+{
+    for (size_t id = 0; id < stacks->list.count; id++) {
+        hdx_flame_stack *each = &stacks->list.items[id];
+        hdx_stack stack = each->walk.stack;
+        stack.callers = stack.caller_count ? stacks->callers.items + each->callers_at : NULL;
+        each->walk = hdx_walk_inwards(stacks->view->catalog, stack);
+    }
+}
 
 void hdx_flame_free(hdx_flame *flame)
 {
-    const hdx_env *env = flame->view->catalog->env;
-    hdx_vec_free(env, &flame->stacks);
-    hdx_vec_free(env, &flame->callers);
-    hdx_vec_free(env, &flame->boxes);
+    hdx_vec_free(env_of(flame->stacks), &flame->boxes);
+    hdx_vec_free(env_of(flame->stacks), &flame->order);
 }
 
 /* Functions with one label share a box, unless they are namesakes. */
-static size_t look_of(const hdx_names *names, uint32_t function)
+static uint32_t *child_of(const dealer *self, uint32_t function)
 {
-    const hdx_name *name = &names->list.items[function];
-    return name->mark ? (size_t)hdx_set_count(&names->strings) + function : name->label;
+    const hdx_name *name = &self->names->list.items[function];
+    return &self->child_of_look[name->mark ? (size_t)hdx_set_count(&self->names->strings) + function
+                                           : name->label];
 }
 
-static bool is_wide(const hdx_flame *flame, const hdx_sums *sums)
+static bool deserves_a_box(const hdx_flame *flame, const hdx_flame_box *box)
 {
     for (unsigned measure = 0; measure < HDX_MEASURE_KINDS; measure++)
-        if (hdx_has_measure(flame->view->measures, measure) &&
-            sums->of[measure] >= flame->least[measure])
-            return true;
+        if (hdx_has_measure(flame->stacks->view->measures, measure) &&
+            box->sums.all.of[measure] >= flame->least[measure])
+            return box->depth <= HDX_MAX_FLAME_DEPTH;
     return false;
 }
 
-hdx_status hdx_flame_add(hdx_flame *flame, const hdx_sample *sample, hdx_error *err)
+static uint32_t next_shown(const hdx_flame *flame, const hdx_flame_box *box, hdx_frame_walk *walk)
 {
-    const hdx_env *env = flame->view->catalog->env;
-    if (flame->stacks.count == HDX_NO_ID)
-        return hdx_fail(err, HDX_ERR_LIMIT, NULL, "a flame graph takes fewer than 2^32 stacks");
-    const hdx_flame_stack stack = {
-        .walk.stack = sample->stack, .sums = sample->sums, .callers_at = flame->callers.count};
-    for (uint32_t i = 0; i < sample->stack.caller_count; i++)
-        HDX_TRY(hdx_vec_push(env, &flame->callers, sample->stack.callers[i], err));
-    hdx_sums_add(&flame->total, &sample->sums);
-    return hdx_vec_push(env, &flame->stacks, stack, err);
+    uint32_t frame = hdx_walk_next(walk);
+    while (frame != HDX_NO_ID && !hdx_flame_shows(flame, box, frame))
+        frame = hdx_walk_next(walk);
+    return frame;
 }
 
-static void enter(hdx_flame *flame, hdx_flame_box *box, uint32_t id)
+static hdx_status find_children(dealer *self, uint32_t parent, hdx_error *err)
 {
-    hdx_flame_stack *stack = &flame->stacks.items[id];
-    stack->next = box->first_stack;
-    box->first_stack = id;
-    hdx_sums_add(&box->sums, &stack->sums);
-    if (hdx_is_cold(&stack->sums))
-        hdx_sums_add(&box->cold, &stack->sums);
-}
-
-static hdx_status start_over(hdx_flame *flame, hdx_error *err)
-{
-    hdx_flame_box root = {.first_stack = HDX_NO_ID};
-    for (uint32_t id = 0; id < flame->stacks.count; id++) {
-        hdx_flame_stack *each = &flame->stacks.items[id];
-        hdx_stack stack = each->walk.stack;
-        stack.callers = stack.caller_count ? flame->callers.items + each->callers_at : NULL;
-        each->walk = hdx_walk_inwards(flame->view->catalog, stack);
-        enter(flame, &root, id);
-    }
-    flame->boxes.count = 0;
-    flame->merged_stacks = 0;
-    flame->merged = (hdx_sums){0};
-    return hdx_vec_push(flame->view->catalog->env, &flame->boxes, root, err);
-}
-
-static hdx_status deal_stacks(hdx_flame *flame, uint32_t parent, brood *children, hdx_error *err)
-{
-    const hdx_names *names = &flame->view->names;
-    hdx_flame_box *box = &flame->boxes.items[parent];
-    const uint32_t first = box->first_stack;
-    box->first_stack = HDX_NO_ID;
-    children->boxes.count = 0;
-    for (uint32_t id = first, next; id != HDX_NO_ID; id = next) {
-        next = flame->stacks.items[id].next;
-        for (size_t at = 0; next != HDX_NO_ID && at < sizeof(hdx_flame_stack); at += CACHE_LINE)
-            __builtin_prefetch((const char *)&flame->stacks.items[next] + at);
-        const uint32_t frame = hdx_walk_next(&flame->stacks.items[id].walk);
+    const hdx_flame *flame = self->flame;
+    const hdx_flame_box *box = &flame->boxes.items[parent];
+    const uint32_t *ids = flame->order.items + box->first;
+    hdx_flame_stack *stacks = flame->stacks->list.items;
+    self->children.count = 0;
+    for (uint32_t i = 0; i < box->count; i++) {
+        if (i + LOOK_AHEAD < box->count)
+            __builtin_prefetch(&stacks[ids[i + LOOK_AHEAD]]);
+        const uint32_t frame = next_shown(flame, box, &stacks[ids[i]].walk);
+        self->child_of_stack[i] = 0;
         if (frame == HDX_NO_ID)
             continue;
-        uint32_t *place = &children->of_look[look_of(names, names->of_frame.items[frame])];
+        const uint32_t function = self->names->of_frame.items[frame];
+        uint32_t *place = child_of(self, function);
         if (!*place) {
-            const hdx_flame_box child = {.parent = parent,
-                                         .function = names->of_frame.items[frame],
-                                         .depth = box->depth + 1,
-                                         .first_stack = HDX_NO_ID};
-            HDX_TRY(hdx_vec_push(names->catalog->env, &children->boxes, child, err));
-            *place = (uint32_t)children->boxes.count;
+            const hdx_flame_box child = {
+                .parent = parent, .function = function, .depth = box->depth + 1};
+            HDX_TRY(hdx_vec_push(env_of(flame->stacks), &self->children, child, err));
+            *place = (uint32_t)self->children.count;
         }
-        enter(flame, &children->boxes.items[*place - 1], id);
+        self->child_of_stack[i] = *place;
+        self->children.items[*place - 1].count++;
     }
     return HDX_OK;
 }
 
-static void merge_away(hdx_flame *flame, const hdx_flame_box *box)
+static void add_up_children(dealer *self, const hdx_flame_box *box)
 {
-    hdx_flame_box *parent = &flame->boxes.items[box->parent];
-    hdx_sums_add(&flame->merged, &box->sums);
-    for (uint32_t id = box->first_stack, next; id != HDX_NO_ID; id = next) {
-        next = flame->stacks.items[id].next;
-        flame->stacks.items[id].next = parent->first_stack;
-        parent->first_stack = id;
-        flame->merged_stacks++;
+    const uint32_t *ids = self->flame->order.items + box->first;
+    hdx_flame_box *children = self->children.items;
+    if (self->children.count == 1 && children->count == box->count) {
+        children->sums = box->sums;
+        return;
+    }
+    for (uint32_t i = 0; i < box->count; i++)
+        if (self->child_of_stack[i])
+            hdx_parted_add(&children[self->child_of_stack[i] - 1].sums,
+                           &self->flame->stacks->list.items[ids[i]].sums);
+}
+
+/* Gives each child that stays a stretch at the end of its parent's, and the others a count of 0. */
+static void allot_stretches(dealer *self, hdx_flame_box *box)
+{
+    hdx_flame *flame = self->flame;
+    for (size_t i = 0; i < self->children.count; i++) {
+        hdx_flame_box *child = &self->children.items[i];
+        *child_of(self, child->function) = 0;
+        if (!deserves_a_box(flame, child)) {
+            hdx_sums_add(&flame->merged, &child->sums.all);
+            flame->merged_stacks += child->count;
+            child->count = 0;
+        }
+        box->ending -= child->count;
+        child->first = box->first + box->ending;
     }
 }
 
-static hdx_status adopt_children(hdx_flame *flame, brood *children, hdx_error *err)
+/* Meanwhile a child's `ending` counts the stacks that it has got. */
+static void move_stacks(dealer *self, const hdx_flame_box *box)
 {
-    const hdx_names *names = &flame->view->names;
-    for (size_t i = 0; i < children->boxes.count; i++) {
-        const hdx_flame_box *child = &children->boxes.items[i];
-        children->of_look[look_of(names, child->function)] = 0;
-        if (!is_wide(flame, &child->sums) || child->depth > HDX_MAX_FLAME_DEPTH)
-            merge_away(flame, child);
-        else
-            HDX_TRY(hdx_vec_push(names->catalog->env, &flame->boxes, *child, err));
+    uint32_t *order = self->flame->order.items, next_own = box->first;
+    memcpy(self->old_order, order + box->first, box->count * sizeof *order);
+    for (uint32_t i = 0; i < box->count; i++) {
+        const uint32_t place = self->child_of_stack[i];
+        hdx_flame_box *child = place ? &self->children.items[place - 1] : NULL;
+        order[child && child->count ? child->first + child->ending++ : next_own++] =
+            self->old_order[i];
     }
-    return HDX_OK;
+}
+
+static hdx_status add_box(dealer *self, hdx_flame_box box, hdx_error *err)
+{
+    hdx_flame *flame = self->flame;
+    box.ending = box.count;
+    HDX_TRY(hdx_vec_push(env_of(flame->stacks), &self->waiting, (uint32_t)flame->boxes.count, err));
+    return hdx_vec_push(env_of(flame->stacks), &flame->boxes, box, err);
+}
+
+static hdx_status deal(dealer *self, uint32_t parent, hdx_error *err)
+{
+    hdx_flame *flame = self->flame;
+    hdx_flame_box *box = &flame->boxes.items[parent];
+    HDX_TRY(find_children(self, parent, err));
+    add_up_children(self, box);
+    allot_stretches(self, box);
+    move_stacks(self, box);
+    for (size_t i = 0; i < self->children.count; i++)
+        if (self->children.items[i].count)
+            HDX_TRY(add_box(self, self->children.items[i], err));
+    return hdx_check_cancelled(env_of(flame->stacks), err);
 }
 
 static bool is_too_large(const hdx_flame *flame)
@@ -135,42 +181,45 @@ static bool is_too_large(const hdx_flame *flame)
     return flame->boxes.count > HDX_MAX_FLAME_BOXES;
 }
 
-static hdx_status grow(hdx_flame *flame, brood *children, hdx_error *err)
+/* A box needs one of so many parts of some total, or with 0 parts, anything. */
+static hdx_status grow(dealer *self, uint64_t parts, hdx_error *err)
 {
-    HDX_TRY(start_over(flame, err));
-    for (uint32_t box = 0; box < flame->boxes.count && !is_too_large(flame); box++) {
-        HDX_TRY(hdx_check_cancelled(flame->view->catalog->env, err));
-        HDX_TRY(deal_stacks(flame, box, children, err));
-        HDX_TRY(adopt_children(flame, children, err));
-    }
-    return HDX_OK;
-}
-
-/* A box needs this part of some total, or with 0 parts, anything. */
-static void set_least(hdx_flame *flame, uint64_t parts)
-{
+    hdx_flame *flame = self->flame;
+    const hdx_flame_box root = {.sums = flame->stacks->total,
+                                .count = (uint32_t)flame->stacks->list.count};
     for (unsigned measure = 0; measure < HDX_MEASURE_KINDS; measure++)
-        flame->least[measure] = 1 + (parts ? flame->total.of[measure] / parts : 0);
+        flame->least[measure] = 1 + (parts ? root.sums.all.of[measure] / parts : 0);
+    hdx_flame_stacks_rewind(flame->stacks);
+    for (flame->order.count = 0; flame->order.count < root.count; flame->order.count++)
+        flame->order.items[flame->order.count] = (uint32_t)flame->order.count;
+    flame->boxes.count = self->waiting.count = 0;
+    flame->merged_stacks = 0;
+    flame->merged = (hdx_sums){0};
+    HDX_TRY(add_box(self, root, err));
+    while (self->waiting.count && !is_too_large(flame))
+        HDX_TRY(deal(self, self->waiting.items[--self->waiting.count], err));
+    return HDX_OK;
 }
 
 hdx_status hdx_flame_build(hdx_flame *flame, hdx_error *err)
 {
-    const hdx_env *env = flame->view->catalog->env;
-    brood children = {.of_look = hdx_new_array(env, uint32_t,
-                                               hdx_set_count(&flame->view->names.strings) +
-                                                   flame->view->names.list.count)};
-    if (!children.of_look)
+    const hdx_env *env = env_of(flame->stacks);
+    const hdx_names *names = &flame->stacks->view->names;
+    const size_t stacks = flame->stacks->list.count;
+    const size_t looks = hdx_set_count(&names->strings) + names->list.count;
+    HDX_TRY(hdx_vec_reserve(env, &flame->order, stacks + 1, err));
+    uint32_t *room = hdx_new_array(env, uint32_t, looks + 2 * stacks);
+    if (!room)
         return hdx_fail_memory(err);
-    set_least(flame, 0);
-    hdx_status status = grow(flame, &children, err);
+    dealer self = {flame, names, {0}, {0}, room, room + looks, room + looks + stacks};
+    hdx_status status = grow(&self, 0, err);
 
     /* Only sums that saturated can stay too many at the greatest width. */
     for (uint64_t parts = HDX_MAX_FLAME_BOXES / 4;
-         status == HDX_OK && is_too_large(flame) && parts > 1; parts /= 4) {
-        set_least(flame, parts);
-        status = grow(flame, &children, err);
-    }
-    hdx_vec_free(env, &children.boxes);
-    hdx_free(env, children.of_look);
+         status == HDX_OK && is_too_large(flame) && parts > 1; parts /= 4)
+        status = grow(&self, parts, err);
+    hdx_vec_free(env, &self.waiting);
+    hdx_vec_free(env, &self.children);
+    hdx_free(env, room);
     return status;
 }

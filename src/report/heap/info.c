@@ -49,6 +49,7 @@ static hdx_status take_census(hdx_view *view, hdx_heap_info *found, hdx_error *e
     while ((status = hdx_view_next(view, &sample, err)) == HDX_OK) {
         const uint64_t *of = sample->sums.of;
         const double lifetime = hdx_share(of[HDX_MEASURE_LIFETIME], of[HDX_MEASURE_COUNT]);
+        HDX_TRY(hdx_timeline_note(&found->sites, sample, err));
         found->stacks++;
         found->longest_lifetime = HDX_MAX(found->longest_lifetime, lifetime);
         for (uint32_t i = 0; i < sample->cold_rungs; i++) {
@@ -214,7 +215,7 @@ static hdx_status put_ladder(hdx_report *report, const hdx_heap_info *found, hdx
 hdx_status hdx_heap_info_open(hdx_heap_info *info, hdx_report *report, const hdx_inputs *inputs,
                               hdx_error *err)
 {
-    *info = (hdx_heap_info){0};
+    *info = (hdx_heap_info){.sites = hdx_ranking_by_site(&info->view)};
     report->options.focus = report->options.ignore = NULL;
     report->options.measure = HDX_MEASURE_BYTES;
     HDX_TRY(hdx_view_open_with_reader(&info->view, inputs, &report->options, err));
@@ -223,6 +224,12 @@ hdx_status hdx_heap_info_open(hdx_heap_info *info, hdx_report *report, const hdx
         HDX_TRY(hdx_view_settle(&info->view, err));
     }
     return take_census(&info->view, info, err);
+}
+
+void hdx_heap_info_close(hdx_heap_info *info)
+{
+    hdx_ranking_free(&info->sites);
+    hdx_view_close(&info->view);
 }
 
 hdx_status hdx_heap_info_json(const hdx_heap_info *info, hdx_json *json, hdx_error *err)
@@ -244,7 +251,7 @@ hdx_status hdx_heap_info_json(const hdx_heap_info *info, hdx_json *json, hdx_err
     json_origin(json, view);
     hdx_json_real(json, "longest_lifetime_ms", info->longest_lifetime);
     json_ladder(json, view, info);
-    return hdx_timeline_json(json, view, err);
+    return hdx_timeline_json(json, &info->sites, err);
 }
 
 void hdx_heap_info_facts(const hdx_heap_info *info, hdx_buffer *out)
@@ -261,6 +268,6 @@ void hdx_heap_info_facts(const hdx_heap_info *info, hdx_buffer *out)
 
 hdx_status hdx_heap_info_tables(const hdx_heap_info *info, hdx_report *report, hdx_error *err)
 {
-    HDX_TRY(hdx_timeline_print(report, &info->view, err));
+    HDX_TRY(hdx_timeline_print(report, &info->sites, err));
     return info->view.rung_count && info->stacks ? put_ladder(report, info, err) : HDX_OK;
 }

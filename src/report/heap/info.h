@@ -2,7 +2,7 @@
    would find anything cold. */
 #pragma once
 
-#include "report/heap/print.h"
+#include "report/heap/ranking.h"
 
 enum {
     HDX_LADDER_RUNGS = 7
@@ -10,14 +10,16 @@ enum {
 
 typedef struct hdx_heap_info {
     hdx_view view;
+    hdx_ranking sites; /* for the timeline */
     uint64_t stacks;
     uint64_t cold_bytes[HDX_LADDER_RUNGS], cold_contexts[HDX_LADDER_RUNGS];
     double longest_lifetime; /* of a stack's allocations on average, in milliseconds */
 } hdx_heap_info;
 
-/* Reads the profile. After any result, the view is to be closed. */
+/* Reads the profile. After any result, `info` is to be closed. */
 hdx_status hdx_heap_info_open(hdx_heap_info *info, hdx_report *report, const hdx_inputs *inputs,
                               hdx_error *err);
+void hdx_heap_info_close(hdx_heap_info *info);
 
 hdx_status hdx_heap_info_json(const hdx_heap_info *info, hdx_json *json, hdx_error *err);
 void hdx_heap_info_facts(const hdx_heap_info *info, hdx_buffer *out);

@@ -7,13 +7,25 @@
 /* `(hdx_likeness){.text.env = env}` is an empty one. */
 typedef struct hdx_likeness {
     hdx_buffer text;
-    hdx_set looks;         /* a label and a location */
-    hdx_u32_vec functions; /* how many have each look */
-    hdx_set instances;     /* a look and a GUID */
+
+    /* Of all functions. */
+    hdx_set families; /* a label and a file's name */
+    hdx_u32_vec family_sizes;
+    hdx_set functions;   /* a GUID and a mark */
+    hdx_u32_vec numbers; /* of each within its family, from 1 */
+
+    /* Of the rows. */
+    hdx_set looks;          /* a label and a location */
+    hdx_u32_vec look_sizes; /* how many functions have each */
+    hdx_set instances;      /* a look, a GUID and a mark */
     HDX_VEC(struct hdx_instance) of_instance;
 } hdx_likeness;
 
 void hdx_likeness_free(hdx_likeness *likeness);
+
+/* Numbers the functions of a profile that have no number yet. A number thus depends neither on the
+   rows nor on their order, and names the same function in every report. */
+hdx_status hdx_likeness_number(hdx_likeness *likeness, const hdx_names *names, hdx_error *err);
 
 hdx_status hdx_likeness_note(hdx_likeness *likeness, const hdx_place *place, hdx_error *err);
 

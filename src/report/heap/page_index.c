@@ -2,7 +2,7 @@
 
 static const hdx_env *env_of(const hdx_page_index *index)
 {
-    return index->flame->view->catalog->env;
+    return index->stacks->view->catalog->env;
 }
 
 static void forget_sets(hdx_page_index *index)
@@ -10,8 +10,8 @@ static void forget_sets(hdx_page_index *index)
     const hdx_env *env = env_of(index);
     hdx_set_free(env, &index->groups);
     hdx_vec_free(env, &index->group_sums);
-    hdx_set_free(env, &index->tails);
-    hdx_vec_free(env, &index->tail_of_box);
+    hdx_set_free(env, &index->contents);
+    hdx_vec_free(env, &index->contents_of_box);
 }
 
 void hdx_page_index_free(hdx_page_index *index)
@@ -27,34 +27,27 @@ void hdx_page_index_free(hdx_page_index *index)
 
 static hdx_status learn(hdx_page_index *index, uint32_t place, hdx_error *err)
 {
-    const hdx_name *name = &index->flame->view->names.list.items[place];
+    const hdx_name *name = &index->stacks->view->names.list.items[place];
     const uint32_t look[] = {name->label, name->file, name->mark};
     uint32_t id;
     HDX_TRY(hdx_set_add(env_of(index), &index->looks, look, sizeof look, &id, err));
     index->of_name.items[place] = id + 1;
-    if (id < index->functions.count)
-        return HDX_OK;
-    HDX_TRY(hdx_vec_push(env_of(index), &index->stamps, 0, err));
-    return hdx_vec_push(env_of(index), &index->functions, place, err);
+    return id < index->functions.count ? HDX_OK
+                                       : hdx_vec_push(env_of(index), &index->functions, place, err);
 }
 
-/* Adds the functions of a stack, but for its `skipped` outermost frames, to the set at hand. */
-static hdx_status add_functions(hdx_page_index *index, const hdx_flame_stack *stack,
-                                uint32_t skipped, hdx_error *err)
+static uint32_t term_of_name(const hdx_page_index *index, uint32_t place)
 {
-    const hdx_view *view = index->flame->view;
-    hdx_frame_walk walk = hdx_walk_inwards(view->catalog, stack->walk.stack);
-    for (uint32_t frame, depth = 0; (frame = hdx_walk_next(&walk)) != HDX_NO_ID; depth++) {
-        const uint32_t place = view->names.of_frame.items[frame];
-        if (!index->of_name.items[place])
-            HDX_TRY(learn(index, place, err));
-        const uint32_t function = index->of_name.items[place] - 1;
-        if (depth < skipped || index->stamps.items[function] == index->stamp)
-            continue;
-        index->stamps.items[function] = index->stamp;
-        HDX_TRY(hdx_vec_push(env_of(index), &index->set, function, err));
-    }
-    return HDX_OK;
+    return (uint32_t)index->sites->list.count + index->of_name.items[place] - 1;
+}
+
+/* The set has room for all terms. */
+static void add_term(hdx_page_index *index, uint32_t term)
+{
+    if (term == HDX_NO_ID || index->stamps.items[term] == index->stamp)
+        return;
+    index->stamps.items[term] = index->stamp;
+    index->set.items[index->set.count++] = term;
 }
 
 static int compare_u32(const void *left, const void *right)
@@ -70,45 +63,87 @@ static hdx_status end_set(hdx_page_index *index, hdx_set *sets, uint32_t *id, hd
     index->set.count = 0;
     index->stamp++;
     HDX_TRY(hdx_set_add(env_of(index), sets, index->set.items, size, id, err));
-    index->is_complete = index->groups.bytes.count + index->tails.bytes.count <=
+    index->is_complete = index->groups.bytes.count + index->contents.bytes.count <=
                          HDX_MAX_INDEX_SIZE * sizeof(uint32_t);
     return hdx_check_cancelled(env_of(index), err);
 }
 
-static hdx_status gather_sets(hdx_page_index *index, hdx_error *err)
+static hdx_status add_to_group(hdx_page_index *index, const hdx_flame_stack *stack, hdx_error *err)
 {
-    const hdx_flame *flame = index->flame;
-    const hdx_flame_stack *stacks = flame->stacks.items;
-    for (uint32_t i = 0, id; i < flame->stacks.count && index->is_complete; i++) {
-        HDX_TRY(add_functions(index, &stacks[i], 0, err));
-        HDX_TRY(end_set(index, &index->groups, &id, err));
-        if (id == index->group_sums.count)
-            HDX_TRY(hdx_vec_push(env_of(index), &index->group_sums, (hdx_parted_sums){0}, err));
-        hdx_parted_add(&index->group_sums.items[id], &stacks[i].sums);
+    const hdx_view *view = index->stacks->view;
+    hdx_frame_walk walk = hdx_walk_inwards(view->catalog, stack->walk.stack);
+    for (uint32_t frame; (frame = hdx_walk_next(&walk)) != HDX_NO_ID;) {
+        const uint32_t place = view->names.of_frame.items[frame];
+        if (!index->of_name.items[place])
+            HDX_TRY(learn(index, place, err));
+        add_term(index, term_of_name(index, place));
     }
-    for (uint32_t i = 0, id; i < flame->boxes.count && index->is_complete; i++) {
-        const hdx_flame_box *box = &flame->boxes.items[i];
-        for (uint32_t each = box->first_stack; each != HDX_NO_ID; each = stacks[each].next)
-            HDX_TRY(add_functions(index, &stacks[each], box->depth, err));
-        HDX_TRY(end_set(index, &index->tails, &id, err));
-        HDX_TRY(hdx_vec_push(env_of(index), &index->tail_of_box, id, err));
+    uint32_t id;
+    HDX_TRY(end_set(index, &index->groups, &id, err));
+    if (id == index->group_sums.count)
+        HDX_TRY(hdx_vec_push(env_of(index), &index->group_sums, (hdx_parted_sums){0}, err));
+    hdx_parted_add(&index->group_sums.items[id], &stack->sums);
+    return HDX_OK;
+}
+
+static void add_frame(hdx_page_index *index, uint32_t frame)
+{
+    add_term(index, term_of_name(index, index->stacks->view->names.of_frame.items[frame]));
+    add_term(index, index->sites->of_frame.items[frame]);
+}
+
+/* Each stack stands at the frame of this box, and goes on to that of its next. */
+static void add_contents(hdx_page_index *index, const hdx_flame *tree, const hdx_flame_box *box)
+{
+    if (box->depth)
+        index->stamps.items[term_of_name(index, box->function)] = index->stamp;
+    for (uint32_t i = 0; i < box->count; i++) {
+        hdx_flame_stack *stack = &index->stacks->list.items[tree->order.items[box->first + i]];
+        if (box->depth)
+            add_frame(index, stack->at);
+        while ((stack->at = hdx_walk_next(&stack->walk)) != HDX_NO_ID &&
+               (i < box->ending || !hdx_flame_shows(tree, box, stack->at)))
+            add_frame(index, stack->at);
+    }
+}
+
+static hdx_status index_tree(hdx_page_index *index, const hdx_flame *tree, hdx_error *err)
+{
+    hdx_flame_stacks_rewind(index->stacks);
+    for (uint32_t i = 0, id; i < tree->boxes.count && index->is_complete; i++) {
+        add_contents(index, tree, &tree->boxes.items[i]);
+        HDX_TRY(end_set(index, &index->contents, &id, err));
+        HDX_TRY(hdx_vec_push(env_of(index), &index->contents_of_box, id, err));
     }
     return HDX_OK;
 }
 
-hdx_status hdx_page_index_build(hdx_page_index *index, hdx_error *err)
+static hdx_status reserve_zeros(const hdx_env *env, hdx_u32_vec *vec, size_t count, hdx_error *err)
 {
-    const hdx_flame *flame = index->flame;
-    const size_t names = flame->view->names.list.count + 1;
-    HDX_TRY(hdx_vec_reserve(env_of(index), &index->set, 1, err));
-    HDX_TRY(hdx_vec_reserve(env_of(index), &index->of_name, names, err));
-    memset(index->of_name.items, 0, names * sizeof(uint32_t));
-    for (size_t i = 1; i < flame->boxes.count; i++)
-        HDX_TRY(learn(index, flame->boxes.items[i].function, err));
+    HDX_TRY(hdx_vec_reserve(env, vec, count, err));
+    memset(vec->items, 0, count * sizeof *vec->items);
+    return HDX_OK;
+}
+
+hdx_status hdx_page_index_build(hdx_page_index *index, const hdx_flame *trees, size_t tree_count,
+                                hdx_error *err)
+{
+    const hdx_flame_stacks *stacks = index->stacks;
+    const size_t names = stacks->view->names.list.count + 1;
+    const size_t terms = index->sites->list.count + names;
+    HDX_TRY(hdx_vec_reserve(env_of(index), &index->set, terms, err));
+    HDX_TRY(reserve_zeros(env_of(index), &index->stamps, terms, err));
+    HDX_TRY(reserve_zeros(env_of(index), &index->of_name, names, err));
+    for (const hdx_flame *tree = trees; tree < trees + tree_count; tree++)
+        for (size_t i = 1; i < tree->boxes.count; i++)
+            HDX_TRY(learn(index, tree->boxes.items[i].function, err));
     const size_t of_boxes = index->functions.count;
     index->stamp = 1;
     index->is_complete = true;
-    HDX_TRY(gather_sets(index, err));
+    for (size_t i = 0; i < stacks->list.count && index->is_complete; i++)
+        HDX_TRY(add_to_group(index, &stacks->list.items[i], err));
+    for (size_t i = 0; i < tree_count; i++)
+        HDX_TRY(index_tree(index, &trees[i], err));
     if (!index->is_complete) {
         forget_sets(index);
         index->functions.count = of_boxes;

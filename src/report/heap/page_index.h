@@ -1,16 +1,19 @@
-/* What lets the page's search count the frames that the graph lacks. Only which functions a stack
-   has matters to a search, so the stacks with the same set of them are added up. */
+/* What lets the page's search count and mark the frames that the graph lacks. Only which functions
+   a stack has matters to a sum, so the stacks with the same set of them are added up.
+
+   A term is what can be sought: the number of a site, or that of a function after all of those. */
 #pragma once
 
-#include "report/heap/flame.h"
+#include "report/heap/page_sites.h"
 
 enum {
-    HDX_MAX_INDEX_SIZE = 3000000 /* functions in all sets */
+    HDX_MAX_INDEX_SIZE = 3000000 /* terms in all sets */
 };
 
-/* `(hdx_page_index){.flame = flame}` is an empty one. */
+/* All zeros, but for the first two members, is an empty one. */
 typedef struct hdx_page_index {
-    const hdx_flame *flame;
+    hdx_flame_stacks *stacks;
+    const hdx_page_sites *sites;
 
     /* The functions that the page knows. Those with one label and one file are the same to it. */
     hdx_set looks;
@@ -18,16 +21,17 @@ typedef struct hdx_page_index {
     hdx_u32_vec of_name;   /* the other way, plus 1; or 0 */
 
     bool is_complete; /* else the profile has too many sets, and all that follows is empty */
-    hdx_set groups;   /* arrays of functions */
+    hdx_set groups;   /* arrays of terms: the functions of a stack */
     HDX_VEC(hdx_parted_sums) group_sums;
-    hdx_set tails; /* the same: those that were merged into a box */
-    hdx_u32_vec tail_of_box;
+    hdx_set contents;            /* the same: all that a box stands for, but for its function */
+    hdx_u32_vec contents_of_box; /* of one tree after the other */
 
-    hdx_u32_vec set, stamps; /* the set at hand; for each function, the last set that had it */
+    hdx_u32_vec set, stamps; /* the set at hand; for each term, the last set that had it */
     uint32_t stamp;
 } hdx_page_index;
 
 void hdx_page_index_free(hdx_page_index *index);
 
-/* Call once, after the flame was built. The functions of its boxes come first. */
-hdx_status hdx_page_index_build(hdx_page_index *index, hdx_error *err);
+/* Call once, after the trees were built and the sites chosen. */
+hdx_status hdx_page_index_build(hdx_page_index *index, const hdx_flame *trees, size_t tree_count,
+                                hdx_error *err);

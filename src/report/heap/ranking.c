@@ -2,12 +2,7 @@
 
 #include "input/inputs.h"
 
-#include <stdlib.h>
 #include <xxhash.h>
-
-typedef struct row_key {
-    uint64_t high, low;
-} row_key;
 
 void hdx_ranking_free(hdx_ranking *ranking)
 {
@@ -18,11 +13,11 @@ void hdx_ranking_free(hdx_ranking *ranking)
     hdx_vec_free(env, &ranking->chain_hashes);
 }
 
-static row_key key_of_frame(const hdx_ranking *ranking, uint32_t id)
+hdx_row_key hdx_site_key(const hdx_names *names, uint32_t id)
 {
-    const hdx_frame frame = hdx_catalog_frame(ranking->view->catalog, id);
-    return (row_key){frame.function + hdx_name_of_frame(&ranking->view->names, id)->mark,
-                     (uint64_t)frame.line_offset << 32 | frame.column};
+    const hdx_frame frame = hdx_catalog_frame(names->catalog, id);
+    return (hdx_row_key){frame.function + hdx_name_of_frame(names, id)->mark,
+                         (uint64_t)frame.line_offset << 32 | frame.column};
 }
 
 static hdx_status hash_chains(hdx_ranking *ranking, hdx_error *err)
@@ -32,7 +27,7 @@ static hdx_status hash_chains(hdx_ranking *ranking, hdx_error *err)
         const hdx_chain chain = hdx_catalog_chain(catalog, id);
         uint64_t hash = 0;
         for (size_t i = 0; i < chain.length; i++) {
-            const row_key key = key_of_frame(ranking, chain.frames[i]);
+            const hdx_row_key key = hdx_site_key(&ranking->view->names, chain.frames[i]);
             hash = XXH3_64bits_withSeed(&key, sizeof key, hash);
         }
         HDX_TRY(hdx_vec_push(catalog->env, &ranking->chain_hashes, hash, err));
@@ -40,23 +35,23 @@ static hdx_status hash_chains(hdx_ranking *ranking, hdx_error *err)
     return HDX_OK;
 }
 
-static row_key key_of_stack(const hdx_ranking *ranking, const hdx_stack *stack)
+static hdx_row_key key_of_stack(const hdx_ranking *ranking, const hdx_stack *stack)
 {
     uint64_t hashes[HDX_MAX_CHAINS];
     for (uint32_t depth = 0; depth <= stack->caller_count; depth++)
         hashes[depth] = ranking->chain_hashes.items[hdx_stack_chain(stack, depth)];
     const XXH128_hash_t hash = XXH3_128bits(hashes, (stack->caller_count + 1) * sizeof *hashes);
-    return (row_key){hash.high64, hash.low64};
+    return (hdx_row_key){hash.high64, hash.low64};
 }
 
-static row_key key_of(const hdx_ranking *ranking, const hdx_stack *stack, uint32_t frame)
+static hdx_row_key key_of(const hdx_ranking *ranking, const hdx_stack *stack, uint32_t frame)
 {
     if (ranking->grouping == HDX_GROUP_BY_CONTEXT)
         return key_of_stack(ranking, stack);
     if (frame == HDX_NO_ID)
-        return (row_key){UINT64_MAX, UINT64_MAX};
-    const row_key key = key_of_frame(ranking, frame);
-    return ranking->grouping == HDX_GROUP_BY_SITE ? key : (row_key){key.high, 0};
+        return (hdx_row_key){UINT64_MAX, UINT64_MAX};
+    const hdx_row_key key = hdx_site_key(&ranking->view->names, frame);
+    return ranking->grouping == HDX_GROUP_BY_SITE ? key : (hdx_row_key){key.high, 0};
 }
 
 static hdx_status add_row(hdx_ranking *ranking, const hdx_stack *stack, uint32_t frame,
@@ -71,17 +66,17 @@ static hdx_status add_row(hdx_ranking *ranking, const hdx_stack *stack, uint32_t
     return hdx_vec_push(env, &ranking->rows, row, err);
 }
 
-hdx_status hdx_ranking_add(hdx_ranking *ranking, const hdx_sample *sample, hdx_error *err)
+hdx_status hdx_ranking_add(hdx_ranking *ranking, const hdx_sample *sample, uint32_t *row,
+                           hdx_error *err)
 {
     if (ranking->grouping == HDX_GROUP_BY_CONTEXT && ranking->chain_hashes.count == 0)
         HDX_TRY(hash_chains(ranking, err));
     const uint32_t frame = hdx_blame_frame(&ranking->view->blame, &sample->stack);
-    const row_key key = key_of(ranking, &sample->stack, frame);
-    uint32_t id;
-    HDX_TRY(hdx_set_add(ranking->view->catalog->env, &ranking->keys, &key, sizeof key, &id, err));
-    if (id == ranking->rows.count)
+    const hdx_row_key key = key_of(ranking, &sample->stack, frame);
+    HDX_TRY(hdx_set_add(ranking->view->catalog->env, &ranking->keys, &key, sizeof key, row, err));
+    if (*row == ranking->rows.count)
         HDX_TRY(add_row(ranking, &sample->stack, frame, err));
-    hdx_sums_add(&ranking->rows.items[id].sums, &sample->sums);
+    hdx_sums_add(&ranking->rows.items[*row].sums, &sample->sums);
     return HDX_OK;
 }
 
@@ -89,16 +84,15 @@ hdx_status hdx_ranking_fill(hdx_ranking *ranking, hdx_error *err)
 {
     const hdx_sample *sample;
     hdx_status status;
-    while ((status = hdx_view_next(ranking->view, &sample, err)) == HDX_OK)
-        HDX_TRY(hdx_ranking_add(ranking, sample, err));
+    for (uint32_t row; (status = hdx_view_next(ranking->view, &sample, err)) == HDX_OK;)
+        HDX_TRY(hdx_ranking_add(ranking, sample, &row, err));
     return hdx_ended(status);
 }
 
-static int compare_rows(const void *left, const void *right, void *measure)
+static int compare_rows(const void *left, const void *right)
 {
     const hdx_row *a = left, *b = right;
-    const hdx_measure by = *(const hdx_measure *)measure;
-    const int orders[] = {HDX_ORDER(b->sums.of[by], a->sums.of[by]),
+    const int orders[] = {HDX_ORDER(b->amount, a->amount),
                           HDX_ORDER(b->sums.of[HDX_MEASURE_BYTES], a->sums.of[HDX_MEASURE_BYTES]),
                           HDX_ORDER(a->frame, b->frame),
                           HDX_ORDER(a->site, b->site),
@@ -112,28 +106,16 @@ static int compare_rows(const void *left, const void *right, void *measure)
 
 void hdx_ranking_sort(hdx_ranking *ranking)
 {
-    hdx_measure measure = ranking->view->options->measure;
     hdx_set_free(ranking->view->catalog->env, &ranking->keys);
-    if (ranking->rows.count)
-        qsort_r(ranking->rows.items, ranking->rows.count, sizeof(hdx_row), compare_rows, &measure);
-}
-
-void hdx_ranking_keep_leaders(hdx_ranking *ranking, size_t count)
-{
-    hdx_row *rows = ranking->rows.items;
-    for (hdx_measure by = 0; (unsigned)by < HDX_MEASURE_KINDS && rows; by++) {
-        if (!hdx_has_measure(ranking->view->measures, by))
-            continue;
-        qsort_r(rows, ranking->rows.count, sizeof *rows, compare_rows, &by);
-        for (size_t i = 0; i < HDX_MIN(ranking->rows.count, count); i++)
-            rows[i].is_leader = true;
-    }
     size_t kept = 0;
-    for (size_t i = 0; i < ranking->rows.count; i++)
-        if (rows[i].is_leader)
-            rows[kept++] = rows[i];
+    for (size_t i = 0; i < ranking->rows.count; i++) {
+        hdx_row *row = &ranking->rows.items[i];
+        row->amount = row->sums.of[ranking->view->options->measure];
+        if (row->amount)
+            ranking->rows.items[kept++] = *row;
+    }
     ranking->rows.count = kept;
-    hdx_ranking_sort(ranking);
+    hdx_vec_sort(&ranking->rows, compare_rows);
 }
 
 const hdx_row *hdx_ranking_find(const hdx_ranking *ranking, const hdx_ranking *other, size_t index)
@@ -143,11 +125,10 @@ const hdx_row *hdx_ranking_find(const hdx_ranking *ranking, const hdx_ranking *o
     return id == HDX_NO_ID ? NULL : &ranking->rows.items[id];
 }
 
-const hdx_row *hdx_ranking_find_site(const hdx_ranking *ranking, uint32_t frame)
+uint32_t hdx_ranking_find_site(const hdx_ranking *ranking, uint32_t frame)
 {
-    const row_key key = key_of(ranking, &(hdx_stack){0}, frame);
-    const uint32_t id = hdx_set_find(&ranking->keys, &key, sizeof key);
-    return id == HDX_NO_ID ? NULL : &ranking->rows.items[id];
+    const hdx_row_key key = key_of(ranking, &(hdx_stack){0}, frame);
+    return hdx_set_find(&ranking->keys, &key, sizeof key);
 }
 
 hdx_place hdx_row_place(const hdx_ranking *ranking, const hdx_row *row)

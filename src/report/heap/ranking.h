@@ -4,11 +4,18 @@
 #include "report/heap/likeness.h"
 #include "report/heap/print.h"
 
+typedef struct hdx_row_key {
+    uint64_t high, low;
+} hdx_row_key;
+
+/* The same for the frames of one site, whether they are inlined or not, and in any profile. */
+hdx_row_key hdx_site_key(const hdx_names *names, uint32_t id);
+
 typedef struct hdx_row {
     hdx_sums sums;
-    uint32_t frame; /* the blamed one, or HDX_NO_ID */
+    uint64_t amount; /* by the measure, once the ranking is sorted */
+    uint32_t frame;  /* the blamed one, or HDX_NO_ID */
     uint32_t site, caller_count;
-    bool is_leader;
     size_t callers_at; /* only a context's row has a stack */
 } hdx_row;
 
@@ -22,24 +29,29 @@ typedef struct hdx_ranking {
     hdx_u64_vec chain_hashes;
 } hdx_ranking;
 
+static inline hdx_ranking hdx_ranking_by_site(hdx_view *view)
+{
+    return (hdx_ranking){.view = view, .grouping = HDX_GROUP_BY_SITE};
+}
+
 void hdx_ranking_free(hdx_ranking *ranking);
 
-hdx_status hdx_ranking_add(hdx_ranking *ranking, const hdx_sample *sample, hdx_error *err);
+/* `row` receives the number of the sample's row. */
+hdx_status hdx_ranking_add(hdx_ranking *ranking, const hdx_sample *sample, uint32_t *row,
+                           hdx_error *err);
 
 /* Adds all samples that the view has left. */
 hdx_status hdx_ranking_fill(hdx_ranking *ranking, hdx_error *err);
 
-/* Puts the largest first. Rows can be neither added nor found afterwards. */
+/* Puts the largest first, and drops the rows that have none of the measure. Rows can be neither
+   added nor found afterwards. */
 void hdx_ranking_sort(hdx_ranking *ranking);
-
-/* The same, but only the `count` largest rows by each measure stay. */
-void hdx_ranking_keep_leaders(hdx_ranking *ranking, size_t count);
 
 /* The row here for row number `index` of `other`, or NULL. */
 const hdx_row *hdx_ranking_find(const hdx_ranking *ranking, const hdx_ranking *other, size_t index);
 
-/* The row of a blamed frame in a ranking by site, or NULL. */
-const hdx_row *hdx_ranking_find_site(const hdx_ranking *ranking, uint32_t frame);
+/* The number of a frame's row in a ranking by site, or HDX_NO_ID. */
+uint32_t hdx_ranking_find_site(const hdx_ranking *ranking, uint32_t frame);
 
 hdx_place hdx_row_place(const hdx_ranking *ranking, const hdx_row *row);
 

@@ -3,6 +3,7 @@
 enum {
     MAX_PROCESSES = 8,
     MAX_SITES = 6,
+    LEAST_SHARE = 500, /* a site that never has this part of the peak gets no band */
     TABLE_ROWS = 12,
     BAR_WIDTH = 16
 };
@@ -15,15 +16,20 @@ typedef struct span {
 
 typedef struct site {
     uint32_t frame;
-    uint64_t time, now; /* the last moment that had it, and its bytes then */
-    uint64_t most;
+    const hdx_heap_sample *moment; /* the last that had it */
+    uint64_t now, most;            /* its bytes then, and at any moment */
 } site;
 
 typedef struct history {
     const hdx_view *view;
+    const hdx_ranking *exact; /* or NULL, if it is not of this process alone */
     span process;
-    hdx_set frames;
+    hdx_set keys;
     HDX_VEC(site) sites;
+
+    /* Of the moment that was weighed last. */
+    uint64_t unlisted; /* bytes that may be any site's */
+    site largest;
 } history;
 
 static size_t find_processes(const hdx_catalog *catalog, span highest[MAX_PROCESSES + 1])
@@ -58,60 +64,131 @@ static bool next_moment(const span *process, span *moment)
     return true;
 }
 
-/* The blamed frame, or HDX_NO_ID for a total and for a stack that the filters leave out. */
-static uint32_t site_of(const hdx_view *view, const hdx_heap_sample *row)
+static history history_of(const hdx_ranking *sites, span process, size_t process_count)
 {
-    const hdx_stack stack = {.site = row->chain};
-    return row->has_chain && hdx_blame_admits(&view->blame, &stack)
-               ? hdx_blame_frame(&view->blame, &stack)
-               : HDX_NO_ID;
-}
-
-static uint64_t bytes_of(const hdx_view *view, const span *moment, uint32_t frame)
-{
-    uint64_t bytes = 0;
-    for (const hdx_heap_sample *row = moment->first; row < moment->end; row++)
-        if (site_of(view, row) == frame)
-            bytes = hdx_saturating_add(bytes, row->bytes);
-    return bytes;
-}
-
-static int compare_sites(const void *left, const void *right)
-{
-    const site *a = left, *b = right;
-    return a->most != b->most ? HDX_ORDER(b->most, a->most) : HDX_ORDER(a->frame, b->frame);
-}
-
-/* Lists the sites of some rows, by their most bytes at one moment. */
-static hdx_status rank_sites(history *self, const span *within, hdx_error *err)
-{
-    const hdx_env *env = self->view->catalog->env;
-    hdx_set_free(env, &self->frames);
-    self->sites.count = 0;
-    for (const hdx_heap_sample *row = within->first; row < within->end; row++) {
-        const uint32_t frame = site_of(self->view, row);
-        uint32_t id;
-        if (frame == HDX_NO_ID)
-            continue;
-        HDX_TRY(hdx_set_add(env, &self->frames, &frame, sizeof frame, &id, err));
-        if (id == self->sites.count)
-            HDX_TRY(hdx_vec_push(env, &self->sites, (site){.frame = frame}, err));
-        site *each = &self->sites.items[id];
-        each->now = hdx_saturating_add(each->time == row->time ? each->now : 0, row->bytes);
-        each->time = row->time;
-        each->most = HDX_MAX(each->most, each->now);
-    }
-    hdx_vec_sort(&self->sites, compare_sites);
-    return HDX_OK;
+    const hdx_view *view = sites->view;
+    const bool is_exact = process_count == 1 && hdx_view_runs(view) == 1 &&
+                          !hdx_view_has_trait(view, HDX_TRAIT_PRUNED);
+    return (history){.view = view, .exact = is_exact ? sites : NULL, .process = process};
 }
 
 static void free_history(history *self)
 {
-    hdx_set_free(self->view->catalog->env, &self->frames);
+    hdx_set_free(self->view->catalog->env, &self->keys);
     hdx_vec_free(self->view->catalog->env, &self->sites);
 }
 
-static void json_process(hdx_json *json, const history *self)
+static hdx_status add_bytes(history *self, const span *moment, uint32_t frame, uint64_t bytes,
+                            hdx_error *err)
+{
+    const hdx_env *env = self->view->catalog->env;
+    if (frame == HDX_NO_ID || bytes == 0)
+        return HDX_OK;
+    const hdx_row_key key = hdx_site_key(&self->view->names, frame);
+    uint32_t id;
+    HDX_TRY(hdx_set_add(env, &self->keys, &key, sizeof key, &id, err));
+    if (id == self->sites.count)
+        HDX_TRY(hdx_vec_push(env, &self->sites, (site){.frame = frame}, err));
+    site *each = &self->sites.items[id];
+    each->now = hdx_saturating_add(each->moment == moment->first ? each->now : 0, bytes);
+    each->moment = moment->first;
+    each->most = HDX_MAX(each->most, each->now);
+    if (each->now > self->largest.now)
+        self->largest = *each;
+    return HDX_OK;
+}
+
+static hdx_status add_ranked(history *self, const span *moment, hdx_measure measure, hdx_error *err)
+{
+    for (size_t i = 0; i < self->exact->rows.count; i++) {
+        const hdx_row *row = &self->exact->rows.items[i];
+        HDX_TRY(add_bytes(self, moment, row->frame, row->sums.of[measure], err));
+    }
+    return HDX_OK;
+}
+
+static hdx_status add_listed(history *self, const span *moment, hdx_error *err)
+{
+    const hdx_blame *blame = &self->view->blame;
+    self->unlisted = moment->peak;
+    for (const hdx_heap_sample *row = moment->first; row < moment->end; row++) {
+        const hdx_stack stack = {.site = row->chain};
+        if (!row->has_chain)
+            continue;
+        self->unlisted -= HDX_MIN(self->unlisted, row->bytes);
+        if (hdx_blame_admits(blame, &stack))
+            HDX_TRY(add_bytes(self, moment, hdx_blame_frame(blame, &stack), row->bytes, err));
+    }
+    return HDX_OK;
+}
+
+/* Finds the bytes of each site at a moment, which must not be the one that was weighed last. */
+static hdx_status weigh(history *self, const span *moment, hdx_error *err)
+{
+    self->unlisted = 0;
+    self->largest = (site){0};
+    if (self->exact && moment->peak_time == self->process.peak_time)
+        return add_ranked(self, moment, HDX_MEASURE_PEAK_BYTES, err);
+    if (self->exact && moment->end == self->process.end)
+        return add_ranked(self, moment, HDX_MEASURE_LEAKED_BYTES, err);
+    return add_listed(self, moment, err);
+}
+
+/* Gives the site with the most bytes at any moment, of those that were not taken before. */
+static uint32_t take_largest(history *self)
+{
+    uint32_t found = HDX_NO_ID;
+    uint64_t most = self->process.peak / LEAST_SHARE;
+    for (uint32_t id = 0; id < self->sites.count; id++) {
+        if (self->sites.items[id].most > most) {
+            found = id;
+            most = self->sites.items[id].most;
+        }
+    }
+    if (found != HDX_NO_ID)
+        self->sites.items[found].most = 0;
+    return found;
+}
+
+/* An array with the bytes of one site at each moment, or for HDX_NO_ID the unlisted ones. */
+static hdx_status json_bytes(hdx_json *json, const char *key, history *self, uint32_t id,
+                             hdx_error *err)
+{
+    for (size_t i = 0; i < self->sites.count; i++)
+        self->sites.items[i].moment = NULL;
+    hdx_json_array(json, key);
+    for (span moment = {0}; next_moment(&self->process, &moment);) {
+        HDX_TRY(weigh(self, &moment, err));
+        const site *it = id == HDX_NO_ID ? NULL : &self->sites.items[id];
+        hdx_json_integer(json, NULL,
+                         !it                          ? self->unlisted
+                         : it->moment == moment.first ? it->now
+                                                      : 0);
+    }
+    hdx_json_end_array(json);
+    return HDX_OK;
+}
+
+static hdx_status json_sites(hdx_json *json, history *self, hdx_error *err)
+{
+    HDX_TRY(json_bytes(json, "unlisted_bytes", self, HDX_NO_ID, err));
+    uint32_t ids[MAX_SITES];
+    for (size_t i = 0; i < MAX_SITES; i++)
+        ids[i] = take_largest(self);
+    hdx_json_array(json, "sites");
+    for (size_t i = 0; i < MAX_SITES && ids[i] != HDX_NO_ID; i++) {
+        const hdx_place place =
+            hdx_place_of_frame(&self->view->names, self->sites.items[ids[i]].frame);
+        hdx_json_object(json, NULL);
+        hdx_json_place(json, &place);
+        HDX_TRY(json_bytes(json, "bytes", self, ids[i], err));
+        hdx_json_end_object(json);
+    }
+    hdx_json_end_array(json);
+    return HDX_OK;
+}
+
+static hdx_status json_process(hdx_json *json, history *self, hdx_error *err)
 {
     const span *process = &self->process;
     hdx_json_object(json, NULL);
@@ -125,36 +202,24 @@ static void json_process(hdx_json *json, const history *self)
     for (span moment = {0}; next_moment(process, &moment);)
         hdx_json_integer(json, NULL, moment.peak);
     hdx_json_end_array(json);
-    hdx_json_array(json, "sites");
-    for (size_t i = 0; i < HDX_MIN(self->sites.count, (size_t)MAX_SITES); i++) {
-        const hdx_place place = hdx_place_of_frame(&self->view->names, self->sites.items[i].frame);
-        hdx_json_object(json, NULL);
-        hdx_json_place(json, &place);
-        hdx_json_array(json, "bytes");
-        for (span moment = {0}; next_moment(process, &moment);)
-            hdx_json_integer(json, NULL, bytes_of(self->view, &moment, self->sites.items[i].frame));
-        hdx_json_end_array(json);
-        hdx_json_end_object(json);
-    }
-    hdx_json_end_array(json);
+    HDX_TRY(json_sites(json, self, err));
     hdx_json_end_object(json);
+    return HDX_OK;
 }
 
-hdx_status hdx_timeline_json(hdx_json *json, const hdx_view *view, hdx_error *err)
+hdx_status hdx_timeline_json(hdx_json *json, const hdx_ranking *sites, hdx_error *err)
 {
     span processes[MAX_PROCESSES + 1];
-    const size_t count = find_processes(view->catalog, processes);
-    history self = {.view = view};
-    hdx_status status = HDX_OK;
+    const size_t count = find_processes(sites->view->catalog, processes);
     hdx_json_array(json, "timeline");
-    for (size_t i = 0; i < count && status == HDX_OK; i++) {
-        self.process = processes[i];
-        status = rank_sites(&self, &self.process, err);
-        json_process(json, &self);
+    for (size_t i = 0; i < count; i++) {
+        history self = history_of(sites, processes[i], count);
+        const hdx_status status = json_process(json, &self, err);
+        free_history(&self);
+        HDX_TRY(status);
     }
     hdx_json_end_array(json);
-    free_history(&self);
-    return status;
+    return HDX_OK;
 }
 
 static hdx_status put_row(hdx_grid *grid, history *self, const span *moment, hdx_error *err)
@@ -162,16 +227,19 @@ static hdx_status put_row(hdx_grid *grid, history *self, const span *moment, hdx
     hdx_phrase bar = {""};
     memset(bar.text, '#',
            (size_t)((double)BAR_WIDTH * hdx_share(moment->peak, self->process.peak) + 0.5));
-    HDX_TRY(rank_sites(self, moment, err));
+    HDX_TRY(weigh(self, moment, err));
     hdx_grid_phrase(grid, hdx_duration_text((double)moment->peak_time));
     hdx_grid_phrase(grid, hdx_size_text((double)moment->peak));
     hdx_grid_phrase(grid, bar);
-    if (self->sites.count == 0) {
+    if (self->largest.now == 0) {
         hdx_grid_blanks(grid, 3);
         return HDX_OK;
     }
-    const hdx_place place = hdx_place_of_frame(&self->view->names, self->sites.items[0].frame);
-    hdx_grid_phrase(grid, hdx_size_text((double)self->sites.items[0].most));
+    const hdx_place place = hdx_place_of_frame(&self->view->names, self->largest.frame);
+    const hdx_phrase least = hdx_size_text((double)self->largest.now);
+    const hdx_phrase most = hdx_size_text((double)self->largest.now + (double)self->unlisted);
+    hdx_grid_phrase(grid,
+                    strcmp(least.text, most.text) ? hdx_phrase_of(">= %s", least.text) : least);
     hdx_grid_place(grid, HDX_INK_PLAIN, &place);
     return HDX_OK;
 }
@@ -192,10 +260,10 @@ static hdx_status put_rows(hdx_grid *grid, history *self, hdx_error *err)
     return put_row(grid, self, &highest, err);
 }
 
-hdx_status hdx_timeline_print(hdx_report *report, const hdx_view *view, hdx_error *err)
+hdx_status hdx_timeline_print(hdx_report *report, const hdx_ranking *sites, hdx_error *err)
 {
     span processes[MAX_PROCESSES + 1];
-    const size_t count = find_processes(view->catalog, processes);
+    const size_t count = find_processes(sites->view->catalog, processes);
     if (count == 0)
         return HDX_OK;
     hdx_put_u8(report->out, '\n');
@@ -209,7 +277,7 @@ hdx_status hdx_timeline_print(hdx_report *report, const hdx_view *view, hdx_erro
     hdx_grid_column(&grid, HDX_COLUMN_WORD, "");
     hdx_grid_column(&grid, HDX_COLUMN_EXTRA, "largest site");
     hdx_grid_place_columns(&grid);
-    history self = {.view = view, .process = *processes};
+    history self = history_of(sites, *processes, count);
     const hdx_status status = put_rows(&grid, &self, err);
     free_history(&self);
     if (status == HDX_OK)

@@ -73,6 +73,7 @@ static hdx_status write_text(hdx_report *report, const hdx_ranking *ranking, hdx
     hdx_put_left_out(report, view, "");
     if (count == 0)
         return HDX_OK;
+    HDX_TRY(hdx_likeness_number(likeness, &view->names, err));
     for (size_t i = 0; i < hdx_report_rows(report, count); i++)
         HDX_TRY(hdx_note_row(likeness, ranking, &ranking->rows.items[i], err));
     hdx_grid grid = {.cells.env = report->env};

@@ -9,13 +9,8 @@ const boxOfElement = new WeakMap();
 const elementOfBox = new Map();
 let zoomed, current;
 
-function factsOf(box) {
-  const facts = [before ? changeText(box.amount, box.cold)
-    : `${measure.text(box.amount)} (${percent(box.amount, measure.total)})`];
-  if (hasClasses) facts.push(`${percent(box.cold, box.amount)} cold`);
-  if (locationOf(box.place)) facts.push(locationOf(box.place));
-  return facts.join(" \u00b7 ");
-}
+const factsOf = (box) =>
+  [amountText(box), ...(classes ? classes.facts(box) : []), box.place.location].filter(Boolean).join(" \u00b7 ");
 
 function describe(box) {
   $("details-name").textContent = box.name;
@@ -48,23 +43,13 @@ function tintOf(name) {
   return (hash % 8) * 0.05;
 }
 
-function colourOf(box) {
-  if (before) return ["shrank", "same", "grew"][Math.sign(growthOf(box.amount, box.cold)) + 1];
-  return box.amount > 0 && box.cold === box.amount ? "cold" : classOf(box.classes);
-}
-
-// How much of its colour a box gets: all if it appeared or vanished, and some for any change.
-const strengthOf = (box) =>
-  15 + 85 * Math.abs(growthOf(box.amount, box.cold)) / Math.max(box.cold, box.amount - box.cold, 1e-9);
+const colourOf = (box) => (before ? growthColour(box) : classes ? classes.of(box) : "unknown");
 
 function drawBox(box, row, left, width, graphPixels) {
-  const name = colourOf(box);
-  const drawn = element("div", `box ${name}`, labelOf(box.name, width * graphPixels));
+  const drawn = element("div", `box ${colourOf(box)}`, labelOf(box.name, width * graphPixels));
   drawn.classList.toggle("match", box.match);
-  drawn.classList.toggle("hides", box.hides);
   drawn.style.cssText = `left: ${100 * left}%; width: ${100 * width}%; --depth: ${row};
-    --share: ${before ? `${strengthOf(box)}%` : percent(box.cold, box.amount)};
-    --tint: ${before ? 0 : tintOf(box.name)}`;
+    --share: ${percent(box.part, box.amount)}; --tint: ${before ? 0 : tintOf(box.name)}`;
   drawn.id = `box-${elementOfBox.size}`;
   drawn.setAttribute("role", "treeitem");
   drawn.setAttribute("aria-level", box.depth + 1);
@@ -76,30 +61,41 @@ function drawBox(box, row, left, width, graphPixels) {
 
 // Gives the rows that they take.
 function drawCallers(pixels) {
-  const callers = [];
-  for (let box = zoomed.parent; box; box = box.parent) callers.unshift(box);
+  const callers = pathTo(zoomed.parent);
   const skipped = callers.splice(1, Math.max(callers.length - 1 - NEAREST_CALLERS, 0)).length;
   callers.forEach((box, row) => drawBox(box, row, 0, 1, pixels).classList.add("ancestor"));
   if (skipped) elementOfBox.get(callers[0]).append(` \u203a ${skipped} more \u2026`);
   return callers.length;
 }
 
+// What is marked but not drawn, here or outside the zoom, shows in its nearest caller that is.
+function underline() {
+  const passed = new Set();
+  for (let box of tree.unpacked) {
+    if (!box.hides && !(box.match && !elementOfBox.has(box))) continue;
+    for (; !elementOfBox.has(box) && !passed.has(box); box = box.parent) passed.add(box);
+    elementOfBox.get(box)?.classList.add("hides");
+  }
+}
+
 function draw() {
   const pixels = graph.clientWidth;
   const drawTree = (box, row, left, width) => {
-    const drawn = drawBox(box, row, left, width, pixels);
+    drawBox(box, row, left, width, pixels);
     for (const child of box.children) {
-      const share = Math.min(child.amount / zoomed.amount, width);
-      if (share * pixels >= LEAST_BOX_PIXELS) drawTree(child, row + 1, left, share);
-      else if (child.leadsToMatch) drawn.classList.add("hides");
+      const share = child.amount && Math.min(child.amount / zoomed.amount, width);
+      if (share * pixels < LEAST_BOX_PIXELS) break;
+      drawTree(child, row + 1, left, share);
       left += share;
     }
   };
   elementOfBox.clear();
   drawTree(zoomed, drawCallers(pixels), 0, 1);
+  underline();
   const boxes = document.createDocumentFragment();
   for (const drawn of elementOfBox.values()) boxes.append(drawn);
   graph.replaceChildren(boxes);
+  $("no-boxes").textContent = zoomed.amount ? "" : `Nothing to draw: the total of \u201c${measure.heading}\u201d is 0.`;
   $("reset").disabled = !zoomed.parent;
   select(elementOfBox.has(current) ? current : zoomed);
 }

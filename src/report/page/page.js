@@ -1,9 +1,9 @@
 // Shows the view that the address describes. Every control only changes the address.
 
-const DEFAULTS = { by: profile.by, search: "", zoom: 0, library: profile.innermost, sort: "",
-                   reversed: false, process: 0 };
+const DEFAULTS = { by: profile.by, search: "", site: -1, zoom: 0, library: Boolean(profile.innermost),
+                   sort: "", reversed: false, process: 0 };
 let view = {};
-let homes, found;
+let tree, found;
 
 function viewOfAddress() {
   const given = new URLSearchParams(location.hash.slice(1));
@@ -30,13 +30,15 @@ function show() {
   $("measure").value = measure.key;
   $("library").checked = view.library;
   if ($("search").value !== view.search) $("search").value = view.search;
-  if (changed("by", "library")) homes = buildTree(view.library);
-  if (changed("by", "library", "search")) found = search(homes, view.search);
-  if (changed("by", "library", "zoom")) zoomed = current = homes[view.zoom] ?? homes[0];
-  if (changed("by", "library", "search", "zoom")) draw();
+  if (changed("by", "library")) tree = treeOf(view.library);
+  if (changed("by", "search", "site")) found = SITES[view.site] ? choose(SITES[view.site]) : search(view.search);
+  if (changed("by", "library", "search", "site")) markBoxes(tree, found);
+  if (changed("by", "library", "zoom")) zoomed = current = nearestWithWidth(tree.unpacked[view.zoom] ?? tree.unpacked[0]);
+  if (changed("by", "library", "search", "site", "zoom")) draw();
   if (changed("zoom")) graph.scrollTop = 0;
   if (changed("by", "search", "sort", "reversed")) fillTable(found.sites, view.sort, view.reversed);
-  if (changed("process") && profile.timeline.length) drawChart(view.process);
+  if (changed("process") && PROCESSES.length) drawChart(view.process);
+  markRow(view.site);
   showTotals();
   showMatches();
   showMerged();
@@ -47,66 +49,59 @@ function show() {
 function showTotals() {
   const growth = ({ key, heading, text, total }) =>
     [heading, signed(growthOf(total, totalOf(before, key)), text)];
-  const totals = before ? MEASURES.map(growth) : [
-    ...MEASURES.map(({ heading, text, total }) => [heading, text(total)]),
-    ...(profile.left_out_bytes ? [["Left out", size(profile.left_out_bytes)]] : []),
-    ["Contexts", grouped(profile.totals.contexts)],
-    ["Runs", profile.traits.runs_guessed ? "unknown" : grouped(profile.runs)],
-  ];
+  const totals = before ? MEASURES.map(growth)
+    : [...MEASURES.map(({ heading, text, total }) => [heading, text(total)]), ...kind.facts.filter(Boolean)];
   $("totals").replaceChildren(...totals.map(([term, value]) => element(
     "div", term === measure.heading ? "chosen" : "", element("dt", "", term), element("dd", "", value))));
 }
 
 function showMatches() {
-  const { amount, old, isExact, isOtherLine } = found;
-  $("matches").dataset.amount = amount === undefined ? "" : before ? growthOf(amount, old) : amount;
-  $("matches").value = amount === undefined ? "" : isOtherLine
-    ? "No site of the table is on that line: try \u201cheapdex top --focus\u201d"
-    : before ? `${isExact ? "" : "In the graph: "}${changeText(amount, old)}, with callees`
-    : `${isExact ? "" : "At least "}${measure.text(amount)} (${percent(amount, measure.total)}) ` +
-      "matched, with callees";
+  const { sum, remark } = found;
+  $("matches").dataset.amount = !sum ? "" : before ? growthOf(sum.amount, sum.part) : sum.amount;
+  $("matches").value = sum ? `${amountText(sum)} ${remark}` : remark;
+  $("marks").hidden = remark === "";
 }
 
-function showCaveats() {
-  const { traits, totals, filtered } = profile;
-  const runsOf = (side) => `${grouped(side.divided_by)} run${side.divided_by === 1 ? "" : "s"}` +
-    (side.traits.runs_guessed ? ", as given or assumed" : "");
-  const caveats = [
-    before && `Amounts are per run: before has ${runsOf(before)}, and after ${runsOf(profile)}.`,
-    before?.left_out_bytes > 0 && `Before, another ${size(before.left_out_bytes)} had no stack.`,
-    profile.left_out_bytes > 0 && `Another ${size(profile.left_out_bytes)} had no stack and are ` +
-      "left out: \u201cheapdex info\u201d tells why.",
-    (traits.pruned || before?.traits.pruned) && "This profile was pruned: it lacks the contexts that change no hint.",
-    (traits.sampled || before?.traits.sampled) && "The figures are estimates from a sample.",
-    !before && traits.no_accesses && "It was recorded without access counts, so it has no classes.",
-    filtered && "Only the stacks that passed the filters are counted.",
-    hasClasses && totals.cold_bytes === 0 &&
-      "Nothing is cold at these thresholds: \u201cheapdex info\u201d tells which would find more.",
-  ];
-  $("caveats").append(...caveats.filter(Boolean).map((text) => element("li", "", text)));
+function legend() {
+  if (classes) {
+    return [element("li", "note", classes.rule), ...Object.keys(classes.labels).map((name) => chip("li", name))];
+  }
+  if (!before) return [];
+  const steps = (way) => GROWTH_SCALE.map((step, at) => element("li", `chip ${way} step${at}`, step[way]));
+  return [element("li", "note", "Width is before and after together"),
+          ...steps("shrank").reverse(), element("li", "chip same", "same"), ...steps("grew")];
 }
 
-function showLegend() {
-  const { cold_lifetime, cold_density, hot_hints } = profile.thresholds;
-  const rule = `Cold: lifetime \u2265 ${cold_lifetime} s, access density < ${cold_density}`;
-  const names = Object.keys(CLASS_LABELS).filter((name) => hot_hints || name !== "hot");
-  $("legend").append(element("li", "note", rule), ...names.map((name) => chip("li", name)));
-}
-
-function showGrowthLegend() {
-  $("legend").append(element("li", "note", "Width is before and after together"),
-    ...["grew", "same", "shrank"].map((name) => element("li", `chip ${name}`, name)));
-}
-
+// In a comparison, the least width is that of all runs together.
 function showMerged() {
-  const { least, depth, stacks, amounts } = profile.merged;
-  $("merged").textContent = stacks === 0 ? "Nothing was merged away." :
-    `Frames below ${measure.text(least[measure.at])} or deeper than ${depth} may be merged into ` +
-    `their callers: ${grouped(stacks)} of ${grouped(profile.stacks)} stacks ` +
-    `${before ? "" : `(${percent(amounts[measure.at], measure.total)}) `}end early. The totals and the table count them in full.`;
+  const least = amountIn(tree.least) / (before ? Math.min(before.divided_by, profile.divided_by) : 1);
+  $("merged").textContent = tree.merged_stacks === 0 ? "Nothing was merged away." :
+    `Frames below ${measure.text(least)} or deeper than ${profile.most_depth} may be merged into ` +
+    `their callers: ${grouped(tree.merged_stacks)} of ${grouped(profile.stacks)} stacks ` +
+    `${before ? "" : `(${percent(amountIn(tree.merged), measure.total)}) `}end early. ` +
+    "The boxes that are there, the totals and the table count them in full.";
 }
+
+// What the controls do
 
 const zoom = (box) => go({ zoom: box.number });
+
+// Marks a site in the whole graph, and moves there.
+function visit(site) {
+  go({ site, search: "", zoom: 0 });
+  const marked = [...elementOfBox].filter(([, drawn]) => drawn.matches(".match, .hides")).map(([box]) => box);
+  select(marked.find((box) => box.match) ?? marked[0] ?? current);
+  graph.focus({ preventScroll: true });
+  $("flame").scrollIntoView({ block: "nearest" });
+  reveal();
+}
+
+function onRowClick({ target }) {
+  const site = Number(target.closest("tr").dataset.site);
+  if (!target.closest("button") && !getSelection().isCollapsed) return;
+  if (site === view.site) go({ site: -1 });
+  else visit(site);
+}
 
 function onGraphKey(event) {
   if (event.altKey || event.ctrlKey || event.metaKey) return;
@@ -117,24 +112,26 @@ function onGraphKey(event) {
   reveal();
 }
 
-// In a search that has text, Esc first clears that.
+// Esc clears a search from within it. Else it zooms out, and then lets go of the chosen site.
 function onPageKey(event) {
   const isSearching = event.target === $("search");
-  if (event.key === "Escape") go(isSearching && view.search ? { search: "" } : { zoom: 0 });
+  if (event.key === "Escape") go(isSearching && view.search ? { search: "" } : view.zoom ? { zoom: 0 } : { site: -1 });
   else if (event.key === "/" && !isSearching) $("search").focus();
   else return;
   event.preventDefault();
 }
 
 function listen() {
-  const onBox = (act) => (event) => boxOfElement.has(event.target) && act(boxOfElement.get(event.target));
-  graph.onclick = onBox(zoom);
+  const onBox = (act) => (event) => boxOfElement.has(event.target) && act(boxOfElement.get(event.target), event);
+  graph.onclick = onBox((box, { detail: clicks }) => clicks < 2 && zoom(box));
   graph.onmouseover = onBox(describe);
   graph.onmouseleave = () => describe(current);
   graph.onkeydown = onGraphKey;
   document.onkeydown = onPageKey;
-  $("search").oninput = () => go({ search: $("search").value }, true);
-  $("library").onchange = () => go({ library: $("library").checked });
+  $("sites").tBodies[0].onclick = onRowClick;
+  $("search").oninput = () => go({ search: $("search").value, site: -1 }, true);
+  $("library").onchange = ({ target: { checked } }) =>
+    go({ library: checked, zoom: counterpart(zoomed, treeOf(checked)).number });
   $("measure").onchange = () => go({ by: $("measure").value, sort: "", reversed: false });
   $("reset").onclick = () => {
     go({ zoom: 0 });
@@ -144,11 +141,13 @@ function listen() {
   window.onpopstate = window.onpageshow = show;
 }
 
-const title = before ? `${before.title ?? "Before"} \u2192 ${profile.title ?? "after"}` : profile.title;
-if (title) document.title = $("title").textContent = title;
+document.title = $("title").textContent =
+  before ? `${before.title ?? "Before"} \u2192 ${profile.title ?? "after"}` : profile.title ?? kind.title;
+$("rows-title").textContent = kind.rowsTitle;
+graph.ariaLabel = kind.treeRule;
+$("library").parentElement.hidden = profile.trees.length === 1;
 $("measure").append(...MEASURES.map(({ key, heading }) => new Option(heading, key)));
-showCaveats();
-if (hasClasses) showLegend();
-if (before) showGrowthLegend();
+$("caveats").append(...kind.caveats.filter(Boolean).map((text) => element("li", "", text)));
+$("legend").append(...legend());
 listen();
 show();

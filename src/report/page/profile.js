@@ -1,60 +1,26 @@
-// The profile that page.c wrote. Names reach the document only as text, never as markup.
-"use strict";
+// The profile that page.c wrote, and its amounts.
 
-const $ = (id) => document.getElementById(id);
 const profile = JSON.parse($("profile").textContent);
 const { before } = profile; // of a comparison
-profile.timeline ??= [];
+const kind = KINDS[profile.kind](profile);
+const classes = !before && kind.classes;
 
-function element(tag, className, ...content) {
-  const made = document.createElement(tag);
-  made.className = className;
-  made.append(...content);
-  return made;
-}
+const totalOf = (side, key) => (side ? side.totals[key] / (side.divided_by ?? 1) : 0);
 
-// Numbers
-
-// Each unit is its suffix, and how many of it make the next.
-const inUnits = (...units) => (amount) => {
-  let at = 0;
-  for (; amount >= units[at][1] - 0.5; at++) amount /= units[at][1];
-  return Number(amount.toPrecision(3)) + units[at][0];
-};
-const thousands = (...suffixes) => suffixes.map((suffix) => [suffix, 1000]);
-const size = inUnits(...thousands(" B", " kB", " MB", " GB", " TB", " PB"), [" EB"]);
-const count = inUnits(...thousands("", " k", " M", " G"), [" T"]);
-const duration = inUnits([" ms", 1000], [" s", 3600], [" h", 24], [" d"]);
-const grouped = (number) => number.toLocaleString("en");
-const percent = (part, whole) => (whole ? (100 * part) / whole : 0).toFixed(1) + "%";
-
-// Those that the profile has, in the order of every list of amounts.
-const MEASURES = [
-  { key: "bytes", heading: "Bytes", text: size },
-  { key: "count", heading: "Allocations", text: count },
-  { key: "lifetime_ms", heading: "Lifetime", text: duration },
-  { key: "accesses", heading: "Accesses", text: count },
-  { key: "cold_bytes", heading: "Cold bytes", text: size },
-  { key: "peak_bytes", heading: "Peak", text: size },
-  { key: "leaked_bytes", heading: "Leaked", text: size },
-  { key: "temporary_count", heading: "Temporary", text: count },
-].filter(({ key }) => profile.totals[key] !== null)
+const MEASURES = kind.measures.filter(({ key }) => profile.totals[key] !== null)
   .map((each, at) => ({ ...each, at, total: totalOf(profile, each.key) + totalOf(before, each.key) }));
 let measure;
 
-// In a comparison, an amount is that of both profiles together, per run of each. A list of amounts
-// is followed by the part of each that is from before.
+// A list of amounts may be followed by a part of each. In a comparison, an amount is that of both
+// profiles together, per run of each, and its part is what is from before.
 
-function totalOf(side, key) {
-  return side ? side.totals[key] / (side.divided_by ?? 1) : 0;
-}
-
-const AMOUNTS = MEASURES.length * (before ? 2 : 1);
-const beforeIn = (amounts) => amounts[MEASURES.length + measure.at];
+const AMOUNTS = MEASURES.length * (before ? 2 : 1); // of a site or a group
+const amountIn = (amounts) => amounts[measure.at];
+const partIn = (amounts) => amounts[MEASURES.length + measure.at] ?? 0;
 
 function divideByRuns(amounts) {
   for (let at = 0; at < MEASURES.length; at++) {
-    const old = amounts[MEASURES.length + at];
+    const old = amounts[MEASURES.length + at] ?? 0;
     amounts[MEASURES.length + at] = old / before.divided_by;
     amounts[at] = old / before.divided_by + (amounts[at] - old) / profile.divided_by;
   }
@@ -68,24 +34,30 @@ if (before) {
 // What is left of a rounding error is no growth.
 const growthOf = (both, old) => (Math.abs(both - 2 * old) > both * 1e-14 ? both - 2 * old : 0);
 const signed = (amount, text = measure.text) => (amount < 0 ? "\u2212" : "+") + text(Math.abs(amount));
-const changeText = (both, old, text = measure.text) =>
-  `${signed(growthOf(both, old), text)} (${text(old)} \u2192 ${text(Math.max(both - old, 0))})`;
 
-// Classes: a bit for each hdx_hotness.
+const amountText = ({ amount, part }) => before
+  ? `${signed(growthOf(amount, part))} (${measure.text(part)} \u2192 ${measure.text(Math.max(amount - part, 0))})`
+  : `${measure.text(amount)} (${percent(amount, measure.total)})`;
 
-const [NOT_COLD, COLD, HOT] = [2, 4, 8];
-const CLASS_LABELS = { cold: "cold", mixed: "mixed", notcold: "not cold", hot: "hot" };
-const hasClasses = !before && profile.totals.class !== null;
+// The colours of a comparison, each with the least change that it stands for.
+const GROWTH_SCALE = [
+  { least: 0, grew: "more", shrank: "less" },
+  { least: 0.1, grew: "+10%", shrank: "\u221210%" },
+  { least: 0.5, grew: "+50%", shrank: "\u221250%" },
+];
 
-function classOf(bits) {
-  if (bits === COLD) return "cold";
-  if (bits === HOT) return "hot";
-  if (bits & COLD) return "mixed";
-  return bits & (NOT_COLD | HOT) ? "notcold" : "unknown";
+function growthColour({ amount, part }) {
+  const growth = growthOf(amount, part);
+  const step = GROWTH_SCALE.findLastIndex(({ least }) => Math.abs(growth) >= least * part);
+  return growth ? `${growth > 0 ? "grew" : "shrank"} step${step}` : "same";
 }
 
-const chip = (tag, name) => element(tag, `chip ${name}`, CLASS_LABELS[name]);
+const chip = (tag, name) => element(tag, `chip ${name}`, classes.labels[name]);
 
-function locationOf([, file, line]) {
-  return (profile.files[file] ?? "").split("/").pop() + (line ? `:${line}` : "");
-}
+const FUNCTIONS = profile.functions.map(([name, file, line, isLibrary, mark]) => {
+  const path = profile.files[file] ?? "";
+  return { name, path, isLibrary, mark, location: path.split("/").pop() + (line ? `:${line}` : "") };
+});
+
+const SITES = profile.sites.map((site, term) => ({
+  ...site, term, location: site.location ?? "", shownName: site.name + (site.number ? ` #${site.number}` : "") }));

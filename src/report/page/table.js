@@ -1,40 +1,37 @@
 // The table of sites.
 
-const MOST_ROWS = 1000; // page.c keeps as many by each measure
+const MOST_ROWS = 1000; // page_sites.c keeps as many by each measure
 
 function nameButton(site) {
-  const button = element("button", "", shownName(site));
+  const button = element("button", "", site.shownName);
   button.title = "Find in the graph";
-  button.dataset.location = site.location ?? "";
-  button.onclick = () => {
-    go({ search: site.name });
-    $("search").focus();
-  };
+  button.dataset.location = site.location;
   return button;
 }
 
-const amountOf = (site) => site.amounts[measure.at];
-
-const growthOfSite = (site) => growthOf(amountOf(site), beforeIn(site.amounts));
+const amountOf = (site) => amountIn(site.amounts);
+const growthOfSite = (site) => growthOf(amountOf(site), partIn(site.amounts));
 
 const amountColumn = (key, heading, value, text = (amount) => measure.text(amount)) =>
   ({ key, heading, isNumber: true, value, cell: (site) => text(value(site)) });
 
 const COLUMNS = [
-  { key: "name", heading: "Function", value: shownName, cell: nameButton },
-  { key: "location", heading: "Location", value: (site) => site.location ?? "" },
-  hasClasses && { key: "class", heading: "Class", value: (site) => site.class ?? "",
-                  cell: (site) => (site.class ? chip("span", site.class) : "") },
+  { key: "name", heading: "Function", value: (site) => site.shownName, cell: nameButton },
+  { key: "location", heading: "Location", value: (site) => site.location },
+  classes && { key: "class", heading: "Class", value: (site) => site.class ?? "",
+               cell: (site) => (site.class ? chip("span", site.class) : "") },
   ...(before ? [
-    { key: "growth", heading: "Change", isNumber: true, value: (site) => Math.abs(growthOfSite(site)),
-      cell: (site) => (growthOfSite(site) ? signed(growthOfSite(site)) : "none") },
-    amountColumn("before", "Before", (site) => beforeIn(site.amounts)),
-    amountColumn("after", "After", (site) => Math.max(amountOf(site) - beforeIn(site.amounts), 0)),
+    amountColumn("growth", "Change", growthOfSite, (growth) => (growth ? signed(growth) : "none")),
+    amountColumn("before", "Before", (site) => partIn(site.amounts)),
+    amountColumn("after", "After", (site) => Math.max(amountOf(site) - partIn(site.amounts), 0)),
   ] : [
     amountColumn("share", "Share", amountOf, (amount) => percent(amount, measure.total)),
     ...MEASURES.map(({ key, heading, text, at }) => amountColumn(key, heading, (site) => site.amounts[at], text)),
   ]),
 ].filter(Boolean);
+
+// The order of a comparison until a column is chosen.
+const BY_ANY_CHANGE = { isNumber: true, value: (site) => Math.abs(growthOfSite(site)) };
 
 // A narrow screen has room for these alone.
 const isChief = ({ key }) => ["name", "share", "growth", "after", measure.key].includes(key);
@@ -42,23 +39,49 @@ const styleOf = (column) => `${column.isNumber ? "number" : column.key}${isChief
 
 const collator = new Intl.Collator("en", { numeric: true });
 
+// The largest rows stay, whichever way they are then sorted. Growth has them at both ends.
+function leaders(sites, by, sign) {
+  const usual = before ? BY_ANY_CHANGE.value : amountOf;
+  const weight = by.key === "growth" ? (site) => -sign * by.value(site) : by.isNumber ? by.value : usual;
+  return [...sites].sort((a, b) => weight(b) - weight(a)).slice(0, MOST_ROWS);
+}
+
+function rowOf(site) {
+  const row = element("tr", "", ...COLUMNS.map((column) =>
+    element("td", styleOf(column), (column.cell ?? column.value)(site))));
+  row.dataset.site = site.term;
+  return row;
+}
+
+function showHeaders(by, sign, isReversed) {
+  for (const column of COLUMNS) {
+    const isLast = column === by && column.key === "growth" && isReversed;
+    const order = column === by ? (sign < 0 ? "descending" : "ascending")
+      : by === BY_ANY_CHANGE && column.key === "growth" ? "other" : "none";
+    column.header.className = styleOf(column);
+    column.header.setAttribute("aria-sort", order);
+    column.header.firstChild.onclick = () =>
+      go({ sort: isLast ? "" : column.key, reversed: column === by && !isReversed });
+  }
+}
+
 function fillTable(found, key, isReversed) {
-  const by = COLUMNS.find((each) => each.key === key) ??
-    COLUMNS.find((each) => each.key === (before ? "growth" : measure.key));
+  const columnOf = (wanted) => COLUMNS.find((each) => each.key === wanted);
+  const by = columnOf(key) ?? (before ? BY_ANY_CHANGE : columnOf(measure.key));
   const sign = Boolean(by.isNumber) === isReversed ? 1 : -1;
   const compare = by.isNumber ? (a, b) => a - b : collator.compare;
-  const largest = by.isNumber ? by.value : amountOf;
-  const sites = [...found].sort((a, b) => largest(b) - largest(a)).slice(0, MOST_ROWS);
-  sites.sort((a, b) => sign * compare(by.value(a), by.value(b)));
-  const cellOf = (site) => (column) => element("td", styleOf(column), (column.cell ?? column.value)(site));
-  $("sites").tBodies[0].replaceChildren(...sites.map((site) => element("tr", "", ...COLUMNS.map(cellOf(site)))));
-  for (const column of COLUMNS) {
-    column.header.className = styleOf(column);
-    column.header.setAttribute("aria-sort", column !== by ? "none" : sign < 0 ? "descending" : "ascending");
-    column.header.firstChild.onclick = () => go({ sort: column.key, reversed: column === by && !isReversed });
-  }
-  $("sites-note").textContent = `${grouped(sites.length)} of ${grouped(profile.site_count)}, by the ` +
-    (profile.innermost ? "innermost frame" : "first frame outside the library");
+  const sites = leaders(found, by, sign).sort((a, b) => sign * compare(by.value(a), by.value(b)));
+  $("sites").tBodies[0].replaceChildren(...sites.map(rowOf));
+  showHeaders(by, sign, isReversed);
+  const order = by.key === "growth" ? (isReversed ? "; shrinkage first" : "; growth first")
+    : by === BY_ANY_CHANGE ? "; the largest changes first" : "";
+  $("sites-note").textContent = `${grouped(sites.length)} of ${grouped(profile.site_count)}, ${kind.rowsRule}${order}`;
+  $("no-sites").textContent = sites.length ? "" : SITES.length === 0 ? `There is no ${kind.row}.`
+    : `No ${kind.row} of the table has that name, file or line.`;
+}
+
+function markRow(term) {
+  for (const row of $("sites").tBodies[0].rows) row.classList.toggle("chosen", Number(row.dataset.site) === term);
 }
 
 for (const column of COLUMNS) {
