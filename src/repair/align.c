@@ -121,8 +121,11 @@ static uint8_t evidence_for(const hdx_alignment *self, const hdx_spot *spot, hdx
         self->lines ? hdx_kinship_of(self->lines, self->old->symbol.line + spot->old.line_offset,
                                      self->new->symbol.line + calls.items->line_offset)
                     : HDX_LINES_UNKNOWN;
-    if (kinship == HDX_LINES_DIFFER || (self->is_in_place && kinship < HDX_LINES_REWRITTEN) ||
-        (differ_in_size(spot->calls, calls) && kinship < HDX_LINES_REWRITTEN))
+    const bool is_possible = kinship == HDX_LINES_UNKNOWN
+                                 ? !self->lines || self->old->label == self->new->label
+                                 : kinship != HDX_LINES_DIFFER;
+    if (kinship < HDX_LINES_REWRITTEN &&
+        (!is_possible || self->is_in_place || differ_in_size(spot->calls, calls)))
         return 0;
     return (uint8_t)(callee | (kinship == HDX_LINES_EQUAL ? HDX_SAME_TEXT : 0) |
                      (calls.size && calls.size == spot->calls.size ? HDX_SAME_SIZE : 0));

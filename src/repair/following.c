@@ -4,6 +4,8 @@
 #include "repair/root.h"
 #include "repair/rules.h"
 
+#include <stdio.h>
+
 /* How many of some lines the build has where a diff puts them, and where they were. */
 typedef struct fit {
     int64_t lines, as_patched, as_before;
@@ -24,8 +26,9 @@ void hdx_following_free(hdx_following *self)
 /* Gives the size with the NUL. */
 static size_t copy_tidy(const char *path, char room[HDX_MAX_PATH])
 {
-    room[0] = '\0';
-    strncat(room, path, HDX_MAX_PATH - 1);
+    const size_t length = HDX_MIN(strlen(path), (size_t)HDX_MAX_PATH - 1);
+    memcpy(room, path, length);
+    room[length] = '\0';
     hdx_tidy_path(room);
     return strlen(room) + 1;
 }
@@ -51,9 +54,9 @@ static bool is_placed(const hdx_outline_function *function)
     return function->symbol.line && !function->has_other_line && !function->has_namesakes;
 }
 
-static hdx_status list_sources(hdx_following *self, hdx_error *err)
+static hdx_status list_profiled_sources(hdx_following *self, hdx_error *err)
 {
-    const hdx_outline *profile = self->facts->profile_outline, *build = self->facts->build_outline;
+    const hdx_outline *profile = self->facts->profile_outline;
     const hdx_catalog *catalog = self->facts->profile;
     uint32_t id;
     for (uint32_t i = 0; i < profile->functions.count; i++) {
@@ -67,8 +70,41 @@ static hdx_status list_sources(hdx_following *self, hdx_error *err)
         if (hdx_catalog_symbol(catalog, i)->line)
             HDX_TRY(add_profiled_source(
                 self, hdx_catalog_string(catalog, hdx_catalog_symbol(catalog, i)->file), &id, err));
-    for (uint32_t i = 0; i < build->functions.count; i++)
-        HDX_TRY(add_source(self, hdx_file_of(&build->functions.items[i]), NULL, err));
+    return HDX_OK;
+}
+
+/* The folders of the profiled checkout and of the build's, as the starts of two paths. They are
+   what is left of a function's two paths without their common end. */
+static void find_checkouts(const hdx_repair_facts *facts, hdx_bytes *old_top, hdx_bytes *new_top)
+{
+    for (size_t i = 0; i < facts->profile_outline->functions.count; i++) {
+        const hdx_outline_function *old = &facts->profile_outline->functions.items[i];
+        const hdx_outline_function *new = hdx_outline_find(facts->build_outline, old->guid);
+        const char *was = hdx_file_of(old), *is = new ? hdx_file_of(new) : "";
+        const size_t common = hdx_common_end(was, is);
+        if (common && strcmp(was, is) != 0 &&
+            (!old_top->data || strlen(was) - common < old_top->size)) {
+            *old_top = (hdx_bytes){(const uint8_t *)was, strlen(was) - common};
+            *new_top = (hdx_bytes){(const uint8_t *)is, strlen(is) - common};
+        }
+    }
+}
+
+/* As they would be named in the profiled checkout. */
+static hdx_status list_built_sources(hdx_following *self, hdx_error *err)
+{
+    const hdx_outline *build = self->facts->build_outline;
+    hdx_bytes old_top = {0}, new_top = {0};
+    find_checkouts(self->facts, &old_top, &new_top);
+    for (size_t i = 0; i < build->functions.count; i++) {
+        const char *path = hdx_file_of(&build->functions.items[i]);
+        char room[HDX_MAX_PATH];
+        if (new_top.data && strncmp(path, (const char *)new_top.data, new_top.size) == 0 &&
+            snprintf(room, sizeof room, "%.*s%s", (int)old_top.size, (const char *)old_top.data,
+                     path + new_top.size) > 0)
+            path = room;
+        HDX_TRY(add_source(self, path, NULL, err));
+    }
     return HDX_OK;
 }
 
@@ -166,7 +202,8 @@ hdx_status hdx_following_open(hdx_following *self, const hdx_repair_facts *facts
     self->next_functions = hdx_new_array(env, uint32_t, facts->profile_outline->functions.count);
     if (!self->next_functions)
         return hdx_fail_memory(err);
-    HDX_TRY(list_sources(self, err));
+    HDX_TRY(list_profiled_sources(self, err));
+    HDX_TRY(list_built_sources(self, err));
     const hdx_sources sources = {&self->paths, (uint32_t)self->first_functions.count, gain_of,
                                  self};
     self->files = hdx_new_array(env, const hdx_patched_file *, hdx_set_count(&self->paths));

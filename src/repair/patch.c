@@ -73,6 +73,15 @@ void hdx_tidy_path(char *path)
     *out = '\0';
 }
 
+size_t hdx_common_end(const char *a, const char *b)
+{
+    size_t common = 0;
+    for (size_t i = strlen(a), k = strlen(b), length = 1; i && k && a[--i] == b[--k]; length++)
+        if ((!i || a[i - 1] == '/') && (!k || b[k - 1] == '/'))
+            common = length;
+    return common;
+}
+
 /* git quotes a path with unusual bytes, as C does. */
 static void unquote(char *path)
 {
@@ -112,12 +121,10 @@ static const char *path_of_both(const char *old, const char *new)
         const char *only = is_new ? new : old;
         return only[0] && only[1] == '/' ? only + 2 : only;
     }
-    size_t i = strlen(old), k = strlen(new);
-    const char *path = i < k ? old : new;
-    while (i && k && old[--i] == new[--k])
-        if ((!i || old[i - 1] == '/') && (!k || new[k - 1] == '/'))
-            path = old + i;
-    return path;
+    const size_t common = hdx_common_end(old, new);
+    if (common)
+        return old + strlen(old) - common;
+    return strlen(old) < strlen(new) ? old : new;
 }
 
 static hdx_status add_path(reading *self, const char *path, uint32_t *id, hdx_error *err)

@@ -29,3 +29,6 @@ static inline const char *hdx_patch_path(const hdx_patch *patch, uint32_t path)
 
 /* Takes out "." and what ".." undoes, and leaves single slashes. */
 void hdx_tidy_path(char *path);
+
+/* The length of the whole names with which two paths end. */
+size_t hdx_common_end(const char *a, const char *b);

@@ -17,7 +17,7 @@ typedef struct vote {
 
 typedef struct root {
     int64_t gain;
-    uint32_t votes, profiled_votes;
+    uint32_t votes;
 } root;
 
 typedef struct election {
@@ -77,7 +77,6 @@ static hdx_status add_vote(election *self, uint32_t source, hdx_bytes folder, en
     chosen->votes++;
     if (source >= self->sources->profiled)
         return HDX_OK;
-    chosen->profiled_votes++;
     chosen->gain +=
         self->sources->gain(self->sources->context, source, &self->patch->files.items[match.file]);
     return hdx_vec_push(env, &self->votes, new, err);
@@ -110,18 +109,21 @@ static bool is_eligible(const election *self, uint32_t id)
            self->roots.items[id].gain > 0;
 }
 
-/* Positive if `a` is the better one. A diff is mostly made at the top of its tree. The build may
-   be of another checkout than the profile, so its votes count only within one tree. */
+/* Positive if `a` is the better one. A diff is mostly made at the top of its tree. */
 static int compare_roots(const election *self, uint32_t a, uint32_t b)
 {
     const root *first = &self->roots.items[a], *second = &self->roots.items[b];
     const char *one = folder_of(self, a), *other = folder_of(self, b);
     if (HDX_MAX(first->gain, 0) != HDX_MAX(second->gain, 0))
         return HDX_ORDER(first->gain, second->gain);
-    if (!hdx_begins_with(one, other) && !hdx_begins_with(other, one))
-        return HDX_ORDER(first->profiled_votes, second->profiled_votes);
-    return first->votes != second->votes ? HDX_ORDER(first->votes, second->votes)
-                                         : HDX_ORDER(strlen(other), strlen(one));
+    if (first->votes != second->votes)
+        return HDX_ORDER(first->votes, second->votes);
+    return hdx_begins_with(other, one) - hdx_begins_with(one, other);
+}
+
+static bool is_as_good(const election *self, uint32_t id, uint32_t best)
+{
+    return is_eligible(self, id) && compare_roots(self, id, best) >= 0;
 }
 
 static hdx_rooting decide(const election *self, const hdx_patched_file **files)
@@ -132,15 +134,17 @@ static hdx_rooting decide(const election *self, const hdx_patched_file **files)
             best = id;
     if (best == HDX_NO_ID)
         return HDX_ROOT_NONE;
-    hdx_rooting rooting = HDX_ROOT_FOUND;
+    bool is_tied = false, bears_on_profile = false;
+    for (uint32_t id = 0; id < self->roots.count; id++)
+        is_tied |= id != best && is_as_good(self, id, best);
     for (size_t i = 0; i < self->votes.count; i++) {
         const vote *each = &self->votes.items[i];
-        if (!is_eligible(self, each->root) || compare_roots(self, each->root, best) < 0)
+        if (!is_as_good(self, each->root, best))
             continue;
         files[each->source] = &self->patch->files.items[each->file];
-        rooting = each->root == best ? rooting : HDX_ROOT_AMBIGUOUS;
+        bears_on_profile = true;
     }
-    return rooting;
+    return is_tied && bears_on_profile ? HDX_ROOT_AMBIGUOUS : HDX_ROOT_FOUND;
 }
 
 static hdx_status collect_votes(election *self, hdx_error *err)

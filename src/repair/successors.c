@@ -50,8 +50,9 @@ static bool is_new(const search *self, function *new)
            self->claimants[number_of(self->build, new)] != HDX_NO_ID;
 }
 
-/* A function of the same name must have some of the old one's calls. One of another name must have
-   all, in their columns. Without a caller to vouch for it, they must also be as far apart. */
+/* A function that the diff puts in the old one's place needs only one of its calls, and one of the
+   same name half of them. Any other must have all, in their columns. Without a caller to vouch for
+   it, they must also be as far apart. */
 static hdx_status resembles(search *self, function *old, function *new, bool is_called,
                             bool *result, hdx_error *err)
 {
@@ -67,11 +68,13 @@ static hdx_status resembles(search *self, function *old, function *new, bool is_
         found++;
         named += (spot->evidence & HDX_SAME_CALLEE) != 0;
         pinned += spot->is_pinned;
-        alike += spot->new.column == spot->old.column;
+        alike += (spot->evidence & (HDX_SAME_COLUMN | HDX_SAME_TEXT)) != 0;
         in_step += spot->new.line_offset - spot->old.line_offset ==
                    spots->new.line_offset - spots->old.line_offset;
     }
-    if (old->label == new->label || (is_called && old->base_name == new->base_name))
+    if (self->trial.is_in_place)
+        *result = found;
+    else if (old->label == new->label || (is_called && old->base_name == new->base_name))
         *result = found && 2 * found >= count;
     else if (is_called)
         *result = found && alike == count;
