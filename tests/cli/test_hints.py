@@ -15,6 +15,9 @@ MEMPROF = ["-O2", "-g", "-fdebug-info-for-profiling", "-fno-omit-frame-pointer",
            "-mno-omit-leaf-frame-pointer", "-fno-optimize-sibling-calls"]
 LINKS = {"static": ["g++", *STATIC], "shared": ["g++", *SHARED, "-ljemalloc"],
          "beside glibc": ["g++", *SHARED], "static C++": ["g++", *STATIC, "-static-libstdc++"],
+         "all static": ["g++", "-static", *STATIC],
+         "all static, by lld": ["clang++-22", "-static", "-fuse-ld=lld", *STATIC],
+         "static jemalloc": ["g++", STATIC[0], "-l:libjemalloc_pic.a"],
          "LTO": ["clang++-22", "-flto", "-fuse-ld=lld", "-no-pie", "-fno-pie", *STATIC]}
 
 
@@ -54,10 +57,17 @@ def test_works_under_a_limit_on_addresses(subject):
     assert run(subject, "forms", preexec_fn=limit).stdout == ""
 
 
-@pytest.mark.parametrize("how", ["static", "shared"])
+@pytest.mark.parametrize("how", ["static", "shared", "all static"])
 def test_a_program_with_its_own_delete_gets_ordinary_memory_and_is_told(tmp_path, how):
     program = build(tmp_path / "own", how, "-DOWN_DELETE", "-w")
     assert "1 cold calls got ordinary memory" in run(program, "one", env=REPORT).stderr
+
+
+def test_the_flags_of_pkg_config_link_statically(tmp_path):
+    flags = run("pkg-config", "--static", "--libs", BUILD / "heapdex-hints.pc").stdout.split()
+    run("g++", "-std=c++17", "-static", PROGRAMS / "hints" / "subject.cpp", f"-L{BUILD / 'lib'}",
+        *flags, "-o", tmp_path / "subject")
+    assert run(tmp_path / "subject", "apart").stdout == ""
 
 
 def profile_of(folder, source, *flags, arguments=(), options=""):

@@ -48,21 +48,27 @@ static _Thread_local __attribute__((tls_model("initial-exec"))) unsigned arrival
 EVERY_DELETE(DECLARE)
 EVERY_DELETE(DEFINE)
 
+void *hdx_next_operator(const char *symbol)
+{
+    void *found = dlsym(RTLD_NEXT, symbol);
+    while (!found && dlerror())
+        continue;
+    return found;
+}
+
 #define FIND(symbol, parameters, ...)                                                              \
-    found.data = dlsym(RTLD_NEXT, #symbol);                                                        \
+    found.data = hdx_next_operator(#symbol);                                                       \
     if (found.data)                                                                                \
         __atomic_store_n(&next##symbol, (void(*) parameters)found.function, __ATOMIC_RELAXED);
 
 /* With a C++ library that is linked statically there are none. */
-__attribute__((constructor)) static void find_next_operators(void)
+__attribute__((constructor)) void hdx_find_next_deletes(void)
 {
     union {
         void *data;
         void (*function)(void);
     } found;
     EVERY_DELETE(FIND)
-    while (dlerror())
-        continue;
 }
 
 #define TRY(symbol, parameters, arguments, ...)                                                    \

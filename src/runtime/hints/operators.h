@@ -19,3 +19,9 @@
 /* Whether every form of operator delete in the program is this library's. Another allocator's, or
    the program's own, would not know a cold block. */
 bool hdx_deletes_come_here(void);
+
+/* The operator that the program would have had from a shared library, or NULL. */
+void *hdx_next_operator(const char *symbol);
+
+/* Makes each operator delete pass its blocks on to that one. It is also a constructor. */
+void hdx_find_next_deletes(void);

@@ -145,6 +145,8 @@ static void failing()
         (void)operator new(huge, cold);
     } catch (const std::bad_alloc &) {
         REQUIRE(handled == 2 && !operator new[](huge, nothrow, cold) &&operator new(0, cold));
+        std::set_new_handler([] { throw std::bad_alloc(); });
+        REQUIRE(!operator new(huge, nothrow, cold));
         return;
     }
     REQUIRE(false);
