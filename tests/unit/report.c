@@ -1,10 +1,11 @@
 /* The reports through the public API, on profiles that no profiler would write. */
 #include "base/buffer.h"
-#include "report/heap/flame.h"
+#include "report/page/flame.h"
 #include "support/harness.h"
 
 #include <errno.h>
 #include <heapdex/builder.h>
+#include <heapdex/report.h>
 
 static const hdx_env plain_env;
 static hdx_buffer profile = {.env = &plain_env}, output = {.env = &plain_env};

@@ -1,12 +1,8 @@
-/* The rows of the page's table: the sites that lead by some measure, or by its change. */
+/* The allocation sites of the page's table. */
 #pragma once
 
-#include "report/heap/flame.h"
 #include "report/heap/ranking.h"
-
-enum {
-    HDX_MAX_PAGE_SITES = 1000 /* by each measure */
-};
+#include "report/page/leaders.h"
 
 typedef struct hdx_page_site {
     hdx_place place;

@@ -3,8 +3,6 @@
 
 #include "report/heap/export.h"
 
-_Static_assert((int)HDX_MEASURE_KINDS <= (int)HDX_PPROF_MAX_TYPES, "each measure is a type");
-
 static hdx_status add_function(hdx_pprof *pprof, const hdx_names *names, size_t index,
                                hdx_error *err)
 {

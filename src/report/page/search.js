@@ -1,5 +1,5 @@
 // What a search or a chosen site finds: `sites` for the table, `terms` to mark, and a `sum` with a
-// `remark`. Without a sum, the remark says why. page_index.h tells what a term is.
+// `remark`. Without a sum, the remark says why. index.h tells what a term is.
 
 // A set is the steps from one term to the next, from `start` on.
 function termsOf(set, start = 0) {

@@ -1,6 +1,6 @@
 // The table of sites.
 
-const MOST_ROWS = 1000; // page_sites.c keeps as many by each measure
+const MOST_ROWS = 1000; // leaders.c keeps as many by each measure
 
 function nameButton(site) {
   const button = element("button", "", site.shownName);

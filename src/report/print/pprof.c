@@ -141,7 +141,7 @@ hdx_status hdx_pprof_end_location(hdx_pprof *self, uint64_t id, hdx_error *err)
 
 hdx_status hdx_pprof_add_sample(hdx_pprof *self, const hdx_pprof_sample *from, hdx_error *err)
 {
-    int64_t values[HDX_PPROF_MAX_TYPES];
+    int64_t values[HDX_MAX_MEASURES];
     Hdx__Pprof__Sample sample = HDX__PPROF__SAMPLE__INIT;
     sample.location_id = from->locations;
     sample.n_location_id = from->depth;

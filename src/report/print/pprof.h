@@ -2,10 +2,7 @@
 #pragma once
 
 #include "report/print/report.h"
-
-enum {
-    HDX_PPROF_MAX_TYPES = 8
-};
+#include "report/print/sums.h"
 
 typedef struct hdx_pprof hdx_pprof;
 
@@ -17,7 +14,7 @@ typedef struct hdx_pprof_function {
 typedef struct hdx_pprof_sample {
     uint64_t *locations; /* the innermost first */
     size_t depth;
-    uint64_t values[HDX_PPROF_MAX_TYPES]; /* one for each type */
+    uint64_t values[HDX_MAX_MEASURES]; /* one for each type */
     size_t value_count;
     const char *class_name; /* or empty */
 } hdx_pprof_sample;

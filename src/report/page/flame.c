@@ -1,7 +1,7 @@
 /* The whole tree can have millions of boxes, so it is never built. The stacks are dealt out from
    the root down, and only into boxes that are wide enough. If that still makes too many, it all
    begins again with a greater least width. */
-#include "report/heap/flame.h"
+#include "report/page/flame.h"
 
 enum {
     LOOK_AHEAD = 8 /* stacks */
@@ -10,7 +10,6 @@ enum {
 /* Deals out the stacks of one box after the other. */
 typedef struct dealer {
     hdx_flame *flame;
-    const hdx_names *names;
     hdx_u32_vec waiting;      /* boxes; the last goes first, while its stacks are in the cache */
     hdx_flame_boxes children; /* of the box at hand, wide enough or not */
     uint32_t *child_of_look;  /* a place in `children` plus one, or 0 */
@@ -18,67 +17,35 @@ typedef struct dealer {
     uint32_t *old_order;
 } dealer;
 
-static const hdx_env *env_of(const hdx_flame_stacks *stacks)
-{
-    return stacks->view->catalog->env;
-}
-
-void hdx_flame_stacks_free(hdx_flame_stacks *stacks)
-{
-    hdx_vec_free(env_of(stacks), &stacks->list);
-    hdx_vec_free(env_of(stacks), &stacks->callers);
-}
-
-hdx_status hdx_flame_stacks_add(hdx_flame_stacks *stacks, const hdx_sample *sample, hdx_error *err)
-{
-    if (stacks->list.count == HDX_NO_ID)
-        return hdx_fail(err, HDX_ERR_LIMIT, NULL, "a flame graph takes fewer than 2^32 stacks");
-    const hdx_flame_stack stack = {
-        .walk.stack = sample->stack, .sums = sample->sums, .callers_at = stacks->callers.count};
-    for (uint32_t i = 0; i < sample->stack.caller_count; i++)
-        HDX_TRY(hdx_vec_push(env_of(stacks), &stacks->callers, sample->stack.callers[i], err));
-    hdx_parted_add(&stacks->total, &sample->sums);
-    return hdx_vec_push(env_of(stacks), &stacks->list, stack, err);
-}
-
-void hdx_flame_stacks_rewind(hdx_flame_stacks *stacks)
-{
-    for (size_t id = 0; id < stacks->list.count; id++) {
-        hdx_flame_stack *each = &stacks->list.items[id];
-        hdx_stack stack = each->walk.stack;
-        stack.callers = stack.caller_count ? stacks->callers.items + each->callers_at : NULL;
-        each->walk = hdx_walk_inwards(stacks->view->catalog, stack);
-    }
-}
-
 void hdx_flame_free(hdx_flame *flame)
 {
-    hdx_vec_free(env_of(flame->stacks), &flame->boxes);
-    hdx_vec_free(env_of(flame->stacks), &flame->order);
+    hdx_vec_free(flame->stacks->env, &flame->boxes);
+    hdx_vec_free(flame->stacks->env, &flame->order);
 }
 
 /* Functions with one label share a box, unless they are namesakes. */
 static uint32_t *child_of(const dealer *self, uint32_t function)
 {
-    const hdx_name *name = &self->names->list.items[function];
-    return &self->child_of_look[name->mark ? (size_t)hdx_set_count(&self->names->strings) + function
+    const hdx_flame_stacks *stacks = self->flame->stacks;
+    const hdx_page_function *name = &stacks->functions.items[function];
+    return &self->child_of_look[name->mark ? (size_t)hdx_set_count(stacks->strings) + function
                                            : name->label];
 }
 
 static bool deserves_a_box(const hdx_flame *flame, const hdx_flame_box *box)
 {
-    for (unsigned measure = 0; measure < HDX_MEASURE_KINDS; measure++)
-        if (hdx_has_measure(flame->stacks->view->measures, measure) &&
+    for (unsigned measure = 0; measure < HDX_MAX_MEASURES; measure++)
+        if (hdx_has_measure(flame->stacks->measures, measure) &&
             box->sums.all.of[measure] >= flame->least[measure])
             return box->depth <= HDX_MAX_FLAME_DEPTH;
     return false;
 }
 
-static uint32_t next_shown(const hdx_flame *flame, const hdx_flame_box *box, hdx_frame_walk *walk)
+static uint32_t next_shown(const hdx_flame *flame, const hdx_flame_box *box, hdx_stack_walk *walk)
 {
-    uint32_t frame = hdx_walk_next(walk);
+    uint32_t frame = hdx_next_frame(flame->stacks, walk);
     while (frame != HDX_NO_ID && !hdx_flame_shows(flame, box, frame))
-        frame = hdx_walk_next(walk);
+        frame = hdx_next_frame(flame->stacks, walk);
     return frame;
 }
 
@@ -96,12 +63,12 @@ static hdx_status find_children(dealer *self, uint32_t parent, hdx_error *err)
         self->child_of_stack[i] = 0;
         if (frame == HDX_NO_ID)
             continue;
-        const uint32_t function = self->names->of_frame.items[frame];
+        const uint32_t function = flame->stacks->function_of_frame[frame];
         uint32_t *place = child_of(self, function);
         if (!*place) {
             const hdx_flame_box child = {
                 .parent = parent, .function = function, .depth = box->depth + 1};
-            HDX_TRY(hdx_vec_push(env_of(flame->stacks), &self->children, child, err));
+            HDX_TRY(hdx_vec_push(flame->stacks->env, &self->children, child, err));
             *place = (uint32_t)self->children.count;
         }
         self->child_of_stack[i] = *place;
@@ -158,8 +125,8 @@ static hdx_status add_box(dealer *self, hdx_flame_box box, hdx_error *err)
 {
     hdx_flame *flame = self->flame;
     box.ending = box.count;
-    HDX_TRY(hdx_vec_push(env_of(flame->stacks), &self->waiting, (uint32_t)flame->boxes.count, err));
-    return hdx_vec_push(env_of(flame->stacks), &flame->boxes, box, err);
+    HDX_TRY(hdx_vec_push(flame->stacks->env, &self->waiting, (uint32_t)flame->boxes.count, err));
+    return hdx_vec_push(flame->stacks->env, &flame->boxes, box, err);
 }
 
 static hdx_status deal(dealer *self, uint32_t parent, hdx_error *err)
@@ -173,7 +140,7 @@ static hdx_status deal(dealer *self, uint32_t parent, hdx_error *err)
     for (size_t i = 0; i < self->children.count; i++)
         if (self->children.items[i].count)
             HDX_TRY(add_box(self, self->children.items[i], err));
-    return hdx_check_cancelled(env_of(flame->stacks), err);
+    return hdx_check_cancelled(flame->stacks->env, err);
 }
 
 static bool is_too_large(const hdx_flame *flame)
@@ -187,7 +154,7 @@ static hdx_status grow(dealer *self, uint64_t parts, hdx_error *err)
     hdx_flame *flame = self->flame;
     const hdx_flame_box root = {.sums = flame->stacks->total,
                                 .count = (uint32_t)flame->stacks->list.count};
-    for (unsigned measure = 0; measure < HDX_MEASURE_KINDS; measure++)
+    for (unsigned measure = 0; measure < HDX_MAX_MEASURES; measure++)
         flame->least[measure] = 1 + (parts ? root.sums.all.of[measure] / parts : 0);
     hdx_flame_stacks_rewind(flame->stacks);
     for (flame->order.count = 0; flame->order.count < root.count; flame->order.count++)
@@ -203,15 +170,14 @@ static hdx_status grow(dealer *self, uint64_t parts, hdx_error *err)
 
 hdx_status hdx_flame_build(hdx_flame *flame, hdx_error *err)
 {
-    const hdx_env *env = env_of(flame->stacks);
-    const hdx_names *names = &flame->stacks->view->names;
+    const hdx_env *env = flame->stacks->env;
     const size_t stacks = flame->stacks->list.count;
-    const size_t looks = hdx_set_count(&names->strings) + names->list.count;
+    const size_t looks = hdx_set_count(flame->stacks->strings) + flame->stacks->functions.count;
     HDX_TRY(hdx_vec_reserve(env, &flame->order, stacks + 1, err));
     uint32_t *room = hdx_new_array(env, uint32_t, looks + 2 * stacks);
     if (!room)
         return hdx_fail_memory(err);
-    dealer self = {flame, names, {0}, {0}, room, room + looks, room + looks + stacks};
+    dealer self = {flame, {0}, {0}, room, room + looks, room + looks + stacks};
     hdx_status status = grow(&self, 0, err);
 
     /* Only sums that saturated can stay too many at the greatest width. */

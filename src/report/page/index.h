@@ -4,20 +4,21 @@
    A term is what can be sought: the number of a site, or that of a function after all of those. */
 #pragma once
 
-#include "report/heap/page_sites.h"
+#include "report/page/flame.h"
 
 enum {
     HDX_MAX_INDEX_SIZE = 3000000 /* terms in all sets */
 };
 
-/* All zeros, but for the first two members, is an empty one. */
+/* All zeros, but for the first three members, is an empty one. */
 typedef struct hdx_page_index {
     hdx_flame_stacks *stacks;
-    const hdx_page_sites *sites;
+    size_t site_count;
+    const uint32_t *site_of_frame; /* HDX_NO_ID for a frame that is none */
 
     /* The functions that the page knows. Those with one label and one file are the same to it. */
     hdx_set looks;
-    hdx_u32_vec functions; /* for each, a place in the view's names */
+    hdx_u32_vec functions; /* for each, a place in the stacks' functions */
     hdx_u32_vec of_name;   /* the other way, plus 1; or 0 */
 
     bool is_complete; /* else the profile has too many sets, and all that follows is empty */
