@@ -1,6 +1,6 @@
 file(GLOB common CONFIGURE_DEPENDS common/*.c)
 add_library(heapdex-console OBJECT ${common})
-target_include_directories(heapdex-console PUBLIC .)
+target_include_directories(heapdex-console PUBLIC . ../src)
 target_compile_options(heapdex-console PUBLIC ${HEAPDEX_WARNINGS})
 target_link_libraries(heapdex-console PUBLIC heapdex-static)
 

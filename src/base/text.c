@@ -1,7 +1,6 @@
 #include "base/text.h"
 
 #include <errno.h>
-#include <iconv.h>
 
 enum {
     BYTE_ORDER_MARK = 0xfeff,
@@ -100,17 +99,11 @@ static void measure_line(hdx_lines *lines)
 /* Gives the size of what fits into `room`. */
 static size_t convert_utf16(hdx_lines *lines, hdx_bytes units, char *room, size_t room_size)
 {
-    iconv_t converter =
-        iconv_open("UTF-8", lines->encoding == HDX_UTF16_BIG ? "UTF-16BE" : "UTF-16LE");
-    if (!hdx_scan_require(&lines->in, (intptr_t)converter != -1, "no converter for UTF-16"))
-        return 0;
-    char *from = (char *)units.data, *to = room;
-    if (iconv(converter, &from, &units.size, &to, &room_size) == (size_t)-1) {
-        lines->was_cut |= errno == E2BIG;
-        hdx_scan_require(&lines->in, lines->was_cut, "invalid UTF-16");
-    }
-    (void)iconv_close(converter);
-    return (size_t)(to - room);
+    const int code = hdx_convert_utf16(units.data, units.size, lines->encoding == HDX_UTF16_BIG,
+                                       room, &room_size);
+    lines->was_cut |= code == E2BIG;
+    hdx_scan_require(&lines->in, code == 0 || lines->was_cut, "invalid UTF-16");
+    return room_size;
 }
 
 char *hdx_next_line(hdx_lines *lines, char *room, size_t room_size)

@@ -28,5 +28,9 @@ static inline void *hdx_copy_to(void *restrict to, const void *restrict from, si
 /* What the errno value `code` means. It gives `text`, and threads may call it at once. */
 const char *hdx_describe_errno(int code, char *text, size_t size);
 
+/* UTF-16 to UTF-8. `*room` is the size of `text`, and then what was used of it. It gives 0, E2BIG
+   if the rest does not fit, or another errno value for text that cannot be converted. */
+int hdx_convert_utf16(const void *units, size_t size, bool is_big_endian, char *text, size_t *room);
+
 /* Whether `name` matches a pattern of the shell, with *, ? and [...]. Not on Windows. */
 bool hdx_matches_wildcards(const char *pattern, const char *name);

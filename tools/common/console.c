@@ -1,35 +1,22 @@
 #include "common/console.h"
 
 #include "common/flag_names.h"
+#include "port/program.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
-#include <signal.h>
 #include <stdarg.h>
-#include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
-#include <time.h>
-#include <unistd.h>
 
 enum {
-    PROGRESS_INTERVAL_MS = 100,
-    GRACE_SECONDS = 2
+    PROGRESS_INTERVAL_MS = 100
 };
 
 static const char *program_name = "heapdex";
 static console_manner program_manner;
-static atomic_int cancelled_by;
 static bool progress_is_shown;
 static int64_t progress_due_ms;
-
-static int64_t now_ms(void)
-{
-    struct timespec now = {0};
-    (void)clock_gettime(CLOCK_MONOTONIC, &now);
-    return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
-}
 
 static void clear_progress(void)
 {
@@ -41,9 +28,9 @@ static void clear_progress(void)
 static void show_progress(void *context, const char *step, uint64_t done, uint64_t total)
 {
     (void)context;
-    if (now_ms() < progress_due_ms)
+    if (hdx_now_ms() < progress_due_ms)
         return;
-    progress_due_ms = now_ms() + PROGRESS_INTERVAL_MS;
+    progress_due_ms = hdx_now_ms() + PROGRESS_INTERVAL_MS;
     if (total)
         (void)fprintf(stderr, "\r\033[K%s: %s %.0f%%", program_name, step,
                       100.0 * (double)done / (double)total);
@@ -133,7 +120,7 @@ int console_result(hdx_status status, const hdx_error *err)
 static bool is_cancelled(void *context)
 {
     (void)context;
-    return atomic_load(&cancelled_by) != 0;
+    return hdx_is_interrupted();
 }
 
 const hdx_env *console_env(void)
@@ -142,34 +129,8 @@ const hdx_env *console_env(void)
                           .is_cancelled = is_cancelled,
                           .on_warning = show_warning,
                           .on_note = show_note};
-    env.on_progress = isatty(STDERR_FILENO) ? show_progress : NULL;
+    env.on_progress = hdx_is_terminal(HDX_STANDARD_ERROR) ? show_progress : NULL;
     return &env;
-}
-
-static void die_by_signal(int ignored)
-{
-    (void)ignored;
-    const int number = atomic_load(&cancelled_by);
-    (void)signal(number, SIG_DFL);
-    (void)raise(number);
-}
-
-/* Work that is stuck in a read or a write never polls for cancellation: the alarm ends it. */
-static void cancel(int number)
-{
-    atomic_store(&cancelled_by, number);
-    (void)signal(SIGALRM, die_by_signal);
-    (void)alarm(GRACE_SECONDS);
-}
-
-/* A file that took the number of a closed stream would get our messages. A handle on a link fails
-   every read and write as the closed stream does, cannot be opened again through /dev/stdout, and
-   is not passed on to a program that we run. */
-static void plug_closed_streams(void)
-{
-    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
-        if (fcntl(fd, F_GETFD) < 0)
-            (void)open("/proc/self", O_PATH | O_NOFOLLOW | O_CLOEXEC);
 }
 
 const char *console_program(void)
@@ -184,16 +145,10 @@ bool console_is_like_llvm(void)
 
 void console_start(const char *program, console_manner manner)
 {
-    plug_closed_streams();
+    hdx_program_start();
     program_name = program;
     program_manner = manner;
-    progress_due_ms = now_ms() + PROGRESS_INTERVAL_MS;
-    (void)signal(SIGPIPE, SIG_IGN);
-    (void)signal(SIGXFSZ, SIG_IGN);
-    const int cancelling[] = {SIGINT, SIGTERM, SIGHUP};
-    for (size_t i = 0; i < sizeof cancelling / sizeof *cancelling; i++)
-        if (signal(cancelling[i], cancel) == SIG_IGN)
-            (void)signal(cancelling[i], SIG_IGN); /* as nohup asks */
+    progress_due_ms = hdx_now_ms() + PROGRESS_INTERVAL_MS;
 }
 
 int console_finish(int exit_status)
@@ -203,8 +158,8 @@ int console_finish(int exit_status)
         console_complain("standard output: cannot write: %s", strerror(errno));
         exit_status = EXIT_FAILED;
     }
-    if (exit_status != EXIT_DONE && is_cancelled(NULL))
-        die_by_signal(0);
+    if (exit_status != EXIT_DONE && hdx_is_interrupted())
+        hdx_die_of_interrupt();
     return exit_status == EXIT_USAGE && console_is_like_llvm() ? EXIT_FAILED : exit_status;
 }
 

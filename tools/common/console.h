@@ -1,6 +1,8 @@
 /* How the programs talk to their user: messages, progress, signals and exit statuses. */
 #pragma once
 
+#include "port/compiler.h"
+
 #include <heapdex/heapdex.h>
 
 enum {
@@ -9,7 +11,7 @@ enum {
     EXIT_USAGE = 2
 };
 
-#define CONSOLE_PRINTF(at) __attribute__((format(printf, at, (at) + 1)))
+#define CONSOLE_PRINTF(at) HDX_PRINTF(at, (at) + 1)
 
 typedef enum console_manner {
     CONSOLE_OWN_MANNER,

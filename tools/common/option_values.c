@@ -1,13 +1,14 @@
 /* The parsers of options' values that several commands share. */
 #include "common/options.h"
 
+#include "port/libc.h"
+
 #include <ctype.h>
 #include <errno.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 hdx_status option_expected(hdx_error *err, const char *what)
 {

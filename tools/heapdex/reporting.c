@@ -1,9 +1,9 @@
 #include "reporting.h"
 
+#include "port/program.h"
+
 #include <stdlib.h>
 #include <string.h>
-#include <sys/ioctl.h>
-#include <unistd.h>
 
 enum {
     DEFAULT_LIMIT = 20,
@@ -38,10 +38,10 @@ static uint32_t output_width(void)
     hdx_error ignored;
     if (option_number(setting("COLUMNS"), 1, UINT16_MAX, &width, &ignored) == HDX_OK)
         return width;
-    struct winsize window;
-    if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &window) != 0)
+    if (!hdx_is_terminal(HDX_STANDARD_OUTPUT))
         return 0;
-    return window.ws_col ? window.ws_col : DEFAULT_WIDTH;
+    width = hdx_terminal_width(HDX_STANDARD_OUTPUT);
+    return width ? width : DEFAULT_WIDTH;
 }
 
 hdx_status reporting_prepare(reporting *job, operand_list operands)
@@ -51,8 +51,8 @@ hdx_status reporting_prepare(reporting *job, operand_list operands)
         options->format = HDX_REPORT_JSON;
     options->limit = job->has_limit || job->wants_json ? job->limit : DEFAULT_LIMIT;
     options->width = output_width();
-    options->color =
-        isatty(STDOUT_FILENO) && !setting("NO_COLOR")[0] && strcmp(setting("TERM"), "dumb") != 0;
+    options->color = hdx_is_terminal(HDX_STANDARD_OUTPUT) && !setting("NO_COLOR")[0] &&
+                     strcmp(setting("TERM"), "dumb") != 0;
     hdx_status status = HDX_OK;
     for (int i = 0; i < operands.count && status == HDX_OK; i++)
         status = hdx_inputs_add_path(job->inputs, operands.items[i], 1, &job->err);

@@ -1,10 +1,9 @@
 #include "commands.h"
+#include "port/program.h"
 #include "response.h"
 
 #include <limits.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 enum {
     PREVIOUS_CONTAINER = 11 /* to llvm-profdata 22 */
@@ -82,9 +81,9 @@ static hdx_status add_inputs(const request *job, operand_list paths, hdx_error *
 
 static bool is_empty_file(const char *path)
 {
-    struct stat about;
-    return strcmp(path, "-") != 0 && stat(path, &about) == 0 && S_ISREG(about.st_mode) &&
-           about.st_size == 0;
+    hdx_file_info about;
+    return strcmp(path, "-") != 0 && hdx_examine(path, &about) == 0 &&
+           about.type == HDX_REGULAR_FILE && about.size == 0;
 }
 
 /* LLVM passes over the empty file that a killed program leaves, whatever the failure mode. */
@@ -120,7 +119,7 @@ static int merge(const command *self, request *job)
     } else {
         options->format = HDX_FORMAT_LLVM;
         options->container_version = job->writes_previous_version ? PREVIOUS_CONTAINER : 0;
-        if (destination.write && isatty(STDOUT_FILENO))
+        if (destination.write && hdx_is_terminal(HDX_STANDARD_OUTPUT))
             return options_misuse(self, "standard output is a terminal; name a file with -o");
     }
     hdx_error err;

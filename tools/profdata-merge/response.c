@@ -1,7 +1,8 @@
 #include "response.h"
 
+#include "port/libc.h"
+
 #include <errno.h>
-#include <iconv.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -83,19 +84,16 @@ static bool begins_with(const response *file, const char *mark)
 
 static hdx_status convert_utf16(response *file, hdx_error *err)
 {
-    iconv_t converter = iconv_open("UTF-8", "UTF-16");
-    if ((intptr_t)converter == -1)
-        return fail(err, HDX_ERR_IO, file->name, "this system cannot convert UTF-16");
-    size_t left = file->size, room = 2 * file->size;
-    char *text = calloc(room + 1, 1), *from = file->text, *to = text;
-    const bool is_valid = text && iconv(converter, &from, &left, &to, &room) != (size_t)-1;
-    (void)iconv_close(converter);
+    size_t room = 2 * file->size;
+    char *text = calloc(room + 1, 1);
     if (!text)
         return fail_memory(err, file->name);
+    const int code =
+        hdx_convert_utf16(file->text, file->size, begins_with(file, "\xfe\xff"), text, &room);
     free(file->text);
     file->text = text;
-    file->size = (size_t)(to - text);
-    return is_valid ? HDX_OK : fail(err, HDX_ERR_FORMAT, file->name, "invalid UTF-16");
+    file->size = room;
+    return code == 0 ? HDX_OK : fail(err, HDX_ERR_FORMAT, file->name, "invalid UTF-16");
 }
 
 static hdx_status decode(response *file, hdx_error *err)
@@ -171,7 +169,7 @@ static hdx_status take_word(word_list *words, response_stack *stack, const char 
 {
     if (word[0] != '@')
         return words_append(words, word, err);
-    FILE *stream = fopen(word + 1, "rbe");
+    FILE *stream = fopen(word + 1, "rb");
     if (stream)
         return enter(words, stack, word + 1, stream, err);
     return errno == ENOENT ? words_append(words, word, err)

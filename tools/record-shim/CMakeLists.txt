@@ -8,6 +8,7 @@ foreach(name buffer env error file merge_sort output replace scanner set sink ve
   list(APPEND sources ${PROJECT_SOURCE_DIR}/src/base/${name}.c)
 endforeach()
 list(APPEND sources ${HEAPDEX_PORT_SOURCES})
+list(FILTER sources EXCLUDE REGEX "/program\\.c$")
 
 # To optimize across files, clang needs a linker plugin or lld, which may be missing.
 string(COMPARE EQUAL ${CMAKE_C_COMPILER_ID} GNU has_ipo)

@@ -49,3 +49,11 @@ unsigned hdx_core_count(void)
     cpu_set_t cores;
     return sched_getaffinity(0, sizeof cores, &cores) == 0 ? (unsigned)CPU_COUNT(&cores) : 1;
 }
+
+/* A handle on a link cannot be opened again through /dev/stdout either. */
+void hdx_unix_plug_stream(int fd)
+{
+    (void)fd;
+    if (open("/proc/self", O_PATH | O_NOFOLLOW | O_CLOEXEC) < 0)
+        (void)open("/", O_PATH | O_CLOEXEC);
+}

@@ -21,3 +21,7 @@ struct timespec hdx_unix_modified(const struct stat *about);
 
 /* getenv(), but nothing for a set-user-id program. */
 const char *hdx_unix_trusted_setting(const char *name);
+
+/* Opens something on the closed stream `fd`, the lowest free number, that fails its reads or
+   writes as the closed stream does, and that other programs do not inherit. */
+void hdx_unix_plug_stream(int fd);

@@ -1,8 +1,9 @@
 #include "reporting.h"
 
+#include "port/program.h"
+
 #include <limits.h>
 #include <string.h>
-#include <unistd.h>
 
 #define FORMATS "json|csv|folded|pprof|html"
 
@@ -44,7 +45,7 @@ static int run_export(const command *self, reporting *job, int argc, char **argv
     if (*format == HDX_REPORT_TEXT)
         return options_misuse(self, "export needs --format " FORMATS);
     const hdx_destination destination = console_destination(output);
-    if (*format == HDX_REPORT_PPROF && destination.write && isatty(STDOUT_FILENO))
+    if (*format == HDX_REPORT_PPROF && destination.write && hdx_is_terminal(HDX_STANDARD_OUTPUT))
         return options_misuse(self, "pprof's format is not for a terminal: name a file with -o");
     hdx_status status = reporting_prepare(job, operands);
     if (status == HDX_OK)

@@ -51,7 +51,7 @@ static int write_summary(const hdx_merge_summary *summary, const char *path)
                    MEMBER(output_size),     MEMBER(spilled_bytes),
                    MEMBER(pgo_inputs),      MEMBER(pgo_functions)};
 #undef MEMBER
-    FILE *file = fopen(path, "we");
+    FILE *file = fopen(path, "wb");
     for (size_t i = 0; file && i < sizeof members / sizeof *members; i++)
         (void)fprintf(file, "%s\"%s\": %" PRIu64, i ? ", " : "{", members[i].name,
                       members[i].value);

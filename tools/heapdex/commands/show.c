@@ -1,12 +1,13 @@
 #include "options.h"
 
+#include "port/libc.h"
+
 #include <heapdex/show.h>
 
 #include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
-#include <strings.h>
 
 typedef struct function_choice {
     const char *text; /* or NULL for all */

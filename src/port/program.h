@@ -1,0 +1,39 @@
+/* What the programs need beyond the library: interrupts, the terminal, the clock and other
+   programs. It has global state, so the library itself calls none of it. */
+#pragma once
+
+#include "port/file.h"
+
+/* Call first. From here on no file takes the place of a closed standard stream, the streams pass
+   bytes unchanged, and a closed pipe and a file-size limit are write errors. An interrupt (SIGINT,
+   SIGTERM, SIGHUP or Ctrl-C) is noted, and ends the process two seconds later. */
+void hdx_program_start(void);
+
+bool hdx_is_interrupted(void);
+
+/* Ends the process as the interrupt would have. */
+void hdx_die_of_interrupt(void);
+
+bool hdx_is_terminal(int fd);
+
+/* 0 if it does not tell. */
+unsigned hdx_terminal_width(int fd);
+
+/* Of a clock that never goes back. */
+int64_t hdx_now_ms(void);
+
+/* Creates a directory in `parent` that is this user's alone. These give 0 or an errno value. */
+int hdx_make_private_directory(const char *parent, char path[HDX_MAX_PATH]);
+int hdx_remove_directory(const char *path);
+
+/* Starts `argv[0]`, found as a shell would, with this process's streams and environment, in which
+   it sets `name` to `value`. One child may run at a time. While it does, an interrupt goes to it,
+   and means nothing to this process. It gives 0 or an errno value. */
+int hdx_start_child(char *const *argv, const char *name, const char *value);
+
+/* Whether the child has ended within the time. Its status is as a shell gives it: 128 and the
+   number for a signal. */
+bool hdx_wait_for_child(unsigned milliseconds, int *exit_status);
+
+/* Whether a process has that id. One that has ended may count until its parent has waited. */
+bool hdx_is_running(unsigned long process_id);
