@@ -59,6 +59,7 @@ static hdx_status describe(const hdx_env *env, const hdx_elf *elf, hdx_binary *b
     if (id.size)
         memcpy(binary->build_id, id.data, id.size);
     binary->build_id_length = id.size;
+    binary->entry = elf->header.e_entry;
     binary->path = hdx_copy_text(env, path);
     return binary->path ? read_segments(env, elf, binary, err) : hdx_fail_memory(err);
 }

@@ -11,6 +11,7 @@ typedef struct hdx_binary {
     uint8_t build_id[HDX_MAX_BUILD_ID_LENGTH];
     size_t build_id_length; /* 0 if it has none */
     bool was_named;         /* given by its own path, not found in a directory */
+    uint64_t entry;         /* the address at which a program begins */
     HDX_VEC(hdx_code_segment) segments;
     hdx_paths copies; /* other files with its build id: one may have the debug info */
 } hdx_binary;

@@ -280,6 +280,8 @@ void hdx_demangle_short(hdx_buffer *out, const char *symbol)
         shorten_rust(out, hdx_buffer_text(&name));
     else if (demangle(&name, symbol, DMGL_ANSI) || demangle_beginning(&name, symbol))
         shorten(out, hdx_buffer_text(&name));
+    else if (strstr(symbol, "::") && strchr(symbol, '<'))
+        shorten(out, symbol);
     else
         hdx_put_text(out, symbol);
     out->failed |= name.failed;

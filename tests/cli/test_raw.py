@@ -206,6 +206,24 @@ def test_whole_stacks_are_not_said_to_be_cut(tmp_path, program):
     assert "depth cap" not in merge(raws, binary, tmp_path / "out").stderr
 
 
+@pytest.mark.parametrize("unwinder", ["fast_unwind_on_malloc=1", "fast_unwind_on_malloc=0"])
+def test_a_whole_stack_is_not_said_to_be_cut_at_any_depth(tmp_path, unwinder):
+    """The slow unwinder goes on to _start, which is in the program. 30 is the usual cap."""
+    (tmp_path / "a.c").write_text(
+        "#include <stdlib.h>\nvoid *volatile keep;\n"
+        "void down(int n) { if (n) down(n - 1); else keep = malloc(8); }\n"
+        "int main(int count, char **words) { down(0); down(atoi(words[1])); }")
+    binary = build_profiled([tmp_path / "a.c"], tmp_path / "a", "-O0")
+    depths = set()
+    for calls in 9, 24, 26:
+        raw = run_profiled(binary, tmp_path / "raw", calls,
+                           options=f"{unwinder}:malloc_context_size=99")
+        depths.add(max(len(pcs) for _, pcs in rawfile.read(raw)[0].stacks))
+        said = merge([raw], binary, tmp_path / "out").stderr
+        assert "depth cap" not in said and "end early" not in said
+    assert 30 in depths
+
+
 def with_word(data, offset, change):
     word = change(int.from_bytes(data[offset:offset + 8], "little"))
     return data[:offset] + word.to_bytes(8, "little") + data[offset + 8:]

@@ -6,9 +6,13 @@ enum {
 };
 
 enum {
+    DW_TAG_class_type = 0x02,
+    DW_TAG_structure_type = 0x13,
+    DW_TAG_union_type = 0x17,
     DW_TAG_inlined_subroutine = 0x1d,
     DW_TAG_subprogram = 0x2e,
     DW_TAG_variable = 0x34,
+    DW_TAG_namespace = 0x39,
     DW_TAG_LLVM_annotation = 0x6000
 };
 
@@ -43,6 +47,8 @@ static hdx_dwarf_attribute attribute_of(uint64_t code)
         return HDX_AT_DECL_LINE;
     case 0x3c:
         return HDX_AT_DECLARATION;
+    case 0x3f:
+        return HDX_AT_EXTERNAL;
     case 0x55:
         return HDX_AT_RANGES;
     case 0x57:
@@ -73,11 +79,20 @@ static hdx_dwarf_attribute attribute_of(uint64_t code)
     }
 }
 
-static uint8_t kinds_of(uint64_t tag, const hdx_dwarf_abbreviation *entry)
+static uint16_t kinds_of(uint64_t tag, const hdx_dwarf_abbreviation *entry)
 {
     const uint32_t has = entry->attributes;
     const bool has_code = has & (1u << HDX_AT_LOW_PC | 1u << HDX_AT_RANGES);
-    uint8_t kinds = HDX_DWARF_ANY_ENTRY;
+    const uint32_t naming =
+        1u << HDX_AT_NAME | 1u << HDX_AT_LINKAGE_NAME | 1u << HDX_AT_EXTERNAL | 1u << HDX_AT_ORIGIN;
+    uint16_t kinds = HDX_DWARF_ANY_ENTRY;
+    if (tag == DW_TAG_class_type || tag == DW_TAG_structure_type || tag == DW_TAG_union_type)
+        kinds |= HDX_DWARF_CLASS;
+    if (entry->has_children &&
+        (kinds & HDX_DWARF_CLASS || tag == DW_TAG_namespace || tag == DW_TAG_subprogram))
+        kinds |= HDX_DWARF_SCOPE;
+    if (tag == DW_TAG_subprogram && (has & naming) == 1u << HDX_AT_NAME)
+        kinds |= HDX_DWARF_INTERNAL_FUNCTION;
     if (tag == DW_TAG_subprogram && has_code)
         kinds |= HDX_DWARF_FUNCTION;
     if (tag == DW_TAG_inlined_subroutine && has_code)

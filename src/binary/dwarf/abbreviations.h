@@ -13,6 +13,7 @@ typedef enum hdx_dwarf_attribute {
     HDX_AT_DECL_LINE,
     HDX_AT_ORIGIN, /* abstract_origin or specification */
     HDX_AT_DECLARATION,
+    HDX_AT_EXTERNAL,
     HDX_AT_LOW_PC,
     HDX_AT_HIGH_PC,
     HDX_AT_RANGES,
@@ -42,7 +43,10 @@ enum {
     HDX_DWARF_VARIABLE = 4,     /* with children */
     HDX_DWARF_ANNOTATION = 8,
     HDX_DWARF_PLACED_DEFINITION = 16, /* of anything, with its line */
-    HDX_DWARF_ANY_ENTRY = 32
+    HDX_DWARF_SCOPE = 32,             /* a namespace, a class or a function, with children */
+    HDX_DWARF_CLASS = 64,
+    HDX_DWARF_INTERNAL_FUNCTION = 128, /* with a name, but no linkage name */
+    HDX_DWARF_ANY_ENTRY = 256
 };
 
 typedef struct hdx_dwarf_field {
@@ -56,7 +60,7 @@ typedef struct hdx_dwarf_abbreviation {
     uint32_t first_field;
     uint32_t attributes; /* a bit for each */
     uint16_t field_count;
-    uint8_t kinds;
+    uint16_t kinds;
     bool has_children;
 
     /* Nearly all are plain: `before` bytes, maybe a varint, as many bytes as that says if it is a

@@ -6,7 +6,7 @@
 typedef struct hdx_dwarf_entry {
     uint64_t offset;     /* in .debug_info */
     uint32_t attributes; /* a bit for each that it has */
-    uint8_t kinds;
+    uint16_t kinds;
     bool has_children;
     hdx_dwarf_value values[HDX_AT_COUNT]; /* only those that it has are set */
 } hdx_dwarf_entry;

@@ -97,6 +97,17 @@ hdx_status hdx_namesakes_add_row(hdx_catalog *catalog, uint64_t origin, uint32_t
     return hdx_set_add(catalog->env, &catalog->namesakes, &row, sizeof row, NULL, err);
 }
 
+hdx_status hdx_note_file_of_frame(hdx_catalog *catalog, uint32_t frame, uint32_t symbol,
+                                  const char *path, hdx_error *err)
+{
+    hdx_namesake row = row_of(HDX_ORIGIN_OF_OTHER_FILES, hdx_catalog_frame(catalog, frame),
+                              hdx_catalog_symbol(catalog, symbol));
+    if (!path[0] || strcmp(file_name(path), file_name(hdx_catalog_string(catalog, row.file))) == 0)
+        return HDX_OK;
+    HDX_TRY(hdx_catalog_add_string(catalog, path, &row.file, err));
+    return hdx_set_add(catalog->env, &catalog->namesakes, &row, sizeof row, NULL, err);
+}
+
 hdx_status hdx_namesakes_list(const hdx_catalog *catalog, hdx_set *guids, hdx_error *err)
 {
     directory known = {.catalog = catalog};

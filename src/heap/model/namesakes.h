@@ -20,11 +20,20 @@ hdx_status hdx_namesakes_list(const hdx_catalog *catalog, hdx_set *guids, hdx_er
 hdx_status hdx_namesakes_add_row(hdx_catalog *catalog, uint64_t origin, uint32_t frame,
                                  uint32_t symbol, hdx_error *err);
 
+/* No context has this Origin. Its rows tell of frames whose line is in another file than their
+   function, as with a member's initializer, #line, or an included piece of code. Each has the
+   function's description, but with that file. */
+#define HDX_ORIGIN_OF_OTHER_FILES UINT64_MAX
+
+/* Adds such a row, unless `path` has the same file name as that of `symbol`. */
+hdx_status hdx_note_file_of_frame(hdx_catalog *catalog, uint32_t frame, uint32_t symbol,
+                                  const char *path, hdx_error *err);
+
 /* A row without a line says that its frame came only from inputs that did not describe its
    function. A later merge then treats the frame as a merge of all inputs at once would have. */
 static inline bool hdx_is_disclaimer(const hdx_namesake *row)
 {
-    return row->line == 0;
+    return row->line == 0 && row->origin == 0;
 }
 
 /* To be called before `catalog` takes in `other`, while each still knows whose frames it has. */

@@ -9,7 +9,7 @@ static hdx_raw_mapping match_by_build_id(const hdx_binaries *binaries, const hdx
     const hdx_binary *binary =
         length ? hdx_binaries_find(binaries, segment->build_id, length) : NULL;
     hdx_raw_mapping mapping = {
-        segment->start, segment->end, segment->offset, {HDX_NO_BINARY, 0, {0}}};
+        segment->start, segment->end, segment->offset, {HDX_NO_BINARY, 0, {0}}, 0};
     if (binary) {
         mapping.module.binary = (uint64_t)(binary - binaries->list.items);
     } else {
@@ -49,7 +49,7 @@ static hdx_status match_by_shape(const hdx_binaries *binaries, const char *name,
                                  const hdx_segments *segments, const hdx_segment *segment,
                                  hdx_raw_mapping *mapping, hdx_error *err)
 {
-    *mapping = (hdx_raw_mapping){segment->start, segment->end, 0, {HDX_NO_BINARY, 0, {0}}};
+    *mapping = (hdx_raw_mapping){segment->start, segment->end, 0, {HDX_NO_BINARY, 0, {0}}, 0};
     for (size_t i = 0; i < binaries->list.count; i++) {
         const hdx_binary *binary = &binaries->list.items[i];
         const hdx_code_segment *code = code_shaped_like(binary, segment);
@@ -145,7 +145,10 @@ hdx_status hdx_match_segments(const hdx_binaries *binaries, const char *name, ui
             HDX_TRY(match_by_shape(binaries, name, segments, segment, mapping, err));
         else
             *mapping = match_by_build_id(binaries, segment);
-        has_match |= mapping->module.binary != HDX_NO_BINARY;
+        if (mapping->module.binary == HDX_NO_BINARY)
+            continue;
+        mapping->entry = binaries->list.items[mapping->module.binary].entry;
+        has_match = true;
     }
     if (mappings->items[0].module.binary != HDX_NO_BINARY)
         return HDX_OK;

@@ -7,6 +7,7 @@ typedef struct hdx_raw_mapping {
     uint64_t start, end;
     uint64_t bias; /* an address less this is one in the ELF file */
     hdx_module module;
+    uint64_t entry; /* that of its binary, in the ELF file */
 } hdx_raw_mapping;
 
 typedef HDX_VEC(hdx_raw_mapping) hdx_raw_mappings;

@@ -47,8 +47,10 @@ static module module_of(const hdx_recording *recording, uint64_t number)
 static hdx_status look_up(const lookup_state *self, const hdx_binaries *binaries,
                           const hdx_binary *binary, hdx_error *err)
 {
-    const hdx_symbolize_options options = {
-        .use_symbol_table = true, .sightings = self->sightings, .places = self->places};
+    const hdx_symbolize_options options = {.use_symbol_table = true,
+                                           .names_internal_functions = true,
+                                           .sightings = self->sightings,
+                                           .places = self->places};
     return hdx_symbolize(binaries, binary, &options, self->addresses, self->count, self->catalog,
                          self->chains, err);
 }

@@ -1,5 +1,6 @@
 #include "heap/symbolize/chains.h"
 
+#include "base/text.h"
 #include "binary/split.h"
 #include "heap/symbolize/scopes.h"
 
@@ -18,12 +19,13 @@ typedef struct finder {
     const hdx_set *symbols;
     hdx_dwarf_reader *reader;
     hdx_unit *unit;
-    bool wants_paths;
+    const hdx_symbolize_options *options;
 
     hdx_dwarf_file split_file;
     hdx_dwarf_unit *entries;
     hdx_scopes scopes;
     hdx_source_files files;
+    hdx_internal_names internal_names;
     hdx_buffer text;
     bool is_from_clang;
 } finder;
@@ -80,8 +82,11 @@ static hdx_status add_frame(finder *self, hdx_target *target, uint32_t function,
     known->is_used = true;
     const hdx_frame frame = {known->guid, place.line - known->line, place.column, is_inline};
     target->frame_count++;
-    if (self->wants_paths)
-        HDX_TRY(hdx_vec_push(self->reader->env, &self->unit->frame_functions, known->number, err));
+    const bool is_at_home =
+        !place.line || (known->file.unit == self->entries && known->file.number == place.file);
+    const hdx_frame_source source = {known->number, is_at_home ? HDX_NO_ID : place.file, 0};
+    if (!self->options->omits_names)
+        HDX_TRY(hdx_vec_push(self->reader->env, &self->unit->sources, source, err));
     return hdx_vec_push(self->reader->env, &self->unit->frames, frame, err);
 }
 
@@ -135,7 +140,40 @@ static hdx_status note_compiler(finder *self, hdx_error *err)
     HDX_TRY(hdx_dwarf_text(self->entries, root, HDX_AT_PRODUCER, &self->text, err));
     self->is_from_clang = strstr(hdx_buffer_text(&self->text), "clang") &&
                           hdx_dwarf_number(root, HDX_AT_LANGUAGE) != DW_LANG_Mips_Assembler;
+    self->unit->is_gcc_cxx = hdx_begins_with(hdx_buffer_text(&self->text), "GNU C++") ||
+                             hdx_begins_with(hdx_buffer_text(&self->text), "GNU GIMPLE");
+    if (self->unit->is_gcc_cxx && self->options->names_internal_functions)
+        self->unit->functions.internal_names = &self->internal_names;
     return HDX_OK;
+}
+
+/* `paths` has room for an offset for each file of the unit, which is 0 until it is known. */
+static hdx_status put_frame_paths(finder *self, size_t *paths, hdx_error *err)
+{
+    hdx_buffer *texts = &self->unit->functions.texts;
+    for (size_t i = 0; i < self->unit->sources.count; i++) {
+        hdx_frame_source *source = &self->unit->sources.items[i];
+        if (source->file >= self->files.table.files.count) {
+            source->file = HDX_NO_ID;
+            continue;
+        }
+        if (!paths[source->file]) {
+            paths[source->file] = texts->size;
+            HDX_TRY(hdx_source_files_put_path(&self->files, source->file, texts, err));
+            hdx_put_u8(texts, '\0');
+        }
+        source->path = paths[source->file];
+    }
+    return HDX_OK;
+}
+
+static hdx_status find_paths(finder *self, hdx_error *err)
+{
+    size_t *paths = hdx_new_array(self->reader->env, size_t, self->files.table.files.count);
+    const hdx_status status = paths ? put_frame_paths(self, paths, err) : hdx_fail_memory(err);
+    hdx_free(self->reader->env, paths);
+    HDX_TRY(status);
+    return hdx_functions_finish(&self->unit->functions, &self->files, err);
 }
 
 static hdx_status find_chains(finder *self, hdx_error *err)
@@ -156,20 +194,24 @@ static hdx_status find_chains(finder *self, hdx_error *err)
     unit->has_bare_names = self->is_from_clang && !self->scopes.has_placed_definition;
     for (size_t i = 0; i < unit->functions.list.count; i++)
         unit->has_bare_names &= unit->functions.list.items[i].line == 0;
-    return hdx_functions_finish(&unit->functions, self->wants_paths ? &self->files : NULL, err);
+    return self->options->omits_names ? hdx_functions_finish(&unit->functions, NULL, err)
+                                      : find_paths(self, err);
 }
 
-hdx_status hdx_find_chains(const hdx_debug_info *info, const hdx_set *symbols, bool wants_paths,
-                           hdx_dwarf_reader *reader, hdx_unit *unit, hdx_error *err)
+hdx_status hdx_find_chains(const hdx_debug_info *info, const hdx_set *symbols,
+                           const hdx_symbolize_options *options, hdx_dwarf_reader *reader,
+                           hdx_unit *unit, hdx_error *err)
 {
     const hdx_env *env = reader->env;
     finder self = {.info = info,
                    .symbols = symbols,
                    .reader = reader,
                    .unit = unit,
-                   .wants_paths = wants_paths,
+                   .options = options,
                    .text.env = env};
     const hdx_status status = find_chains(&self, err);
+    unit->functions.internal_names = NULL;
+    hdx_internal_names_free(env, &self.internal_names);
     hdx_source_files_close(&self.files);
     hdx_vec_free(env, &self.scopes.list);
     hdx_buffer_free(&self.text);

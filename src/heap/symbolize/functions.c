@@ -18,6 +18,7 @@ typedef struct fact {
 
 typedef struct declaration {
     fact name, linkage_name, file, line;
+    uint64_t named_at; /* the entry that has `name` */
 } declaration;
 
 hdx_dwarf_value hdx_function_origin(const hdx_dwarf_entry *entry)
@@ -43,6 +44,7 @@ static hdx_status gather(hdx_dwarf_reader *reader, const hdx_dwarf_unit *unit, h
         const hdx_status status = hdx_dwarf_follow(reader, &unit, next, &entry, err);
         if (status != HDX_OK)
             return status == HDX_NOT_FOUND ? HDX_OK : status;
+        facts->named_at = facts->name.unit ? facts->named_at : entry.offset;
         note(&facts->name, unit, &entry, HDX_AT_NAME);
         note(&facts->linkage_name, unit, &entry, HDX_AT_LINKAGE_NAME);
         note(&facts->file, unit, &entry, HDX_AT_DECL_FILE);
@@ -79,6 +81,35 @@ static hdx_status push(const hdx_env *env, hdx_functions *functions, hdx_unit_fu
     return hdx_vec_push(env, &functions->list, function, err);
 }
 
+static hdx_status put_internal_name(hdx_functions *functions, hdx_dwarf_reader *reader,
+                                    declaration *facts, hdx_error *err)
+{
+    const hdx_dwarf_unit *unit = facts->name.unit;
+    if (!functions->internal_names || !unit || facts->linkage_name.unit)
+        return HDX_NOT_FOUND;
+    uint64_t around;
+    hdx_dwarf_entry scope;
+    HDX_TRY(hdx_put_internal_name(functions->internal_names, reader, unit, facts->named_at,
+                                  &functions->texts, &around, err));
+    HDX_TRY(hdx_dwarf_read_entry(unit, around, &scope, err));
+    note(&facts->file, unit, &scope, HDX_AT_DECL_FILE);
+    note(&facts->line, unit, &scope, HDX_AT_DECL_LINE);
+    return HDX_OK;
+}
+
+static hdx_status put_name(hdx_functions *functions, hdx_dwarf_reader *reader, declaration *facts,
+                           hdx_error *err)
+{
+    const hdx_status status = put_internal_name(functions, reader, facts, err);
+    const fact name = facts->linkage_name.unit ? facts->linkage_name : facts->name;
+    if (status != HDX_NOT_FOUND)
+        return status;
+    if (name.unit)
+        return hdx_dwarf_put_text(name.unit, HDX_DEBUG_INFO, name.value, &functions->texts, err);
+    hdx_put_text(&functions->texts, nameless);
+    return HDX_OK;
+}
+
 hdx_status hdx_functions_add(hdx_functions *functions, hdx_dwarf_reader *reader,
                              hdx_dwarf_value origin, hdx_source_file seen_in, uint32_t *number,
                              hdx_error *err)
@@ -89,17 +120,14 @@ hdx_status hdx_functions_add(hdx_functions *functions, hdx_dwarf_reader *reader,
         return HDX_OK;
     declaration facts = {0};
     HDX_TRY(gather(reader, seen_in.unit, origin, &facts, err));
-    const fact name = facts.linkage_name.unit ? facts.linkage_name : facts.name;
+    const size_t name = functions->texts.size;
+    HDX_TRY(put_name(functions, reader, &facts, err));
     const hdx_unit_function function = {
-        .name = functions->texts.size,
+        .name = name,
         .file =
             facts.file.unit ? (hdx_source_file){facts.file.unit, facts.file.value.number} : seen_in,
         .line = (uint32_t)facts.line.value.number,
-        .has_name = name.unit != NULL};
-    if (name.unit)
-        HDX_TRY(hdx_dwarf_put_text(name.unit, HDX_DEBUG_INFO, name.value, &functions->texts, err));
-    else
-        hdx_put_text(&functions->texts, nameless);
+        .has_name = facts.name.unit || facts.linkage_name.unit};
     return push(reader->env, functions, function, err);
 }
 

@@ -3,6 +3,7 @@
 
 #include "binary/dwarf/reader.h"
 #include "heap/model/catalog.h"
+#include "heap/symbolize/internal_names.h"
 #include "heap/symbolize/source_files.h"
 
 /* A file, by its number in the line table of a unit. */
@@ -26,6 +27,7 @@ typedef struct hdx_functions {
     HDX_VEC(hdx_unit_function) list;
     hdx_set origins; /* what each was found by */
     hdx_buffer texts;
+    hdx_internal_names *internal_names; /* borrowed; if NULL, such names stay bare, as for LLVM */
 } hdx_functions;
 
 /* The value by which hdx_functions_add() finds the function of a subprogram or an inlined call. */

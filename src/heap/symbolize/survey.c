@@ -18,14 +18,21 @@ typedef struct survey {
     hdx_u32_vec chains;
 } survey;
 
+/* A recording and a raw profile call some of gcc's functions by different names. Both are listed.
+ */
 static hdx_status symbolize(survey *self, const hdx_binary *binary, size_t first, size_t count,
                             hdx_error *err)
 {
-    const hdx_symbolize_options options = {.threads = hdx_core_count(),
-                                           .sightings = &self->sightings};
+    bool met_gcc_cxx = false;
+    hdx_symbolize_options options = {
+        .threads = hdx_core_count(), .met_gcc_cxx = &met_gcc_cxx, .sightings = &self->sightings};
     HDX_TRY(hdx_vec_reserve(self->catalog->env, &self->chains, count, err));
-    return hdx_symbolize(&self->binaries, binary, &options, self->addresses.items + first, count,
-                         self->catalog, self->chains.items, err);
+    do {
+        options.names_internal_functions = met_gcc_cxx;
+        HDX_TRY(hdx_symbolize(&self->binaries, binary, &options, self->addresses.items + first,
+                              count, self->catalog, self->chains.items, err));
+    } while (met_gcc_cxx && !options.names_internal_functions);
+    return HDX_OK;
 }
 
 static size_t batch_at(const survey *self, size_t first)

@@ -1,6 +1,7 @@
 #include "heap/symbolize/symbolize.h"
 
 #include "base/parallel.h"
+#include "heap/model/namesakes.h"
 #include "heap/symbolize/chains.h"
 #include "heap/symbolize/estimate.h"
 #include "heap/symbolize/symbol_table.h"
@@ -53,8 +54,8 @@ static hdx_status resolve_unit(void *context, unsigned thread, size_t job, hdx_e
 {
     symbolizer *self = context;
     HDX_TRY(need_reader(self, thread, err));
-    return hdx_find_chains(&self->info, &self->symbols, !self->options->omits_names,
-                           &self->readers[thread], &self->units.list.items[job], err);
+    return hdx_find_chains(&self->info, &self->symbols, self->options, &self->readers[thread],
+                           &self->units.list.items[job], err);
 }
 
 static bool lacks_a_scope(const hdx_unit *unit)
@@ -108,15 +109,23 @@ static hdx_status check_names(const symbolizer *self, hdx_error *err)
     return HDX_ERR_SYMBOLS;
 }
 
-static hdx_status note_sightings(const symbolizer *self, const hdx_target *target,
-                                 const uint32_t *functions, hdx_error *err)
+static hdx_status note_sources(const symbolizer *self, const hdx_unit *unit,
+                               const hdx_target *target, size_t first, hdx_error *err)
 {
     const uint32_t *places = self->options->places;
     const hdx_chain chain = hdx_catalog_chain(self->catalog, self->chains[target->index]);
-    for (size_t i = 0; i < chain.length; i++)
-        HDX_TRY(hdx_sightings_add(self->options->sightings, self->catalog,
-                                  places ? places[target->index] : 0, chain.frames[i],
-                                  self->unit_symbols.items[functions[i]], err));
+    for (size_t i = 0; i < chain.length; i++) {
+        const hdx_frame_source *source = &unit->sources.items[first + i];
+        const uint32_t symbol = self->unit_symbols.items[source->function];
+        if (self->options->sightings)
+            HDX_TRY(hdx_sightings_add(self->options->sightings, self->catalog,
+                                      places ? places[target->index] : 0, chain.frames[i], symbol,
+                                      err));
+        if (source->file != HDX_NO_ID)
+            HDX_TRY(hdx_note_file_of_frame(self->catalog, chain.frames[i], symbol,
+                                           (const char *)unit->functions.texts.data + source->path,
+                                           err));
+    }
     return HDX_OK;
 }
 
@@ -137,10 +146,12 @@ static hdx_status gather(symbolizer *self, hdx_unit *unit, hdx_error *err)
         else if (target->frame_count)
             HDX_TRY(hdx_catalog_add_frames(self->catalog, &unit->frames.items[first],
                                            target->frame_count, chain, err));
-        if (self->options->sightings && target->frame_count && !target->is_in_interceptor)
-            HDX_TRY(note_sightings(self, target, &unit->frame_functions.items[first], err));
+        if (!self->options->omits_names && target->frame_count && !target->is_in_interceptor)
+            HDX_TRY(note_sources(self, unit, target, first, err));
         first += target->frame_count;
     }
+    if (unit->is_gcc_cxx && self->options->met_gcc_cxx)
+        *self->options->met_gcc_cxx = true;
     hdx_unit_free(self->env, unit);
     return HDX_OK;
 }

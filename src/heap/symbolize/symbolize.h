@@ -15,6 +15,11 @@ typedef struct hdx_symbolize_options {
        no error. */
     bool use_symbol_table;
 
+    /* gcc's C++ functions without a linkage name get one: see heap/symbolize/internal_names.h.
+       Their frames then differ from LLVM's. `*met_gcc_cxx` is set where that may matter. */
+    bool names_internal_functions;
+    bool *met_gcc_cxx;
+
     bool omits_names; /* the catalog gets only frames and the build id */
 
     /* If not NULL, this learns whose frames they are. `places` has the number of each address, or

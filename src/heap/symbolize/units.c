@@ -83,7 +83,7 @@ hdx_status hdx_units_find(const hdx_debug_info *info, hdx_dwarf_reader *reader, 
 void hdx_unit_free(const hdx_env *env, hdx_unit *unit)
 {
     hdx_vec_free(env, &unit->frames);
-    hdx_vec_free(env, &unit->frame_functions);
+    hdx_vec_free(env, &unit->sources);
     hdx_functions_free(env, &unit->functions);
     hdx_free(env, unit->missing);
     unit->missing = NULL;

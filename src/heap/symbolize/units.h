@@ -7,6 +7,13 @@
 #include "heap/symbolize/functions.h"
 #include "heap/symbolize/targets.h"
 
+/* Where a frame comes from. */
+typedef struct hdx_frame_source {
+    uint32_t function; /* its `number` */
+    uint32_t file; /* of its line, in the unit's table; HDX_NO_ID if it is plainly the function's */
+    size_t path;   /* that file's: an offset in the functions' `texts` */
+} hdx_frame_source;
+
 /* A unit that covers some of the addresses. */
 typedef struct hdx_unit {
     uint64_t offset;
@@ -16,9 +23,10 @@ typedef struct hdx_unit {
     bool is_runtime; /* it belongs to the compiler's runtime, not to the program */
 
     /* What resolving it gives. */
-    HDX_VEC(hdx_frame) frames;   /* of one target after the other */
-    hdx_u32_vec frame_functions; /* the `number` of each one's function, if paths are wanted */
+    HDX_VEC(hdx_frame) frames;         /* of one target after the other */
+    HDX_VEC(hdx_frame_source) sources; /* of each, if paths are wanted */
     hdx_functions functions;
+    bool is_gcc_cxx;
     bool has_bare_names; /* it was built with line tables only */
     hdx_error *missing;  /* why its split part is out of reach, or NULL; owned */
 } hdx_unit;

@@ -1,5 +1,7 @@
 #include "report/heap/annex.h"
 
+#include "heap/model/namesakes.h"
+
 typedef struct detour {
     uint64_t origin, chain;
 } detour;
@@ -154,8 +156,9 @@ hdx_status hdx_annex_add_origins(hdx_annex *annex, hdx_names *names, hdx_error *
 {
     const hdx_catalog *catalog = names->catalog;
     const hdx_namesake *rows = hdx_set_array(&catalog->namesakes, hdx_namesake);
-    const uint32_t count = hdx_set_count(&catalog->namesakes);
-    uint32_t first = 0;
+    uint32_t first = 0, count = hdx_set_count(&catalog->namesakes);
+    while (count > 0 && rows[count - 1].origin == HDX_ORIGIN_OF_OTHER_FILES)
+        count--;
     while (first < count && !rows[first].origin)
         first++;
     if (first == count)

@@ -121,6 +121,9 @@ static change_kind kind_of(const comparison *self, const hdx_row *before, const 
 static hdx_status note(comparison *self, const hdx_row *before, const hdx_row *after,
                        hdx_error *err)
 {
+    const hdx_measure by = self->report->options.measure;
+    if (sums_of(before)->of[by] == 0 && sums_of(after)->of[by] == 0)
+        return HDX_OK;
     const char *was = hdx_class_name(sums_of(before)), *is = hdx_class_name(sums_of(after));
     const change noted = {.rows = {before, after},
                           .delta = per_run(self, AFTER, sums_of(after)) -

@@ -160,6 +160,23 @@ static hdx_status learn_namesakes(hdx_names *names, const hdx_catalog *from, hdx
     return status;
 }
 
+static hdx_status learn_other_files(hdx_names *names, const hdx_catalog *from, hdx_error *err)
+{
+    const hdx_env *env = names->catalog->env;
+    for (uint32_t i = 0, id; i < hdx_set_count(&from->namesakes); i++) {
+        const hdx_namesake *row = &hdx_set_array(&from->namesakes, hdx_namesake)[i];
+        const hdx_frame_key key = {row->function, row->line_offset, row->column, 0};
+        if (row->origin != HDX_ORIGIN_OF_OTHER_FILES)
+            continue;
+        hdx_other_file other = {.line = row->line};
+        HDX_TRY(add_printable(names, hdx_catalog_string(from, row->file), &other.file, err));
+        HDX_TRY(hdx_set_add(env, &names->displaced, &key, sizeof key, &id, err));
+        if (id == names->other_files.count)
+            HDX_TRY(hdx_vec_push(env, &names->other_files, other, err));
+    }
+    return HDX_OK;
+}
+
 hdx_status hdx_names_learn(hdx_names *names, const hdx_catalog *other, hdx_error *err)
 {
     names->lessons++;
@@ -172,6 +189,7 @@ hdx_status hdx_names_learn(hdx_names *names, const hdx_catalog *other, hdx_error
         HDX_TRY(hdx_check_cancelled(names->catalog->env, err));
         HDX_TRY(offer(names, &function, err));
     }
+    HDX_TRY(learn_other_files(names, other, err));
     return names->goes_by_guid ? HDX_OK : learn_namesakes(names, other, err);
 }
 
@@ -208,6 +226,7 @@ hdx_status hdx_names_share(hdx_names *names, const hdx_names *other, hdx_error *
         if (id != HDX_NO_ID && names->list.items[id].lesson == names->lessons)
             names->list.items[id].is_shared |= name->is_shared;
     }
+    HDX_TRY(learn_other_files(names, other->catalog, err));
     return learn_namesakes(names, other->catalog, err);
 }
 
@@ -265,4 +284,6 @@ void hdx_names_free(hdx_names *names)
     hdx_vec_free(env, &names->list);
     hdx_vec_free(env, &names->of_frame);
     hdx_set_free(env, &names->strings);
+    hdx_set_free(env, &names->displaced);
+    hdx_vec_free(env, &names->other_files);
 }

@@ -23,6 +23,12 @@ typedef struct hdx_name {
     bool is_library; /* it belongs to the standard library or wraps an allocator */
 } hdx_name;
 
+/* For a frame whose line is in another file than its function. */
+typedef struct hdx_other_file {
+    uint32_t file; /* a string */
+    uint32_t line; /* that the frame's offset counts from */
+} hdx_other_file;
+
 /* All zeros is an empty one. */
 typedef struct hdx_names {
     const hdx_catalog *catalog;
@@ -31,6 +37,8 @@ typedef struct hdx_names {
     HDX_VEC(hdx_name) list; /* numbered as `guids`, and then the namesakes */
     hdx_u32_vec of_frame;   /* for each frame of the catalog, its place in `list` */
     hdx_set strings;
+    hdx_set displaced; /* such frames, as if not inline */
+    HDX_VEC(hdx_other_file) other_files;
     size_t unknown_count;
     uint8_t lessons;
     bool goes_by_guid; /* namesakes are one function, as for clang */
@@ -64,6 +72,13 @@ static inline const char *hdx_names_text(const hdx_names *names, uint32_t string
 static inline const hdx_name *hdx_name_of_frame(const hdx_names *names, uint32_t frame)
 {
     return &names->list.items[names->of_frame.items[frame]];
+}
+
+/* A place in `other_files`, or HDX_NO_ID. */
+static inline uint32_t hdx_names_other_file(const hdx_names *names, hdx_frame frame)
+{
+    const hdx_frame_key key = {frame.function, frame.line_offset, frame.column, 0};
+    return hdx_set_find(&names->displaced, &key, sizeof key);
 }
 
 /* A place in a function, or a whole function, spelled out. It borrows from the names. */

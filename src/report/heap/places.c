@@ -26,6 +26,11 @@ hdx_place hdx_place_of_frame(const hdx_names *names, uint32_t frame)
         return place;
     place.frame = hdx_catalog_frame(names->catalog, frame);
     place.is_function = false;
+    const uint32_t other = hdx_names_other_file(names, place.frame);
+    if (other != HDX_NO_ID) {
+        place.file = hdx_names_text(names, names->other_files.items[other].file);
+        place.line = names->other_files.items[other].line;
+    }
     if (place.file[0] || place.line)
         place.line += place.frame.line_offset;
     return place;

@@ -13,14 +13,27 @@ static hdx_status add_function(hdx_pprof *pprof, const hdx_names *names, size_t 
     return hdx_pprof_add_function(pprof, index + 1, &function, err);
 }
 
+/* pprof knows a line's file by its function, so a frame in another file gets a function apart. */
+static hdx_status add_displaced(hdx_pprof *pprof, const hdx_names *names, uint32_t frame,
+                                hdx_error *err)
+{
+    const hdx_place place = hdx_place_of_frame(names, frame);
+    const hdx_pprof_function function = {place.label, place.symbol, place.file, 0};
+    return hdx_names_other_file(names, place.frame) == HDX_NO_ID
+               ? HDX_OK
+               : hdx_pprof_add_function(pprof, names->list.count + frame + 1, &function, err);
+}
+
 static hdx_status add_location(hdx_pprof *pprof, const hdx_names *names, uint32_t id,
                                hdx_error *err)
 {
     const hdx_chain chain = hdx_catalog_chain(names->catalog, id);
     for (size_t i = 0; i < chain.length; i++) {
         const hdx_place place = hdx_place_of_frame(names, chain.frames[i]);
-        const uint64_t function = (uint64_t)names->of_frame.items[chain.frames[i]] + 1;
-        HDX_TRY(hdx_pprof_add_line(pprof, function, place.line, place.frame.column, err));
+        const uint64_t function = hdx_names_other_file(names, place.frame) == HDX_NO_ID
+                                      ? names->of_frame.items[chain.frames[i]]
+                                      : names->list.count + chain.frames[i];
+        HDX_TRY(hdx_pprof_add_line(pprof, function + 1, place.line, place.frame.column, err));
     }
     return hdx_pprof_end_location(pprof, (uint64_t)id + 1, err);
 }
@@ -47,6 +60,8 @@ static hdx_status add_profile(hdx_pprof *pprof, hdx_view *view, hdx_error *err)
                                        measure == view->options->measure, err));
     for (size_t i = 0; i < view->names.list.count; i++)
         HDX_TRY(add_function(pprof, &view->names, i, err));
+    for (uint32_t frame = 0; frame < view->names.of_frame.count; frame++)
+        HDX_TRY(add_displaced(pprof, &view->names, frame, err));
     for (uint32_t id = 0; id < hdx_set_count(&view->catalog->chains); id++)
         HDX_TRY(add_location(pprof, &view->names, id, err));
     const hdx_sample *sample;
