@@ -30,11 +30,10 @@ hdx_status hdx_raw_run_open(const hdx_env *env, hdx_part *part, hdx_raw_places *
    frame pointer; and the cap cuts all at one depth. */
 static void count_cut_stacks(const hdx_raw_run *run)
 {
-    const bool is_cap =
-        run->depth == DEFAULT_DEPTH_CAP ||
-        (run->depth > RUNTIME_DEPTH && run->ended_in_program == run->deepest_in_program);
-    const uint64_t cut =
-        run->depth == DEFAULT_DEPTH_CAP ? run->cut_at_default : run->deepest_in_program;
+    const bool is_default = run->depth == DEFAULT_DEPTH_CAP && run->has_cut_at_default;
+    const bool is_cap = is_default || (run->depth > RUNTIME_DEPTH &&
+                                       run->ended_in_program == run->deepest_in_program);
+    const uint64_t cut = is_default ? run->deepest : run->deepest_in_program;
     if (!is_cap) {
         run->places->broken_stacks += HDX_MAX(run->ended_in_program, cut);
     } else if (cut) {
@@ -115,39 +114,27 @@ static uint64_t guess_places(const hdx_known_addresses *known, const uint8_t *ad
                : guess_with(known, false, addresses, count, end);
 }
 
-static bool ends_early_in(const hdx_raw_mapping *mapping, uint64_t outermost)
+static bool is_in_binary(const hdx_raw_mapping *mapping, uint64_t address)
 {
-    return mapping && mapping->module.binary != HDX_NO_BINARY && outermost >= mapping->start &&
-           outermost < mapping->end && outermost - mapping->bias - mapping->entry >= ENTRY_SIZE;
+    return mapping && mapping->module.binary != HDX_NO_BINARY && address >= mapping->start &&
+           address < mapping->end;
 }
 
-/* In a library that was not given, only a recursion shows that there is more. */
-static bool ends_in_recursion(hdx_bytes addresses, uint64_t outermost)
+static void note_depth(hdx_raw_run *run, uint64_t depth, uint64_t outermost)
 {
-    for (size_t at = 0; at + 8 < addresses.size; at += 8)
-        if (hdx_load_u64(addresses.data + at) == outermost)
-            return true;
-    return false;
-}
-
-static void note_depth(hdx_raw_run *run, hdx_bytes addresses)
-{
-    const uint64_t depth = addresses.size / 8;
-    const uint64_t outermost = hdx_load_u64(addresses.data + addresses.size - 8);
     run->places->stacks++;
     if (depth > run->depth) {
         run->depth = depth;
-        run->deepest_in_program = 0;
+        run->deepest = run->deepest_in_program = 0;
     }
-    const bool is_in_program = ends_early_in(&run->program, outermost);
-    run->ended_in_program += depth > RUNTIME_DEPTH && is_in_program;
-    if (depth < run->depth)
+    if (outermost - run->program.bias - run->program.entry < ENTRY_SIZE)
         return;
-    run->deepest_in_program += is_in_program;
-    if (depth == DEFAULT_DEPTH_CAP)
-        run->cut_at_default += is_in_program ||
-                               ends_early_in(find_mapping(&run->mappings, outermost), outermost) ||
-                               ends_in_recursion(addresses, outermost);
+    const bool is_in_program = is_in_binary(&run->program, outermost);
+    run->deepest += depth == run->depth;
+    run->deepest_in_program += depth == run->depth && is_in_program;
+    run->ended_in_program += depth > RUNTIME_DEPTH && is_in_program;
+    if (depth == DEFAULT_DEPTH_CAP && !run->has_cut_at_default)
+        run->has_cut_at_default = is_in_binary(find_mapping(&run->mappings, outermost), outermost);
 }
 
 hdx_status hdx_raw_run_add(hdx_raw_run *run, hdx_bytes addresses, const hdx_counters *counters,
@@ -167,7 +154,7 @@ hdx_status hdx_raw_run_add(hdx_raw_run *run, hdx_bytes addresses, const hdx_coun
             HDX_TRY(look_up(run, addresses, done + i, end - 1 - i, err));
         }
     }
-    note_depth(run, addresses);
+    note_depth(run, depth, hdx_load_u64(addresses.data + addresses.size - 8));
     const hdx_stack stack = {places[depth - 1], (uint32_t)depth - 1, places};
     return hdx_part_add_context(run->part, &stack, counters, err);
 }

@@ -17,10 +17,10 @@ typedef struct hdx_raw_run {
 
     hdx_known_addresses known;
 
-    /* The deepest stacks so far, and those of them that do not reach the root. */
+    /* The deepest stacks so far, but for those that end in _start. */
     hdx_raw_mapping program;
-    uint64_t depth, deepest_in_program;
-    uint64_t cut_at_default;   /* in any module, at the usual cap */
+    uint64_t depth, deepest, deepest_in_program;
+    bool has_cut_at_default;   /* one as deep as the usual cap ends in the user's code */
     uint64_t ended_in_program; /* at any depth that takes a frame pointer */
 } hdx_raw_run;
 
