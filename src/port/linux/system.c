@@ -1,9 +1,11 @@
 #include "port/file.h"
 #include "port/posix/unix.h"
+#include "port/program.h"
 #include "port/thread.h"
 
 #include <fcntl.h>
 #include <sched.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -56,4 +58,17 @@ void hdx_unix_plug_stream(int fd)
     (void)fd;
     if (open("/proc/self", O_PATH | O_NOFOLLOW | O_CLOEXEC) < 0)
         (void)open("/", O_PATH | O_CLOEXEC);
+}
+
+/* Only a file without writers can be leased. One that comes in that moment sends the holder a
+   signal, which must be a harmless one. */
+int hdx_check_for_writer(const char *path)
+{
+    const int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    if (fd < 0)
+        return errno;
+    const int code =
+        fcntl(fd, F_SETSIG, SIGURG) == 0 && fcntl(fd, F_SETLEASE, F_RDLCK) == 0 ? 0 : errno;
+    (void)close(fd);
+    return code == EAGAIN ? EBUSY : code;
 }

@@ -1,5 +1,6 @@
 #include "port/file.h"
 #include "port/posix/unix.h"
+#include "port/program.h"
 #include "port/thread.h"
 
 #include <fcntl.h>
@@ -53,4 +54,16 @@ unsigned hdx_core_count(void)
 void hdx_unix_plug_stream(int fd)
 {
     (void)open("/dev/null", (fd == HDX_STANDARD_INPUT ? O_WRONLY : O_RDONLY) | O_CLOEXEC);
+}
+
+/* There are no leases. LLVM's runtime locks a file right after opening it. */
+int hdx_check_for_writer(const char *path)
+{
+    const int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    if (fd < 0)
+        return errno;
+    struct flock lock = {.l_type = F_RDLCK, .l_whence = SEEK_SET};
+    const int code = fcntl(fd, F_GETLK, &lock) != 0 ? errno : lock.l_type != F_UNLCK ? EBUSY : 0;
+    (void)close(fd);
+    return code;
 }

@@ -164,3 +164,16 @@ bool hdx_is_running(unsigned long process_id)
     (void)CloseHandle(process);
     return is_running;
 }
+
+int hdx_check_for_writer(const char *path)
+{
+    wchar_t wide[HDX_MAX_PATH];
+    const int code = hdx_win32_path(path, wide);
+    if (code)
+        return code;
+    HANDLE file = CreateFileW(wide, GENERIC_READ, FILE_SHARE_READ, NULL, OPEN_EXISTING, 0, NULL);
+    if (file == INVALID_HANDLE_VALUE)
+        return GetLastError() == ERROR_SHARING_VIOLATION ? EBUSY : hdx_win32_result(FALSE);
+    (void)CloseHandle(file);
+    return 0;
+}
