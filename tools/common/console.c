@@ -15,6 +15,7 @@ enum {
 
 static const char *program_name = "heapdex";
 static console_manner program_manner;
+static void (*program_reword)(hdx_error *, bool);
 static bool progress_is_shown;
 static int64_t progress_due_ms;
 
@@ -83,15 +84,27 @@ void console_complain(const char *format, ...)
     va_end(args);
 }
 
-/* `kind` is NULL for a failure. */
-static void print_problem(const char *kind, const hdx_error *problem)
+void console_reword(void (*reword)(hdx_error *problem, bool is_failure))
 {
-    char text[sizeof problem->message + sizeof problem->hint];
-    name_flags(problem->message, text, sizeof text);
+    program_reword = reword;
+}
+
+/* `kind` is NULL for a failure. Scripts that read LLVM's warnings take a line for each. */
+static void print_problem(const char *kind, const hdx_error *original)
+{
+    hdx_error problem = *original;
+    if (program_reword)
+        program_reword(&problem, !kind);
+    char text[sizeof problem.message + sizeof problem.hint], hint[sizeof text];
+    name_flags(problem.message, text, sizeof text);
+    name_flags(problem.hint, hint, sizeof hint);
+    if (kind && hint[0] && console_is_like_llvm()) {
+        console_say("%s%s; %s", kind, text, hint);
+        return;
+    }
     (kind ? console_say : console_complain)("%s%s", kind ? kind : "", text);
-    name_flags(problem->hint, text, sizeof text);
-    if (text[0])
-        print_line("  ", text);
+    if (hint[0])
+        print_line(console_is_like_llvm() ? "note: " : "  ", hint);
 }
 
 static void show_warning(void *context, const hdx_error *warning)

@@ -25,6 +25,9 @@ void console_start(const char *program, console_manner manner);
 const char *console_program(void);
 bool console_is_like_llvm(void);
 
+/* Has each of the library's messages pass through `reword` from now on. */
+void console_reword(void (*reword)(hdx_error *problem, bool is_failure));
+
 /* Gives main()'s result. It reports a failed write to standard output, and if a signal cancelled
    the work, ends the process by that signal. */
 int console_finish(int exit_status);

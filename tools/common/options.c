@@ -9,21 +9,25 @@
 enum {
     MAX_OPTIONS = 96,
     OPERAND_CODE = 1,
+    VERSION_CODE = 2,
     FIRST_LONG_CODE = 256,
     HELP_COLUMN = 30
 };
 
 /* A command's table as getopt wants it. In LLVM's manner, a letter is a long name too. */
 typedef struct getopt_tables {
-    struct option longs[2 * MAX_OPTIONS + 3];
+    struct option longs[2 * MAX_OPTIONS + 4];
     size_t long_count;
     char shorts[2 * MAX_OPTIONS + 4];
-    char letters[MAX_OPTIONS + 1][2];
+    char letters[MAX_OPTIONS + 2][2];
 } getopt_tables;
 
 static const option_spec help_option = {.name = "help", .letter = 'h', .help = "show this help"};
 
-/* That of the command that runs. */
+static const option_spec version_option = {.name = "version"};
+
+/* Those of the command that runs. */
+static const command_set *running_set;
 static getopt_tables tables;
 
 int options_misuse(const command *self, const char *format, ...)
@@ -34,8 +38,8 @@ int options_misuse(const command *self, const char *format, ...)
     (void)vsnprintf(text, sizeof text, format, args);
     va_end(args);
     console_complain("%s", text);
-    (void)fprintf(stderr, "  see '%s%s%s --help'\n", console_program(), self ? " " : "",
-                  self ? self->name : "");
+    (void)fprintf(stderr, "%ssee '%s%s%s --help'\n", console_is_like_llvm() ? "note: " : "  ",
+                  console_program(), self ? " " : "", self ? self->name : "");
     return EXIT_USAGE;
 }
 
@@ -85,6 +89,8 @@ static void fill_tables(const command *self, const option_spec *options)
 {
     tables = (getopt_tables){.shorts = {self->operands_end_options ? '+' : '-', ':'}};
     add_to_tables(&help_option, help_option.letter, tables.letters[MAX_OPTIONS]);
+    if (console_is_like_llvm())
+        add_to_tables(&version_option, VERSION_CODE, tables.letters[MAX_OPTIONS + 1]);
     for (int i = 0; i < MAX_OPTIONS && options[i].name; i++)
         add_to_tables(&options[i], code_of(options, i), tables.letters[i]);
 }
@@ -151,6 +157,9 @@ bool options_parse(const command *self, const option_spec *options, int argc, ch
         } else if (code == help_option.letter) {
             print_help(self, options);
             return false;
+        } else if (code == VERSION_CODE) {
+            running_set->print_version();
+            return false;
         } else if (code == OPERAND_CODE) {
             operands->items[operands->count++] = optarg;
         } else {
@@ -180,7 +189,10 @@ static void print_commands(const command_set *set, FILE *to)
 
 int options_dispatch(const command_set *set, int argc, char **argv)
 {
+    running_set = set;
     if (argc < 2) {
+        if (console_is_like_llvm())
+            console_complain("No subcommand specified!");
         print_commands(set, stderr);
         return EXIT_USAGE;
     }

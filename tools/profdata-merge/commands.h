@@ -8,6 +8,9 @@ extern const command merge_command;
 /* The list for a command's inputs, which protects the response files. It is main()'s. */
 hdx_inputs *profdata_inputs(void);
 
+/* The release of LLVM that the program was called as, such as 19 for llvm-profdata-19; or 0. */
+uint32_t profdata_release(void);
+
 /* One of several flags that set the same variable, as --text and --binary do. */
 typedef struct selection {
     int *variable;
@@ -25,11 +28,20 @@ hdx_status parse_selection(const char *text, void *target, hdx_error *err);
 /* To LLVM, an empty path means that there is none. */
 hdx_status parse_optional_binary(const char *text, void *target, hdx_error *err); /* hdx_inputs */
 
+#define DISCRIMINATOR_PASSES "Base|Pass1|Pass2|Pass3|PassLast"
+
+/* Stores a uint32_t: the bits of a discriminator that count. */
+hdx_status parse_discriminator_pass(const char *text, void *target, hdx_error *err);
+
 typedef enum profile_kind {
     KIND_INSTR,
     KIND_SAMPLE,
     KIND_MEMORY
 } profile_kind;
+
+/* From now on, a message about one of these profiles begins with LLVM's phrase for its cause.
+   `others` may be NULL. */
+void use_llvm_phrases(profile_kind kind, const hdx_inputs *inputs, const hdx_inputs *others);
 
 /* clang-format off */
 #define OUTPUT_OPTION(path)                                                                        \

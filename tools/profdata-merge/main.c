@@ -1,10 +1,17 @@
 /* Stands in for llvm-profdata in build scripts. */
 #include "commands.h"
+#include "port/path.h"
 #include "response.h"
 
+#include <ctype.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+enum {
+    MODEL_RELEASE = 22 /* whose flags and listings these are */
+};
 
 static hdx_inputs *inputs;
 
@@ -25,9 +32,41 @@ hdx_status parse_optional_binary(const char *text, void *target, hdx_error *err)
     return text[0] ? hdx_inputs_add_binary(target, text, err) : HDX_OK;
 }
 
+hdx_status parse_discriminator_pass(const char *text, void *target, hdx_error *err)
+{
+    static const uint32_t masks[] = {0xff, 0x3fff, 0xfffff, 0x3ffffff, UINT32_MAX};
+    unsigned index;
+    const hdx_status status = option_choice(text, DISCRIMINATOR_PASSES, &index, err);
+    if (status == HDX_OK)
+        *(uint32_t *)target = masks[index];
+    return status;
+}
+
+/* What follows LLVM's name in ours, which may come after a target's; or NULL. */
+static const char *after_llvm_name(void)
+{
+    static const char name[] = "llvm-profdata";
+    const char *found = strstr(console_program(), name);
+    return found ? found + strlen(name) : NULL;
+}
+
+uint32_t profdata_release(void)
+{
+    const char *rest = after_llvm_name();
+    const bool has_number = rest && rest[0] == '-' && isdigit((unsigned char)rest[1]);
+    return has_number ? (uint32_t)strtoul(rest + 1, NULL, 10) : 0;
+}
+
+/* Some checks take the first number that they see. */
 static void print_version(void)
 {
-    printf("profdata-merge %s\n", hdx_version());
+    const uint32_t release = profdata_release() ? profdata_release() : MODEL_RELEASE;
+    if (after_llvm_name())
+        printf("LLVM version %" PRIu32 ".1.0\n  profdata-merge %s of heapdex stands in for it.\n",
+               release, hdx_version());
+    else
+        printf("profdata-merge %s\n  It stands in for LLVM version %" PRIu32 ".1.0\n",
+               hdx_version(), release);
 }
 
 /* The parser reorders the words, so it gets a copy of the array. */
@@ -55,7 +94,7 @@ static int dispatch(const word_list *words)
 
 int main(int argc, char **argv)
 {
-    console_start("profdata-merge", CONSOLE_LLVM_MANNER);
+    console_start(argc > 0 ? hdx_base_name(argv[0]) : "profdata-merge", CONSOLE_LLVM_MANNER);
     hdx_error err;
     hdx_status status = hdx_inputs_new(console_env(), &inputs, &err);
     word_list words = {.guard = inputs};

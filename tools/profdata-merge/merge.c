@@ -3,10 +3,15 @@
 #include "response.h"
 
 #include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum {
-    PREVIOUS_CONTAINER = 11 /* to llvm-profdata 22 */
+    PREVIOUS_CONTAINER = 11, /* to llvm-profdata 22 */
+    FIRST_RELEASE = 16,      /* that heapdex can be asked to write for */
+    LAST_RELEASE = 23,
+    LAST_WITH_SECTION_0 = 19
 };
 
 typedef enum encoding {
@@ -15,10 +20,16 @@ typedef enum encoding {
     ENCODING_TEXT
 } encoding;
 
+typedef struct filter {
+    const char **pattern;
+    char *escaped; /* owned */
+} filter;
+
 typedef struct request {
     hdx_inputs *inputs; /* without the binaries */
     hdx_inputs *merged; /* the binaries, and in the end those inputs that are not empty */
     word_list weighted, lists;
+    filter function, no_function;
     const char *output;
     int kind;     /* a profile_kind */
     int encoding; /* an encoding */
@@ -31,6 +42,25 @@ typedef struct request {
 static hdx_status parse_word(const char *text, void *target, hdx_error *err)
 {
     return words_append(target, text, err);
+}
+
+/* A name as MSVC mangles it begins with a ?, which no regular expression does. */
+static hdx_status parse_filter(const char *text, void *target, hdx_error *err)
+{
+    filter *it = target;
+    *it->pattern = text;
+    if (text[0] != '?')
+        return HDX_OK;
+    free(it->escaped);
+    char *end = it->escaped = calloc(2 * strlen(text) + 1, 1);
+    if (!end) {
+        *err = (hdx_error){.message = "out of memory"};
+        return HDX_ERR_MEMORY;
+    }
+    for (*it->pattern = end; *text; *end++ = *text++)
+        if (strchr("()^$|*+?.[\\{", *text))
+            *end++ = '\\';
+    return HDX_OK;
 }
 
 static hdx_status refuse_debuginfod(const char *text, void *target, hdx_error *err)
@@ -59,10 +89,21 @@ static hdx_status parse_debug_files(const char *text, void *target, hdx_error *e
 static hdx_status parse_version(const char *text, void *target, hdx_error *err)
 {
     uint32_t version;
-    if (option_number(text, 2, 4, &version, err) != HDX_OK)
+    const bool has_old_sections = profdata_release() && profdata_release() <= LAST_WITH_SECTION_0;
+    if (option_number(text, has_old_sections ? 0 : 2, 4, &version, err) != HDX_OK)
         return option_expected(err, "2, 3 or 4; for older compilers, use --for-clang");
     *(hdx_memprof_version *)target = (hdx_memprof_version)(HDX_MEMPROF_V0 + version);
     return HDX_OK;
+}
+
+static hdx_status add_weighted(hdx_inputs *inputs, const char *text, hdx_error *err)
+{
+    const hdx_status status = hdx_inputs_add_weighted(inputs, text, err);
+    if (status == HDX_ERR_USAGE && strcmp(text + strcspn(text, ","), ",-") != 0)
+        (void)snprintf(err->message, sizeof err->message,
+                       "input weight must be a positive integer: expected WEIGHT,FILE, not %s",
+                       text);
+    return status;
 }
 
 /* In LLVM's order, wherever the flags stood. */
@@ -72,7 +113,7 @@ static hdx_status add_inputs(const request *job, operand_list paths, hdx_error *
     for (int i = 0; status == HDX_OK && i < paths.count; i++)
         status = hdx_inputs_add_path(job->inputs, paths.items[i], 1, err);
     for (size_t i = 0; status == HDX_OK && i < job->weighted.count; i++)
-        status = hdx_inputs_add_weighted(job->inputs, job->weighted.items[i], err);
+        status = add_weighted(job->inputs, job->weighted.items[i], err);
     for (size_t i = 0; status == HDX_OK && i < job->lists.count; i++)
         if (job->lists.items[i][0])
             status = hdx_inputs_add_list(job->inputs, job->lists.items[i], err);
@@ -118,11 +159,15 @@ static int merge(const command *self, request *job)
         options->for_clang = 0;
     } else {
         options->format = HDX_FORMAT_LLVM;
+        const uint32_t release = profdata_release();
+        if (!options->for_clang && release >= FIRST_RELEASE && release <= LAST_RELEASE)
+            options->for_clang = release;
         options->container_version = job->writes_previous_version ? PREVIOUS_CONTAINER : 0;
         if (destination.write && hdx_is_terminal(HDX_STANDARD_OUTPUT))
             return options_misuse(self, "standard output is a terminal; name a file with -o");
     }
     hdx_error err;
+    use_llvm_phrases((profile_kind)job->kind, job->inputs, NULL);
     hdx_status status = choose_inputs(job, &err);
     if (status == HDX_OK)
         status = hdx_merge(job->merged, &destination, options, NULL, &err);
@@ -135,8 +180,10 @@ static int carry_out(const command *self, request *job, operand_list paths)
     const hdx_status status = add_inputs(job, paths, &err);
     if (status != HDX_OK)
         return console_result(status, &err);
-    if (hdx_inputs_count(job->inputs) == 0)
-        return options_misuse(self, "no input files specified");
+    if (hdx_inputs_count(job->inputs) == 0) {
+        console_complain("no input files specified. See %s merge -help", console_program());
+        return EXIT_USAGE;
+    }
     if (!job->lists_inputs)
         return merge(self, job);
     console_list_inputs(job->inputs);
@@ -168,8 +215,8 @@ static int parse_and_run(const command *self, request *job, int argc, char **arg
         {"for-clang", 0, "N", parse_count, &how->for_clang, "write what clang N reads, 16 to 23"},
         {"sparse", 0, NULL, parse_flag, &pgo->sparse,
          "leave out the counters of functions that never ran"},
-        {"function", 0, "REGEX", parse_text, (void *)&pgo->function, "keep these functions alone"},
-        {"no-function", 0, "REGEX", parse_text, (void *)&pgo->no_function, "leave these out"},
+        {"function", 0, "REGEX", parse_filter, &job->function, "keep these functions alone"},
+        {"no-function", 0, "REGEX", parse_filter, &job->no_function, "leave these out"},
         {"remapping-file", 'r', "FILE", parse_text, (void *)&pgo->remapping_file,
          "rename functions: an old and a new name a line"},
         {"keep-vtable-symbols", 0, NULL, parse_flag, &pgo->keep_vtable_symbols,
@@ -215,6 +262,8 @@ static int run(const command *self, int argc, char **argv)
 {
     request job = {
         .inputs = profdata_inputs(),
+        .function.pattern = &job.pgo.function,
+        .no_function.pattern = &job.pgo.no_function,
         .output = "-",
         .options = {.size = sizeof job.options,
                     .thresholds = &job.thresholds,
@@ -226,6 +275,8 @@ static int run(const command *self, int argc, char **argv)
     const hdx_status status = hdx_inputs_new(console_env(), &job.merged, &err);
     const int exit_status =
         status == HDX_OK ? parse_and_run(self, &job, argc, argv) : console_result(status, &err);
+    free(job.function.escaped);
+    free(job.no_function.escaped);
     words_free(&job.weighted);
     words_free(&job.lists);
     hdx_inputs_free(job.merged);

@@ -112,21 +112,27 @@ static hdx_status end_group(gatherer *self, hdx_error *err)
     return HDX_OK;
 }
 
+void hdx_llvm_summarize(uint64_t summary[HDX_LLVM_SUMMARY_WORDS], hdx_counters *counters,
+                        const hdx_thresholds *thresholds)
+{
+    counters->fields |= HDX_FIELDS_CLANG; /* clang sees a zero for what is absent */
+    if (counters->values[HDX_ALLOC_COUNT] > UINT32_MAX)
+        (void)hdx_counters_narrow(counters);
+    const hdx_hotness class = hdx_classify(counters, thresholds);
+    summary[HDX_LLVM_CONTEXTS]++;
+    summary[HDX_LLVM_COLD_CONTEXTS] += class == HDX_COLD;
+    summary[HDX_LLVM_HOT_CONTEXTS] += class == HDX_HOT;
+    uint64_t *largest = &summary[class == HDX_COLD  ? HDX_LLVM_MAX_COLD_SIZE
+                                 : class == HDX_HOT ? HDX_LLVM_MAX_HOT_SIZE
+                                                    : HDX_LLVM_MAX_WARM_SIZE];
+    *largest = HDX_MAX(*largest, counters->values[HDX_TOTAL_SIZE]);
+}
+
 static void summarize(gatherer *self, hdx_bytes packed)
 {
     hdx_counters counters;
     hdx_counters_unpack(packed, &counters);
-    counters.fields |= HDX_FIELDS_CLANG; /* clang sees a zero for what is absent */
-    if (counters.values[HDX_ALLOC_COUNT] > UINT32_MAX)
-        (void)hdx_counters_narrow(&counters);
-    const hdx_hotness class = hdx_classify(&counters, self->options->thresholds);
-    self->summary[HDX_LLVM_CONTEXTS]++;
-    self->summary[HDX_LLVM_COLD_CONTEXTS] += class == HDX_COLD;
-    self->summary[HDX_LLVM_HOT_CONTEXTS] += class == HDX_HOT;
-    uint64_t *largest = &self->summary[class == HDX_COLD  ? HDX_LLVM_MAX_COLD_SIZE
-                                       : class == HDX_HOT ? HDX_LLVM_MAX_HOT_SIZE
-                                                          : HDX_LLVM_MAX_WARM_SIZE];
-    *largest = HDX_MAX(*largest, counters.values[HDX_TOTAL_SIZE]);
+    hdx_llvm_summarize(self->summary, &counters, self->options->thresholds);
 }
 
 static hdx_status add_stack(gatherer *self, const hdx_context *context, uint32_t shared,

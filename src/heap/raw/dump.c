@@ -171,6 +171,26 @@ hdx_status hdx_read_mib(hdx_mib_reader *reader, hdx_scanner *in, hdx_error *err)
     return length ? read_histogram(reader, in, length, err) : HDX_OK;
 }
 
+void hdx_fold_later_mib(hdx_counters *total, const hdx_counters *later)
+{
+    const hdx_counters earlier = *total;
+    const uint64_t *old = earlier.values, *new = later->values;
+    uint64_t *values = total->values;
+    hdx_counters_fold(total, later);
+    values[HDX_NUM_LIFETIME_OVERLAPS] =
+        old[HDX_NUM_LIFETIME_OVERLAPS] + (new[HDX_ALLOC_TIMESTAMP] < old[HDX_DEALLOC_TIMESTAMP]);
+    values[HDX_NUM_SAME_ALLOC_CPU] =
+        old[HDX_NUM_SAME_ALLOC_CPU] + (new[HDX_ALLOC_CPU_ID] == old[HDX_ALLOC_CPU_ID]);
+    values[HDX_NUM_SAME_DEALLOC_CPU] =
+        old[HDX_NUM_SAME_DEALLOC_CPU] + (new[HDX_DEALLOC_CPU_ID] == old[HDX_DEALLOC_CPU_ID]);
+    values[HDX_NUM_MIGRATED_CPU] = old[HDX_NUM_MIGRATED_CPU];
+    values[HDX_DATA_TYPE_ID] = old[HDX_DATA_TYPE_ID];
+    values[HDX_ALLOC_TIMESTAMP] = new[HDX_ALLOC_TIMESTAMP];
+    values[HDX_DEALLOC_TIMESTAMP] = new[HDX_DEALLOC_TIMESTAMP];
+    values[HDX_ALLOC_CPU_ID] = new[HDX_ALLOC_CPU_ID];
+    values[HDX_DEALLOC_CPU_ID] = new[HDX_DEALLOC_CPU_ID];
+}
+
 hdx_status hdx_read_stack(hdx_scanner *in, hdx_bytes *addresses, hdx_error *err)
 {
     const uint64_t depth = hdx_scan_fits(in, hdx_scan_u64(in), 8);

@@ -18,6 +18,12 @@ typedef struct hdx_segment {
 
 typedef HDX_VEC(hdx_segment) hdx_segments;
 
+static inline bool hdx_segments_differ(const hdx_segments *a, const hdx_segments *b)
+{
+    return a->count != b->count ||
+           (a->count && memcmp(a->items, b->items, a->count * sizeof *a->items) != 0);
+}
+
 /* The file offsets at which a dump's parts begin, and at which it ends. */
 typedef struct hdx_dump {
     uint32_t version;
@@ -59,3 +65,7 @@ hdx_status hdx_read_mib(hdx_mib_reader *reader, hdx_scanner *in, hdx_error *err)
 
 /* `addresses` receives little-endian u64s, innermost first, valid until the next read. */
 hdx_status hdx_read_stack(hdx_scanner *in, hdx_bytes *addresses, hdx_error *err);
+
+/* Folds the MIBs of one stack by LLVM's rules, which take `later` to be about a block that was
+   freed later. The histogram is left to the caller. */
+void hdx_fold_later_mib(hdx_counters *total, const hdx_counters *later);

@@ -39,16 +39,10 @@ static hdx_status load_run(loading *self, hdx_error *err)
     return status;
 }
 
-static hdx_bytes bytes_of(const hdx_segments *segments)
-{
-    return (hdx_bytes){(const uint8_t *)segments->items, segments->count * sizeof(hdx_segment)};
-}
-
 static bool begins_another_run(const loading *self, const hdx_dump *dump)
 {
-    return self->dumps.count &&
-           (dump->version != self->dumps.items[0].version ||
-            hdx_bytes_compare(bytes_of(&self->segments), bytes_of(&self->next_segments)) != 0);
+    return self->dumps.count && (dump->version != self->dumps.items[0].version ||
+                                 hdx_segments_differ(&self->segments, &self->next_segments));
 }
 
 static void add_facts(hdx_raw_facts *facts, const hdx_dump *dump)

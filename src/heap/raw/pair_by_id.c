@@ -79,27 +79,6 @@ typedef struct folding {
     hdx_u64_vec histogram, later_histogram;
 } folding;
 
-/* LLVM's rules, which take `later` to be about a block that was freed later. */
-static void fold_as_llvm(hdx_counters *total, const hdx_counters *later)
-{
-    const hdx_counters earlier = *total;
-    const uint64_t *old = earlier.values, *new = later->values;
-    uint64_t *values = total->values;
-    hdx_counters_fold(total, later);
-    values[HDX_NUM_LIFETIME_OVERLAPS] =
-        old[HDX_NUM_LIFETIME_OVERLAPS] + (new[HDX_ALLOC_TIMESTAMP] < old[HDX_DEALLOC_TIMESTAMP]);
-    values[HDX_NUM_SAME_ALLOC_CPU] =
-        old[HDX_NUM_SAME_ALLOC_CPU] + (new[HDX_ALLOC_CPU_ID] == old[HDX_ALLOC_CPU_ID]);
-    values[HDX_NUM_SAME_DEALLOC_CPU] =
-        old[HDX_NUM_SAME_DEALLOC_CPU] + (new[HDX_DEALLOC_CPU_ID] == old[HDX_DEALLOC_CPU_ID]);
-    values[HDX_NUM_MIGRATED_CPU] = old[HDX_NUM_MIGRATED_CPU];
-    values[HDX_DATA_TYPE_ID] = old[HDX_DATA_TYPE_ID];
-    values[HDX_ALLOC_TIMESTAMP] = new[HDX_ALLOC_TIMESTAMP];
-    values[HDX_DEALLOC_TIMESTAMP] = new[HDX_DEALLOC_TIMESTAMP];
-    values[HDX_ALLOC_CPU_ID] = new[HDX_ALLOC_CPU_ID];
-    values[HDX_DEALLOC_CPU_ID] = new[HDX_DEALLOC_CPU_ID];
-}
-
 static hdx_status take_mib(folding *self, const uint8_t *key, hdx_bytes packed, hdx_error *err)
 {
     const hdx_env *env = self->run->env;
@@ -112,7 +91,7 @@ static hdx_status take_mib(folding *self, const uint8_t *key, hdx_bytes packed, 
         return hdx_counters_unpack_whole(env, packed, &self->total, &self->histogram, err);
     hdx_counters later;
     HDX_TRY(hdx_counters_unpack_whole(env, packed, &later, &self->later_histogram, err));
-    fold_as_llvm(&self->total, &later);
+    hdx_fold_later_mib(&self->total, &later);
     return hdx_histogram_fold(env, &self->total, &self->histogram, &later, err);
 }
 

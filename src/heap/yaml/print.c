@@ -28,21 +28,49 @@ void hdx_yaml_put_number(hdx_buffer *out, const char *prefix, const char *key, u
     hdx_put_u8(out, '\n');
 }
 
+void hdx_yaml_put_item(hdx_buffer *out, hdx_yaml_flow *flow, const char *item)
+{
+    if (!flow->column)
+        flow->column = flow->start;
+    hdx_put_text(out, flow->column == flow->start ? "[ " : ", ");
+    flow->column += 2;
+    if (flow->column > HDX_YAML_WRAP_COLUMN) {
+        flow->column = flow->start + 2;
+        hdx_put_format(out, "\n%*s", (int)flow->column, "");
+    }
+    hdx_put_text(out, item);
+    flow->column += strlen(item);
+}
+
 static bool is_printable_ascii(uint32_t code)
 {
     return code >= ' ' && code <= '~';
 }
 
-/* Whether every YAML reader takes it for a string even without quotes. */
+/* Whether LLVM leaves it without quotes, and every YAML reader then takes it for a string. */
 static bool can_be_plain(const char *text)
 {
-#define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_/"
+#define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_^"
     static const char *const words[] = {"null", "true", "false", "yes", "no",
-                                        "on",   "off",  "y",     "n"};
+                                        "on",   "off",  ".inf",  ".nan"};
     for (size_t i = 0; i < HDX_COUNT_OF(words); i++)
         if (strcasecmp(text, words[i]) == 0)
             return false;
-    return strspn(text, LETTERS) > 0 && !text[strspn(text, LETTERS "0123456789.-+$")];
+    const size_t length = strspn(text, LETTERS "0123456789.,- ");
+    return strspn(text + (text[0] == '.'), LETTERS) > 0 && !text[length] && text[length - 1] != ' ';
+}
+
+/* Gives false, having printed nothing, if the text needs escapes. */
+static bool put_in_single_quotes(hdx_buffer *out, const char *text)
+{
+    for (const char *at = text; *at; at++)
+        if (!is_printable_ascii((uint8_t)*at))
+            return false;
+    hdx_put_u8(out, '\'');
+    for (const char *at = text; *at; at++)
+        hdx_put_bytes(out, *at == '\'' ? "''" : at, *at == '\'' ? 2 : 1);
+    hdx_put_u8(out, '\'');
+    return true;
 }
 
 /* The size of the valid UTF-8 character at `at`, or 0. */
@@ -67,6 +95,8 @@ bool hdx_yaml_put_string(hdx_buffer *out, const char *text)
         hdx_put_text(out, text);
         return true;
     }
+    if (put_in_single_quotes(out, text))
+        return true;
     bool is_exact = true;
     hdx_put_u8(out, '"');
     for (const uint8_t *at = (const uint8_t *)text; *at;) {

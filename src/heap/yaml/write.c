@@ -3,9 +3,10 @@
 #include "base/digits.h"
 #include "heap/model/field.h"
 #include "heap/yaml/print.h"
-#include "heap/yaml/variable.h"
+#include "heap/yaml/write_data.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 
 #define INDENT_2 "  "
 #define INDENT_4 "    "
@@ -17,7 +18,7 @@
    kept, each in the one slot that its hash names. */
 enum {
     LINE_SLOT_BITS = 12,
-    LINE_ROOM = 111 /* the longest has 110 bytes */
+    LINE_ROOM = 127 /* the longest has 125 bytes */
 };
 
 typedef struct frame_line {
@@ -32,13 +33,12 @@ typedef struct printer {
     hdx_cursor *cursor;
     hdx_sink *sink;
     hdx_buffer *out;
-    bool names_frames; /* not in a whole profile, whose size that would double */
+    const char *summary; /* only for llvm-profdata's listing */
+    bool names_frames;   /* not in a whole profile, whose size that would double */
 
     frame_line *lines;
 
-    hdx_field too_wide;     /* a field with a value that LLVM would cut, or 0 */
-    bool has_changed_names; /* some were not UTF-8 */
-    bool has_suffixes;      /* on names of variables */
+    hdx_field too_wide; /* a field with a value that LLVM would cut, or 0 */
 } printer;
 
 /* The function's name as a comment, if the profile has it. */
@@ -60,8 +60,11 @@ static void make_line(frame_line *line, const hdx_frame *frame)
     at = hdx_store_hex(STORE_TEXT(at, INDENT_10 "- { Function: 0x"), frame->function);
     at = hdx_store_decimal(STORE_TEXT(at, ", LineOffset: "), frame->line_offset);
     at = hdx_store_decimal(STORE_TEXT(at, ", Column: "), frame->column);
-    at = frame->is_inline ? STORE_TEXT(at, ", IsInlineFrame: true }")
-                          : STORE_TEXT(at, ", IsInlineFrame: false }");
+    at = STORE_TEXT(at, ", ");
+    if (at - line->text > HDX_YAML_WRAP_COLUMN)
+        at = STORE_TEXT(at, "\n" INDENT_10 INDENT_4);
+    at = frame->is_inline ? STORE_TEXT(at, "IsInlineFrame: true }")
+                          : STORE_TEXT(at, "IsInlineFrame: false }");
     line->function = frame->function;
     line->line_offset = frame->line_offset;
     line->column = frame->column;
@@ -113,6 +116,9 @@ static void print_counters(printer *self, const hdx_counters *counters)
         if (value > UINT32_MAX && hdx_fields[field].width == sizeof(uint32_t))
             self->too_wide = field;
     }
+    /* LLVM prints the address that the histogram once had. */
+    if (self->summary && counters->fields & HDX_FIELD_BIT(HDX_ACCESS_HISTOGRAM_SIZE))
+        hdx_yaml_put_number(self->out, INDENT_10, "AccessHistogram", 0);
 }
 
 static hdx_status print_alloc_sites(printer *self, hdx_error *err)
@@ -131,8 +137,12 @@ static void print_callees(printer *self, const hdx_call_site *site)
     if (site->callee_count == 0)
         return;
     hdx_yaml_put_key(self->out, INDENT_8, "CalleeGuids");
-    for (size_t i = 0; i < site->callee_count; i++)
-        hdx_put_format(self->out, "%s 0x%" PRIx64, i ? "," : "[", site->callees[i]);
+    hdx_yaml_flow flow = {.start = strlen(INDENT_8 "CalleeGuids:     ")};
+    for (size_t i = 0; i < site->callee_count; i++) {
+        char item[sizeof "0x" + 16];
+        (void)snprintf(item, sizeof item, "0x%" PRIx64, site->callees[i]);
+        hdx_yaml_put_item(self->out, &flow, item);
+    }
     hdx_put_text(self->out, " ]\n");
 }
 
@@ -149,7 +159,7 @@ static hdx_status print_call_sites(printer *self, hdx_error *err)
 
 static hdx_status print_record(printer *self, uint64_t guid, bool is_first, hdx_error *err)
 {
-    hdx_put_text(self->out, is_first ? "---\nHeapProfileRecords:\n" : "");
+    hdx_put_text(self->out, is_first ? "HeapProfileRecords:\n" : "");
     hdx_yaml_put_key(self->out, INDENT_2 "- ", "GUID");
     hdx_put_format(self->out, "0x%" PRIx64, guid);
     HDX_TRY(put_name(self, guid, err));
@@ -167,66 +177,8 @@ static hdx_status print_records(printer *self, hdx_error *err)
         HDX_TRY(print_record(self, guid, is_first, err));
         is_first = false;
     }
-    hdx_put_text(self->out, is_first ? "---\nHeapProfileRecords: []\n" : "");
+    hdx_put_text(self->out, is_first && !self->summary ? "HeapProfileRecords: []\n" : "");
     return hdx_ended(status);
-}
-
-static void print_name(printer *self, const char *name)
-{
-    self->has_changed_names |= !hdx_yaml_put_string(self->out, name);
-    hdx_put_u8(self->out, '\n');
-}
-
-static void print_symbol(printer *self, const char *name)
-{
-    self->has_suffixes |= name[hdx_variable_name_length(name)] != '\0';
-    print_name(self, name);
-}
-
-static void print_sample(printer *self, const hdx_data_entry *entry)
-{
-    if (entry->kind == HDX_DATA_SAMPLED_SYMBOL) {
-        hdx_yaml_put_key(self->out, INDENT_4 "- ", "Symbol");
-        print_symbol(self, entry->symbol);
-    } else {
-        hdx_yaml_put_number(self->out, INDENT_4 "- ", "Hash", entry->hash);
-    }
-    hdx_yaml_put_number(self->out, INDENT_6, "AccessCount", entry->access_count);
-    hdx_put_text(self->out, entry->location_count ? INDENT_6 "Locations:\n" : "");
-    for (size_t i = 0; i < entry->location_count; i++) {
-        hdx_yaml_put_key(self->out, INDENT_8 "- ", "FileName");
-        print_name(self, entry->locations[i].file);
-        hdx_yaml_put_number(self->out, INDENT_10, "Line", entry->locations[i].line);
-    }
-}
-
-static void print_data_entry(printer *self, const hdx_data_entry *entry)
-{
-    if (entry->kind == HDX_DATA_COLD_LITERAL) {
-        hdx_put_format(self->out, INDENT_4 "- %" PRIu64 "\n", entry->hash);
-    } else if (entry->kind == HDX_DATA_COLD_SYMBOL) {
-        hdx_put_text(self->out, INDENT_4 "- ");
-        print_symbol(self, entry->symbol);
-    } else {
-        print_sample(self, entry);
-    }
-}
-
-static hdx_status print_data(printer *self, hdx_error *err)
-{
-    static const char *const lists[] = {[HDX_DATA_SAMPLED_LITERAL] = "SampledRecords",
-                                        [HDX_DATA_SAMPLED_SYMBOL] = "SampledRecords",
-                                        [HDX_DATA_COLD_LITERAL] = "KnownColdStrHashes",
-                                        [HDX_DATA_COLD_SYMBOL] = "KnownColdSymbols"};
-    const hdx_data_entry *entry;
-    for (const char *list = "";; list = lists[entry->kind]) {
-        HDX_TRY(hdx_cursor_next_data_entry(self->cursor, &entry, err));
-        hdx_put_text(self->out, list[0] ? "" : "DataAccessProfiles:\n");
-        if (strcmp(list, lists[entry->kind]) != 0)
-            hdx_put_format(self->out, INDENT_2 "%s:\n", lists[entry->kind]);
-        print_data_entry(self, entry);
-        HDX_TRY(hdx_sink_drain(self->sink, err));
-    }
 }
 
 /* What will not read back as it was. */
@@ -237,12 +189,6 @@ static void warn_of_changes(const printer *self)
             self->env, NULL, "for LLVM, write an indexed profile, which keeps the averages true",
             "a value of %s exceeds 32 bits, and llvm-profdata will cut it if it reads this YAML",
             hdx_fields[self->too_wide].name);
-    if (self->has_changed_names)
-        hdx_warn(self->env, NULL, NULL,
-                 "some data-access names are not UTF-8; the YAML has them as if they were Latin-1");
-    if (self->has_suffixes)
-        hdx_warn(self->env, NULL, NULL,
-                 "some names of variables have a dot, at which readers of the YAML will cut them");
 }
 
 static hdx_status print_profile(printer *self, const uint64_t *only, hdx_error *err)
@@ -250,24 +196,38 @@ static hdx_status print_profile(printer *self, const uint64_t *only, hdx_error *
     if (only) {
         self->names_frames = true;
         HDX_TRY(hdx_cursor_find(self->cursor, *only, err));
+        hdx_put_text(self->out, "---\n");
         HDX_TRY(print_record(self, *only, true, err));
     } else {
+        hdx_put_format(self->out, "---\n%s", self->summary ? self->summary : "");
         HDX_TRY(print_records(self, err));
-        HDX_TRY(hdx_ended(print_data(self, err)));
+        HDX_TRY(hdx_yaml_write_data(self->env, self->cursor, self->sink, err));
     }
     hdx_put_text(self->out, "...\n");
     warn_of_changes(self);
     return hdx_sink_drain(self->sink, err);
 }
 
-hdx_status hdx_yaml_write(const hdx_reader *reader, const uint64_t *only, hdx_sink *sink,
-                          hdx_error *err)
+static hdx_status print(const hdx_reader *reader, const uint64_t *only, const char *summary,
+                        hdx_sink *sink, hdx_error *err)
 {
-    printer self = {.env = &reader->env, .sink = sink, .out = &sink->bytes};
+    printer self = {.env = &reader->env, .sink = sink, .out = &sink->bytes, .summary = summary};
     HDX_TRY(hdx_cursor_new(reader, &self.cursor, err));
     self.lines = hdx_new_array(self.env, frame_line, 1 << LINE_SLOT_BITS);
     const hdx_status status = self.lines ? print_profile(&self, only, err) : hdx_fail_memory(err);
     hdx_free(self.env, self.lines);
     hdx_cursor_free(self.cursor);
     return status;
+}
+
+hdx_status hdx_yaml_write(const hdx_reader *reader, const uint64_t *only, hdx_sink *sink,
+                          hdx_error *err)
+{
+    return print(reader, only, NULL, sink, err);
+}
+
+hdx_status hdx_yaml_write_listing(const hdx_reader *reader, const char *summary, hdx_sink *sink,
+                                  hdx_error *err)
+{
+    return print(reader, NULL, summary, sink, err);
 }

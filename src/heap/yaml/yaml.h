@@ -17,3 +17,7 @@ hdx_status hdx_yaml_load(const hdx_env *env, const hdx_file *file, hdx_part *par
    nothing, if that has none. */
 hdx_status hdx_yaml_write(const hdx_reader *reader, const uint64_t *only, hdx_sink *sink,
                           hdx_error *err);
+
+/* Prints a whole profile as `llvm-profdata show` does, with the lines of `summary` first. */
+hdx_status hdx_yaml_write_listing(const hdx_reader *reader, const char *summary, hdx_sink *sink,
+                                  hdx_error *err);
