@@ -5,7 +5,7 @@
 /* Cuts `marker`, such as ".llvm.", and what follows, if that holds no dot. */
 static hdx_bytes cut_suffix(hdx_bytes name, const char *marker)
 {
-    const uint8_t *last_dot = name.size ? memrchr(name.data, '.', name.size) : NULL;
+    const uint8_t *last_dot = name.size ? hdx_find_last_byte(name.data, name.size, '.') : NULL;
     const size_t end = last_dot ? (size_t)(last_dot - name.data) + 1 : 0;
     const size_t length = strlen(marker);
     if (end >= length && memcmp(name.data + end - length, marker, length) == 0)

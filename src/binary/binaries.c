@@ -2,10 +2,10 @@
 
 #include "base/set.h"
 #include "base/walk.h"
-#include "binary/elf_file.h"
 
 enum {
-    RAW_BUILD_ID_LENGTH = 32
+    RAW_BUILD_ID_LENGTH = 32,
+    SMALLEST_ELF_HEADER = 52
 };
 
 typedef struct search {
@@ -28,40 +28,18 @@ static void free_binary(const hdx_env *env, hdx_binary *binary)
     *binary = (hdx_binary){0};
 }
 
-static hdx_status read_segments(const hdx_env *env, const hdx_elf *elf, hdx_binary *binary,
-                                hdx_error *err)
-{
-    size_t count;
-    if (elf_getphdrnum(elf->handle, &count) != 0)
-        return hdx_elf_fail(elf, err);
-    for (size_t i = 0; i < count; i++) {
-        GElf_Phdr header;
-        if (!gelf_getphdr(elf->handle, (int)i, &header))
-            return hdx_elf_fail(elf, err);
-        const hdx_code_segment segment = {header.p_vaddr, header.p_offset, header.p_filesz,
-                                          header.p_memsz};
-        if (header.p_type == PT_LOAD && (header.p_flags & PF_X))
-            HDX_TRY(hdx_vec_push(env, &binary->segments, segment, err));
-    }
-    return HDX_OK;
-}
-
-static hdx_status describe(const hdx_env *env, const hdx_elf *elf, hdx_binary *binary,
+static hdx_status describe(const hdx_env *env, const hdx_sections *sections, hdx_binary *binary,
                            hdx_error *err)
 {
-    const char *path = elf->file.name;
-    if (elf->header.e_type != ET_EXEC && elf->header.e_type != ET_DYN)
+    const char *path = sections->file.name;
+    if (!sections->is_linked)
         return hdx_fail(err, HDX_ERR_FORMAT, path, "is neither a program nor a shared library");
-    const hdx_bytes id = hdx_elf_build_id(elf);
-    if (id.size > HDX_MAX_BUILD_ID_LENGTH)
-        return hdx_fail(err, HDX_ERR_LIMIT, path, "its build id passes the limit of %d bytes",
-                        HDX_MAX_BUILD_ID_LENGTH);
-    if (id.size)
-        memcpy(binary->build_id, id.data, id.size);
-    binary->build_id_length = id.size;
-    binary->entry = elf->header.e_entry;
+    memcpy(binary->build_id, sections->build_id, sizeof binary->build_id);
+    binary->build_id_length = sections->build_id_length;
+    for (size_t i = 0; i < sections->code.count; i++)
+        HDX_TRY(hdx_vec_push(env, &binary->segments, sections->code.items[i], err));
     binary->path = hdx_copy_text(env, path);
-    return binary->path ? read_segments(env, elf, binary, err) : hdx_fail_memory(err);
+    return binary->path ? HDX_OK : hdx_fail_memory(err);
 }
 
 static hdx_status add_file(search *found, const char *path, const hdx_file_identity *identity,
@@ -72,16 +50,16 @@ static hdx_status add_file(search *found, const char *path, const hdx_file_ident
         return HDX_OK;
     HDX_TRY(hdx_set_add(env, &found->seen, identity, sizeof *identity, NULL, err));
 
-    hdx_elf elf;
+    hdx_sections sections;
     hdx_binary binary = {.was_named = was_named};
-    hdx_status status = hdx_elf_open(env, path, &elf, err);
+    hdx_status status = hdx_sections_open(env, path, &sections, err);
     if (status == HDX_OK)
-        status = describe(env, &elf, &binary, err);
+        status = describe(env, &sections, &binary, err);
     if (status == HDX_OK)
         status = hdx_vec_push(env, &found->binaries->list, binary, err);
     if (status != HDX_OK)
         free_binary(env, &binary);
-    hdx_elf_close(env, &elf);
+    hdx_sections_close(&sections);
     return status;
 }
 
@@ -201,7 +179,7 @@ const hdx_binary *hdx_binaries_find(const hdx_binaries *binaries, const uint8_t 
 bool hdx_binary_has_code_at(const hdx_binary *binary, uint64_t address)
 {
     /* Linkers put discarded code at 0 or 1, where an executable segment may hold the ELF header. */
-    if (address < sizeof(Elf32_Ehdr))
+    if (address < SMALLEST_ELF_HEADER)
         return false;
     for (size_t i = 0; i < binary->segments.count; i++) {
         const hdx_code_segment *segment = &binary->segments.items[i];

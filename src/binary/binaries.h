@@ -30,8 +30,8 @@ typedef struct hdx_binaries {
     const hdx_paths *debug_dirs; /* borrowed */
 } hdx_binaries;
 
-/* Examines `paths`: ELF files, or directories to search for them. After any result, `binaries` is
-   to be closed. */
+/* Examines `paths`: ELF, PE or Mach-O files, or directories to search for them. After any result,
+   `binaries` is to be closed. */
 hdx_status hdx_binaries_open(const hdx_env *env, const hdx_paths *paths,
                              const hdx_paths *debug_dirs, hdx_binaries *binaries, hdx_error *err);
 

@@ -2,8 +2,8 @@
 
 #include "base/scanner.h"
 #include "binary/search.h"
+#include "port/path.h"
 
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <zlib.h>
@@ -91,7 +91,7 @@ static hdx_status examine_main(void *context, hdx_dwarf_file *file, hdx_error *e
 }
 
 /* Follows the debug link of `path`, if it has one, and copies its name to `name`. */
-static void try_debug_link(hdx_search *search, const char *path, char name[PATH_MAX])
+static void try_debug_link(hdx_search *search, const char *path, char name[HDX_MAX_PATH])
 {
     if (search->status != HDX_NOT_FOUND)
         return;
@@ -105,7 +105,7 @@ static void try_debug_link(hdx_search *search, const char *path, char name[PATH_
         wanted->checksum = hdx_scan_u32(&in);
         wanted->has_checksum = true;
         if (linked && hdx_scan_ok(&in)) {
-            (void)snprintf(name, PATH_MAX, "%s", linked);
+            (void)snprintf(name, HDX_MAX_PATH, "%s", linked);
             hdx_try_link(search, path, linked);
         }
     } else {
@@ -143,7 +143,7 @@ static hdx_status find_main(hdx_debug_info *info, hdx_error *err)
     for (size_t i = 0; hdx_binary_path(binary, i); i++)
         hdx_try_path(&search, "%s", hdx_binary_path(binary, i));
     hdx_try_build_id(&search, wanted.id);
-    char linked[PATH_MAX] = "";
+    char linked[HDX_MAX_PATH] = "";
     for (size_t i = 0; hdx_binary_path(binary, i); i++)
         try_debug_link(&search, hdx_binary_path(binary, i), linked);
 
@@ -187,11 +187,11 @@ static hdx_status examine_package(void *context, hdx_dwarf_file *file, hdx_error
 /* A package is named after a file, or after what that is a link to. */
 static void try_package_of(hdx_search *search, const char *path)
 {
-    char resolved[PATH_MAX], name[PATH_MAX];
+    char resolved[HDX_MAX_PATH], name[HDX_MAX_PATH];
     hdx_try_path(search, "%s.dwp", path);
-    if (realpath(path, resolved))
+    if (hdx_real_path(path, resolved) == 0)
         hdx_try_path(search, "%s.dwp", resolved);
-    (void)snprintf(name, sizeof name, "%s.dwp", basename(path));
+    (void)snprintf(name, sizeof name, "%s.dwp", hdx_base_name(path));
     hdx_try_link(search, path, name);
 }
 

@@ -1,21 +1,21 @@
 #include "binary/search.h"
 
-#include <limits.h>
+#include "port/path.h"
+
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #define SYSTEM_DEBUG_DIR "/usr/lib/debug"
 
 void hdx_try_path(hdx_search *search, const char *format, ...)
 {
-    char path[PATH_MAX];
+    char path[HDX_MAX_PATH];
     va_list arguments;
     va_start(arguments, format);
     const int length = vsnprintf(path, sizeof path, format, arguments);
     va_end(arguments);
-    if (search->status != HDX_NOT_FOUND || length >= PATH_MAX || access(path, F_OK) != 0)
+    if (search->status != HDX_NOT_FOUND || length >= HDX_MAX_PATH || !hdx_exists(path))
         return;
 
     const hdx_env *env = search->binaries->env;
@@ -52,28 +52,22 @@ void hdx_try_build_id(hdx_search *search, hdx_bytes build_id)
         hdx_try_path(search, "%s/.build-id/%.2s/%s.debug", debug_dir(search, i), id, id + 2);
 }
 
-/* The length of a path's directory, with its last slash. */
-static int dir_length(const char *path)
-{
-    return (int)(basename(path) - path);
-}
-
 void hdx_try_link(hdx_search *search, const char *referrer, const char *name)
 {
     if (name[0] == '/')
         hdx_try_path(search, "%s", name);
-    hdx_try_path(search, "%.*s%s", dir_length(referrer), referrer, name);
+    hdx_try_path(search, "%.*s%s", hdx_directory_length(referrer), referrer, name);
     if (search->status != HDX_NOT_FOUND)
         return;
-    char resolved[PATH_MAX];
-    const char *real = realpath(referrer, resolved) ? resolved : referrer;
-    hdx_try_path(search, "%.*s%s", dir_length(real), real, name);
-    hdx_try_path(search, "%.*s.debug/%s", dir_length(real), real, name);
+    char resolved[HDX_MAX_PATH];
+    const char *real = hdx_real_path(referrer, resolved) == 0 ? resolved : referrer;
+    hdx_try_path(search, "%.*s%s", hdx_directory_length(real), real, name);
+    hdx_try_path(search, "%.*s.debug/%s", hdx_directory_length(real), real, name);
     for (size_t i = 0; debug_dir(search, i); i++) {
         const char *dir = debug_dir(search, i);
-        hdx_try_path(search, "%s%.*s%s", dir, dir_length(real), real, name);
+        hdx_try_path(search, "%s%.*s%s", dir, hdx_directory_length(real), real, name);
         hdx_try_path(search, "%s/%s", dir, name);
-        hdx_try_path(search, "%s/%s", dir, basename(name));
+        hdx_try_path(search, "%s/%s", dir, hdx_base_name(name));
         if (strncmp(name, SYSTEM_DEBUG_DIR, strlen(SYSTEM_DEBUG_DIR)) == 0)
             hdx_try_path(search, "%s%s", dir, name + strlen(SYSTEM_DEBUG_DIR));
     }

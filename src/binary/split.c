@@ -1,6 +1,7 @@
 #include "binary/split.h"
 
 #include "binary/search.h"
+#include "port/path.h"
 
 typedef struct wanted_unit {
     hdx_dwarf_reader *reader;
@@ -35,7 +36,7 @@ static void try_beside(hdx_search *search, const char *referrer, const char *nam
 {
     hdx_try_link(search, referrer, name);
     hdx_try_link(search, referrer, built);
-    hdx_try_link(search, referrer, basename(name));
+    hdx_try_link(search, referrer, hdx_base_name(name));
 }
 
 /* `built` receives the path that the compiler wrote to. It is relative if the build is meant to be

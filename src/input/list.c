@@ -8,16 +8,10 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 enum {
     MAX_LIST_LINE = 8192
 };
-
-static bool exists(const char *path)
-{
-    return access(path, F_OK) == 0;
-}
 
 /* The weight that the text before `comma` spells, or 0. */
 static uint64_t read_weight(const char *text, const char *comma)
@@ -44,7 +38,7 @@ hdx_status hdx_inputs_add_weighted(hdx_inputs *inputs, const char *text, hdx_err
 static char *unquote(char *path)
 {
     const size_t length = strlen(path);
-    if (length < 2 || !strchr("\"'", path[0]) || path[length - 1] != path[0] || exists(path))
+    if (length < 2 || !strchr("\"'", path[0]) || path[length - 1] != path[0] || hdx_exists(path))
         return path;
     path[length - 1] = '\0';
     return path + 1;
@@ -54,8 +48,8 @@ static char *unquote(char *path)
 static bool has_bad_weight(const char *line)
 {
     const char *separator = strpbrk(line, ",;\t");
-    return separator && !exists(line) &&
-           (line[strspn(line, "0123456789+-. \t")] == ',' || exists(separator + 1));
+    return separator && !hdx_exists(line) &&
+           (line[strspn(line, "0123456789+-. \t")] == ',' || hdx_exists(separator + 1));
 }
 
 static hdx_status add_line(hdx_inputs *inputs, char *line, hdx_error *err)
@@ -65,7 +59,7 @@ static hdx_status add_line(hdx_inputs *inputs, char *line, hdx_error *err)
     const uint64_t weight = comma ? read_weight(line + is_quoted, comma - is_quoted) : 0;
 
     /* What looks like a weight may be the start of a name, as in "2024,spring.hdx". */
-    if (weight && (!exists(line) || exists(comma + 1)))
+    if (weight && (!hdx_exists(line) || hdx_exists(comma + 1)))
         return hdx_inputs_add_path(inputs, unquote(hdx_trim(comma + 1)), weight, err);
     if (has_bad_weight(line))
         return hdx_fail(err, HDX_ERR_USAGE, NULL,

@@ -2,9 +2,7 @@
 #include "input/formats.h"
 
 #include "base/text.h"
-
-#include <limits.h>
-#include <unistd.h>
+#include "port/path.h"
 
 enum {
     ANYWHERE = -1
@@ -53,7 +51,7 @@ static bool bears_mark(hdx_bytes head, int offset, const char *mark)
 {
     const size_t length = strlen(mark);
     if (offset == ANYWHERE)
-        return memmem(head.data, head.size, mark, length) != NULL;
+        return hdx_find_bytes(head.data, head.size, mark, length) != NULL;
     return head.size >= (size_t)offset + length && memcmp(head.data + offset, mark, length) == 0;
 }
 
@@ -105,7 +103,7 @@ static bool names_a_profile(const char *line)
         if (strstr(line, suffixes[i]))
             return true;
     const char *comma = strchr(line, ',');
-    return access(line, F_OK) == 0 || (comma && access(comma + 1, F_OK) == 0);
+    return hdx_exists(line) || (comma && hdx_exists(comma + 1));
 }
 
 hdx_status hdx_refuse_mistaken_kind(const char *name, hdx_bytes head, hdx_error *err)
@@ -127,7 +125,7 @@ hdx_status hdx_refuse_mistaken_kind(const char *name, hdx_bytes head, hdx_error 
             return refuse(name, &mistaken_kinds[i], err);
 
     hdx_lines lines = hdx_lines_of(hdx_scan_bytes(head, name, 0));
-    char room[PATH_MAX];
+    char room[HDX_MAX_PATH];
     const char *line;
     do
         line = hdx_next_line(&lines, room, sizeof room);

@@ -69,8 +69,7 @@ typedef struct hdx_file_info {
     unsigned permissions;
     uint64_t size;
     hdx_file_identity identity;
-    int64_t modified_seconds; /* since 1970 */
-    uint32_t modified_nanoseconds;
+    uint64_t modified_at; /* in nanoseconds since 1970 */
 } hdx_file_info;
 
 /* They follow links. After a failure `info` is all zeros. */

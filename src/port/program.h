@@ -1,7 +1,8 @@
-/* What the programs need beyond the library: interrupts, the terminal, the clock and other
-   programs. It has global state, so the library itself calls none of it. */
+/* What the programs need beyond the library: interrupts, the terminal and other programs.
+   It has global state, so the library itself calls none of it. */
 #pragma once
 
+#include "port/clock.h"
 #include "port/file.h"
 
 /* Call first. From here on no file takes the place of a closed standard stream, the streams pass
@@ -18,9 +19,6 @@ bool hdx_is_terminal(int fd);
 
 /* 0 if it does not tell. */
 unsigned hdx_terminal_width(int fd);
-
-/* Of a clock that never goes back. */
-int64_t hdx_now_ms(void);
 
 /* Creates a directory in `parent` that is this user's alone. These give 0 or an errno value. */
 int hdx_make_private_directory(const char *parent, char path[HDX_MAX_PATH]);

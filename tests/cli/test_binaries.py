@@ -309,7 +309,7 @@ def test_one_unit_without_linkage_names_is_a_warning(tmp_path):
 
 def test_files_that_are_no_binaries_are_refused(tmp_path, plain):
     binary, raw, _ = plain
-    assert "is not an ELF file" in refusal(tmp_path, raw, MAIN)
+    assert "is not an ELF, PE or Mach-O file" in refusal(tmp_path, raw, MAIN)
     unit = compile_unit(OTHER, tmp_path / "other.o")
     assert "neither a program nor a shared library" in refusal(tmp_path, raw, unit)
     for size in 20, 5000, binary.stat().st_size - 1:

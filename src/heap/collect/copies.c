@@ -40,7 +40,7 @@ static hdx_status set_aside(hdx_copies *copies, uint64_t owner, const hdx_contex
     out = hdx_store_varint(hdx_store_varint(out, stack->site), stack->caller_count);
     for (uint32_t i = 0; i < stack->caller_count; i++)
         out = hdx_store_varint(out, stack->callers[i]);
-    out = mempcpy(hdx_store_varint(out, counters.size), counters.data, counters.size);
+    out = hdx_copy_to(hdx_store_varint(out, counters.size), counters.data, counters.size);
     hdx_store_key64(out, owner);
     hdx_buffer_end_at(&copies->feed.items, out + OWNER_SIZE);
     return hdx_feed_end_item(&copies->feed, err);

@@ -109,7 +109,7 @@ hdx_status hdx_stage_add(hdx_stage *stage, const hdx_context *context, hdx_error
     const hdx_bytes counters = context->counters;
     uint8_t *at = put_stack(stage, &context->stack, context->is_explicit ? &context->owner : NULL,
                             counters.size);
-    return at ? end_context(stage, at, mempcpy(at + 1, counters.data, counters.size), err)
+    return at ? end_context(stage, at, hdx_copy_to(at + 1, counters.data, counters.size), err)
               : hdx_fail_memory(err);
 }
 

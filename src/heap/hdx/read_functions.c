@@ -3,8 +3,6 @@
 #include "base/varints.h"
 #include "heap/hdx/read_v1.h"
 
-__extension__ typedef unsigned __int128 wide;
-
 enum {
     WORD = 8,
     CORRECTIONS = 2
@@ -40,7 +38,7 @@ static hdx_status read_function(hdx_pager *pager, uint64_t number, hdx_function_
 /* How many of `count` evenly spread GUIDs lie within `distance`. */
 static uint64_t rows_within(uint64_t distance, uint64_t count)
 {
-    return (uint64_t)((wide)distance * count >> 64);
+    return hdx_multiply_wide(distance, count).high;
 }
 
 /* GUIDs are hashes, so a GUID tells nearly where it is, and each correction takes the root of the

@@ -23,7 +23,6 @@ void hdx_pager_init(hdx_pager *pager, const hdx_archive *archive, size_t budget,
                          .stored = empty,
                          .joined = empty,
                          .last_offset = HDX_NO_OFFSET};
-    TAILQ_INIT(&pager->by_age);
 }
 
 size_t hdx_pager_ample_budget(const hdx_archive *archive)
@@ -80,16 +79,17 @@ static size_t footprint(size_t size)
 static void evict(hdx_pager *self, hdx_page *page)
 {
     *page->slot = (hdx_slot){0};
-    TAILQ_REMOVE(&self->by_age, page, in_queue);
+    *(page->older ? &page->older->newer : &self->oldest) = page->newer;
+    *(page->newer ? &page->newer->older : &self->newest) = page->older;
     self->cached_size -= footprint(page->size);
     hdx_free(&self->archive->reader.env, page);
 }
 
 static void evict_down_to(hdx_pager *self, size_t size)
 {
-    for (hdx_page *oldest = TAILQ_FIRST(&self->by_age), *next; oldest && self->cached_size > size;
+    for (hdx_page *oldest = self->oldest, *next; oldest && self->cached_size > size;
          oldest = next) {
-        next = TAILQ_NEXT(oldest, in_queue);
+        next = oldest->newer;
         evict(self, oldest);
     }
 }
@@ -103,9 +103,10 @@ static hdx_status make_page(hdx_pager *self, hdx_slot *slot, size_t size, hdx_er
     hdx_page *page = hdx_alloc(&self->archive->reader.env, footprint(size));
     if (!page)
         return hdx_fail_memory(err);
-    *page = (hdx_page){.slot = slot, .size = size};
+    *page = (hdx_page){.older = self->newest, .slot = slot, .size = size};
     memset(page->bytes + size, 0, HDX_PAGE_PADDING);
-    TAILQ_INSERT_TAIL(&self->by_age, page, in_queue);
+    *(self->newest ? &self->newest->newer : &self->oldest) = page;
+    self->newest = page;
     self->cached_size += footprint(size);
     slot->page = page;
     return HDX_OK;

@@ -7,8 +7,6 @@
 
 #include "heap/hdx/read_archive.h"
 
-#include <sys/queue.h>
-
 /* Enough for a page of histograms to outlast the blocks of a batch. */
 #define HDX_STREAMING_BUDGET (256 * HDX_KIB)
 
@@ -24,7 +22,7 @@ typedef enum hdx_access {
 } hdx_access;
 
 typedef struct hdx_page {
-    TAILQ_ENTRY(hdx_page) in_queue;
+    struct hdx_page *older, *newer;
     struct hdx_slot *slot;
     size_t size;
     uint8_t bytes[];
@@ -50,7 +48,7 @@ typedef struct hdx_pager {
     hdx_shelf shelves[HDX_SECTION_KINDS];
     hdx_shelf offset_shelves[HDX_SECTION_KINDS]; /* a list is read in two places by turns */
     hdx_shelf index_shelf;                       /* runs of index entries */
-    TAILQ_HEAD(hdx_page_queue, hdx_page) by_age; /* the oldest first */
+    hdx_page *oldest, *newest;
     struct ZSTD_DCtx_s *decompressor;
     hdx_buffer stored, joined;
     uint64_t last_offset; /* in the file, of the block that was used last */

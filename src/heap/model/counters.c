@@ -1,7 +1,5 @@
 #include "heap/model/counters.h"
 
-__extension__ typedef unsigned __int128 wide;
-
 enum {
     LANES = HDX_COUNT_OF(((hdx_counters *)0)->values),
     SHORT_BITS = 28 /* a varint of four bytes */
@@ -170,7 +168,7 @@ bool hdx_counters_narrow(hdx_counters *counters)
     for (hdx_field field; (field = hdx_take_field(&mask));) {
         uint64_t *value = &counters->values[field];
         if (count > UINT32_MAX && hdx_fields[field].rule == HDX_FOLD_SUM)
-            *value = (uint64_t)(((wide)*value * UINT32_MAX + count / 2) / count);
+            *value = hdx_multiply_divide(*value, UINT32_MAX, count / 2, count);
         if (hdx_fields[field].width == 4 && *value > UINT32_MAX) {
             *value = UINT32_MAX;
             changed = true;

@@ -35,7 +35,7 @@ static hdx_status sort_stack(hdx_scanner *in, const hdx_dump *dump, hdx_feed *ba
     HDX_TRY(hdx_read_stack(in, &addresses, err));
     uint8_t *room = put_key(batch, id, dump, false, offset, addresses.size);
     if (room)
-        hdx_buffer_end_at(&batch->items, mempcpy(room, addresses.data, addresses.size));
+        hdx_buffer_end_at(&batch->items, hdx_copy_to(room, addresses.data, addresses.size));
     return hdx_feed_end_item(batch, err);
 }
 

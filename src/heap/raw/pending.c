@@ -1,8 +1,8 @@
 #include "heap/raw/pending.h"
 
-#include "base/memory.h"
 #include "heap/raw/dropped.h"
 #include "heap/raw/origins.h"
+#include "port/memory.h"
 
 typedef struct raw_input {
     char *name; /* NULL once it is rejected */

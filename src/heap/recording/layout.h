@@ -9,8 +9,7 @@
 
 #include "base/bytes.h"
 #include "base/limits.h"
-
-#include <time.h>
+#include "port/clock.h"
 
 /* "\x89heaprc2". The last byte is the version of the newest session in the file. A session of
    version 1 has a shorter first entry, and its entries lack what is marked so below. */
@@ -161,20 +160,6 @@ static inline uint64_t hdx_chunk_offset(uint64_t number)
 static inline size_t hdx_entry_padding(size_t size)
 {
     return -size & 7;
-}
-
-static inline uint64_t hdx_nanoseconds(struct timespec time)
-{
-    return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
-}
-
-/* Gives false, with errno set, if there is no clock. */
-static inline bool hdx_recording_now(uint64_t *now)
-{
-    struct timespec time = {0};
-    const bool has_clock = clock_gettime(CLOCK_MONOTONIC, &time) == 0;
-    *now = hdx_nanoseconds(time);
-    return has_clock;
 }
 
 static inline void hdx_spread_add(hdx_spread *spread, hdx_spread more, bool is_first)

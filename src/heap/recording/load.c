@@ -4,7 +4,6 @@
 #include "heap/model/unnamed.h"
 #include "heap/recording/recording.h"
 
-#include <fnmatch.h>
 #include <libiberty/demangle.h>
 
 /* What a function, and then a chain, is to the loader. */
@@ -51,7 +50,7 @@ static void put_piece(const char *piece, size_t size, void *name)
 static bool matches_any(const char *const *patterns, const char *name)
 {
     for (; *patterns; patterns++)
-        if (strcmp(*patterns, name) == 0 || fnmatch(*patterns, name, 0) == 0)
+        if (strcmp(*patterns, name) == 0 || hdx_matches_wildcards(*patterns, name))
             return true;
     return false;
 }

@@ -224,7 +224,7 @@ static hdx_status read_sessions(hdx_recording *recording, const hdx_file *file,
                                 const chunk_list *chunks, uint64_t ended_process, hdx_error *err)
 {
     uint64_t now;
-    if (!hdx_recording_now(&now))
+    if (!hdx_read_clock(&now))
         return hdx_fail_system(err, errno, NULL, "read the clock");
     hdx_status status = HDX_OK;
     for (size_t i = 0; i < chunks->count && status == HDX_OK;) {

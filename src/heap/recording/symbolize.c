@@ -2,10 +2,7 @@
 #include "base/buffer.h"
 #include "heap/recording/recording.h"
 
-#include <errno.h>
 #include <inttypes.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 typedef struct module {
     hdx_module_entry entry;
@@ -56,21 +53,22 @@ static hdx_status look_up(const lookup_state *self, const hdx_binaries *binaries
 }
 
 static bool is_unchanged(const hdx_module_entry *entry, const hdx_binary *binary,
-                         const struct stat *about)
+                         const hdx_file_info *about)
 {
     const hdx_bytes recorded = {entry->build_id, entry->build_id_length};
     if (hdx_bytes_compare(recorded, (hdx_bytes){binary->build_id, binary->build_id_length}) != 0)
         return false;
-    return recorded.size || (entry->file_size == (uint64_t)about->st_size &&
-                             entry->modified_at == hdx_nanoseconds(about->st_mtim));
+    return recorded.size ||
+           (entry->file_size == about->size && entry->modified_at == about->modified_at);
 }
 
 static hdx_status look_up_at_path(const lookup_state *self, char *path, hdx_error *err)
 {
-    struct stat about;
-    if (stat(path, &about) != 0)
-        return hdx_fail_system(err, errno, path, "open");
-    if (!S_ISREG(about.st_mode))
+    hdx_file_info about;
+    const int code = hdx_examine(path, &about);
+    if (code)
+        return hdx_fail_system(err, code, path, "open");
+    if (about.type != HDX_REGULAR_FILE)
         return hdx_fail(err, HDX_ERR_SYMBOLS, path, "is not a regular file");
     const hdx_binaries *given = self->lookup->given;
     const hdx_paths paths = {.items = &path, .count = 1};
@@ -101,7 +99,7 @@ static hdx_status look_up_in_debug_dirs(const lookup_state *self, hdx_error *err
         char *text = (char *)hdx_buffer_text(&path);
         if (path.failed)
             status = hdx_fail_memory(err);
-        else if (access(text, F_OK) == 0)
+        else if (hdx_exists(text))
             status = look_up_at_path(self, text, err);
     }
     hdx_buffer_free(&path);

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "binary/split.h"
 #include "heap/symbolize/scopes.h"
+#include "port/path.h"
 
 enum {
     DW_LANG_Mips_Assembler = 0x8001
@@ -68,7 +69,7 @@ static hdx_status mark_interceptors(finder *self, hdx_error *err)
         last = target;
         self->text.size = 0;
         HDX_TRY(hdx_source_files_put_path(&self->files, target->file, &self->text, err));
-        const char *name = basename(hdx_buffer_text(&self->text));
+        const char *name = hdx_base_name(hdx_buffer_text(&self->text));
         for (size_t k = 0; k < HDX_COUNT_OF(interceptor_files); k++)
             target->is_in_interceptor |= strcmp(name, interceptor_files[k]) == 0;
     }

@@ -18,7 +18,8 @@ static hdx_status stop_shortening(hdx_yaml_feed *feed, hdx_error *err)
 
 hdx_status hdx_yaml_feed_check(hdx_yaml_feed *feed, hdx_bytes text, hdx_error *err)
 {
-    if (feed->may_shorten && memmem(text.data, text.size, ANCHOR_PREFIX, strlen(ANCHOR_PREFIX)))
+    if (feed->may_shorten &&
+        hdx_find_bytes(text.data, text.size, ANCHOR_PREFIX, strlen(ANCHOR_PREFIX)))
         return stop_shortening(feed, err);
     return HDX_OK;
 }

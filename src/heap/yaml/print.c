@@ -2,7 +2,6 @@
 
 #include "base/digits.h"
 
-#include <strings.h>
 #include <utf8proc.h>
 
 enum {

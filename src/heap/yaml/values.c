@@ -4,7 +4,6 @@
 #include "base/limits.h"
 
 #include <inttypes.h>
-#include <strings.h>
 
 static const char *text_of(const hdx_yaml_in *in)
 {

@@ -51,7 +51,7 @@ static hdx_status put_name(printer *self, uint64_t guid, hdx_error *err)
     return hdx_failed(status) ? status : HDX_OK;
 }
 
-#define STORE_TEXT(at, literal) ((uint8_t *)mempcpy(at, literal, sizeof(literal) - 1))
+#define STORE_TEXT(at, literal) ((uint8_t *)hdx_copy_to(at, literal, sizeof(literal) - 1))
 
 /* In a large program most lines are new, and printf() would take most of the time. */
 static void make_line(frame_line *line, const hdx_frame *frame)

@@ -1,3 +1,4 @@
+#include "port/clock.h"
 #include "port/file.h"
 #include "port/posix/unix.h"
 
@@ -17,7 +18,6 @@ static int describe(int result, const struct stat *about, hdx_file_info *info)
     *info = (hdx_file_info){0};
     if (result != 0)
         return errno;
-    const struct timespec modified = hdx_unix_modified(about);
     *info = (hdx_file_info){.type = S_ISREG(about->st_mode)   ? HDX_REGULAR_FILE
                                     : S_ISDIR(about->st_mode) ? HDX_DIRECTORY
                                                               : HDX_OTHER_FILE,
@@ -25,8 +25,7 @@ static int describe(int result, const struct stat *about, hdx_file_info *info)
                             .permissions = about->st_mode & 0777,
                             .size = (uint64_t)about->st_size,
                             .identity = {(uint64_t)about->st_dev, about->st_ino},
-                            .modified_seconds = modified.tv_sec,
-                            .modified_nanoseconds = (uint32_t)modified.tv_nsec};
+                            .modified_at = hdx_nanoseconds(hdx_unix_modified(about))};
     return 0;
 }
 

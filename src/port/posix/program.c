@@ -94,13 +94,6 @@ unsigned hdx_terminal_width(int fd)
     return ioctl(fd, TIOCGWINSZ, &window) == 0 ? window.ws_col : 0;
 }
 
-int64_t hdx_now_ms(void)
-{
-    struct timespec now = {0};
-    (void)clock_gettime(CLOCK_MONOTONIC, &now);
-    return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
-}
-
 int hdx_make_private_directory(const char *parent, char path[HDX_MAX_PATH])
 {
     if (snprintf(path, HDX_MAX_PATH, "%s/heapdex-XXXXXX", parent) >= HDX_MAX_PATH)

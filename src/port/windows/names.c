@@ -4,8 +4,7 @@
 #include <stdio.h>
 #include <wchar.h>
 
-#define TICKS_PER_SECOND 10000000
-#define SECONDS_BEFORE_1970 INT64_C(11644473600)
+#define TICKS_BEFORE_1970 UINT64_C(116444736000000000) /* of 100 ns, since 1601 */
 
 enum {
     RENAME_ATTEMPTS = 20,
@@ -25,13 +24,12 @@ static int describe(HANDLE file, hdx_file_info *info)
     const uint64_t ticks =
         (uint64_t)about.ftLastWriteTime.dwHighDateTime << 32 | about.ftLastWriteTime.dwLowDateTime;
     const bool is_directory = about.dwFileAttributes & FILE_ATTRIBUTE_DIRECTORY;
-    *info = (hdx_file_info){
-        .type = is_directory ? HDX_DIRECTORY : HDX_REGULAR_FILE,
-        .size = (uint64_t)about.nFileSizeHigh << 32 | about.nFileSizeLow,
-        .identity = {about.dwVolumeSerialNumber,
-                     (uint64_t)about.nFileIndexHigh << 32 | about.nFileIndexLow},
-        .modified_seconds = (int64_t)(ticks / TICKS_PER_SECOND) - SECONDS_BEFORE_1970,
-        .modified_nanoseconds = (uint32_t)(ticks % TICKS_PER_SECOND * 100)};
+    *info =
+        (hdx_file_info){.type = is_directory ? HDX_DIRECTORY : HDX_REGULAR_FILE,
+                        .size = (uint64_t)about.nFileSizeHigh << 32 | about.nFileSizeLow,
+                        .identity = {about.dwVolumeSerialNumber,
+                                     (uint64_t)about.nFileIndexHigh << 32 | about.nFileIndexLow},
+                        .modified_at = (ticks - TICKS_BEFORE_1970) * 100};
     return 0;
 }
 

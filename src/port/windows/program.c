@@ -79,11 +79,6 @@ unsigned hdx_terminal_width(int fd)
                : 0;
 }
 
-int64_t hdx_now_ms(void)
-{
-    return (int64_t)GetTickCount64();
-}
-
 /* The user's folder for temporary files hands its access rights down. */
 int hdx_make_private_directory(const char *parent, char path[HDX_MAX_PATH])
 {

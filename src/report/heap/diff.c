@@ -5,8 +5,6 @@
 
 #include <math.h>
 
-__extension__ typedef unsigned __int128 wide;
-
 enum {
     BEFORE,
     AFTER,
@@ -111,11 +109,10 @@ static change_kind kind_of(const comparison *self, const hdx_row *before, const 
     if (!before || !after)
         return before ? VANISHED : APPEARED;
     const hdx_measure by = self->report->options.measure;
-    const wide old = (wide)before->sums.of[by] * self->sides[AFTER].runs;
-    const wide new = (wide)after->sums.of[by] * self->sides[BEFORE].runs;
-    if (old == new)
-        return UNCHANGED;
-    return new > old ? GREW : SHRANK;
+    const int order =
+        hdx_compare_wide(hdx_multiply_wide(after->sums.of[by], self->sides[BEFORE].runs),
+                         hdx_multiply_wide(before->sums.of[by], self->sides[AFTER].runs));
+    return order == 0 ? UNCHANGED : order > 0 ? GREW : SHRANK;
 }
 
 static hdx_status note(comparison *self, const hdx_row *before, const hdx_row *after,

@@ -2,6 +2,7 @@
 
 #include "binary/demangle.h"
 #include "heap/model/namesakes.h"
+#include "port/path.h"
 #include "report/heap/library.h"
 #include "report/print/text.h"
 
@@ -110,7 +111,7 @@ hdx_status hdx_names_find_namesake(hdx_names *names, const hdx_catalog *from,
         if (!differs)
             return HDX_OK;
     }
-    const char *file = basename(function.file);
+    const char *file = hdx_base_name(function.file);
     hdx_name name = {.guid = row->function, .namesake = first};
     for (name.mark = (uint32_t)XXH3_64bits(file, strlen(file));
          !name.mark || has_mark(names, first, name.mark);)

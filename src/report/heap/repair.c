@@ -37,8 +37,8 @@ static hdx_status list_rows(account *self, hdx_error *err)
             HDX_TRY(hdx_vec_push(self->report.env, &self->rows, i, err));
     }
     if (self->rows.count)
-        qsort_r(self->rows.items, self->rows.count, sizeof(uint32_t), compare_rows,
-                self->repair->functions);
+        hdx_sort_array_with(self->rows.items, self->rows.count, sizeof(uint32_t), compare_rows,
+                            self->repair->functions);
     return HDX_OK;
 }
 

@@ -67,7 +67,7 @@ static hdx_status initialize(void *options, hdx_error *err)
     if (!recorder->env.reallocate)
         recorder->env.reallocate = hdx_reallocate_pages;
     uint64_t now;
-    if (!hdx_recording_now(&now))
+    if (!hdx_read_clock(&now))
         return hdx_fail_system(err, errno, NULL, "read the clock");
     HDX_TRY(hdx_watch_forks(err));
     recorder->first_process = getpid();
@@ -114,7 +114,7 @@ hdx_status hdx_recorder_start(const hdx_session_options *options, hdx_error *err
 static void mark_time(void)
 {
     uint64_t now;
-    if (hdx_recording_now(&now))
+    if (hdx_read_clock(&now))
         recorder->session.entry->last_seen_at = now;
     else
         hdx_note_failure(errno, "read the clock");

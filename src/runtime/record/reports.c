@@ -23,7 +23,7 @@ static inline uint64_t now(void)
         return thread->time;
     thread->ticks = ticks;
 #endif
-    if (!hdx_recording_now(&thread->time)) {
+    if (!hdx_read_clock(&thread->time)) {
         hdx_note_failure(errno, "read the clock");
         thread->ticks = 0;
     }

@@ -45,7 +45,7 @@ static hdx_status begin(hdx_session *session, hdx_error *err)
 {
     hdx_session_entry entry = {.process = (uint64_t)getpid(),
                                .flags = session->options.sample_bytes ? HDX_SESSION_SAMPLED : 0};
-    if (!hdx_recording_now(&entry.started_at))
+    if (!hdx_read_clock(&entry.started_at))
         return hdx_fail_system(err, errno, NULL, "read the clock");
     entry.last_seen_at = entry.started_at;
     HDX_TRY(hdx_journal_reserve(&session->journal, sizeof entry, err));
