@@ -1,5 +1,6 @@
 #include "binary/functions.h"
 
+#include "binary/symbols.h"
 #include "binary/units.h"
 
 enum {
@@ -20,29 +21,25 @@ static hdx_status visit_name(listing *self, uint64_t checksum, hdx_error *err)
     return name[0] ? self->visit(self->context, name, checksum, err) : HDX_OK;
 }
 
-static hdx_status list_symbols(listing *self, const hdx_elf *elf, const char *table, hdx_error *err)
+static hdx_status list_symbols(listing *self, const hdx_sections *object, const char *table,
+                               hdx_error *err)
 {
-    Elf_Scn *section = hdx_elf_find_section(elf, table);
-    if (!section)
-        return HDX_OK;
-    GElf_Shdr header;
-    Elf_Data *symbols = elf_getdata(section, NULL);
-    if (!symbols || !gelf_getshdr(section, &header))
-        return hdx_elf_fail(elf, err);
-    GElf_Sym symbol;
-    for (int i = 0; i < INT32_MAX && gelf_getsym(symbols, i, &symbol); i++) {
-        const char *name = elf_strptr(elf->handle, header.sh_link, symbol.st_name);
-        if (GELF_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_shndx != SHN_UNDEF && name)
-            HDX_TRY(self->visit(self->context, name, 0, err));
-    }
-    return HDX_OK;
+    hdx_elf_symbols symbols;
+    hdx_status status =
+        hdx_elf_symbols_read(object, hdx_sections_find(object, table), &symbols, err);
+    hdx_elf_symbol symbol;
+    for (uint64_t i = 0; status == HDX_OK && hdx_elf_symbols_get(&symbols, i, &symbol); i++)
+        if (symbol.is_function)
+            status = self->visit(self->context, symbol.name, 0, err);
+    hdx_elf_symbols_free(&symbols);
+    return status;
 }
 
 /* A descriptor is a GUID, a checksum, and a name after its size. */
-static hdx_status list_probed(listing *self, const hdx_elf *elf, hdx_bytes descriptors,
+static hdx_status list_probed(listing *self, const hdx_sections *object, hdx_bytes descriptors,
                               hdx_error *err)
 {
-    hdx_scanner in = hdx_scan_bytes(descriptors, elf->file.name, 0);
+    hdx_scanner in = hdx_scan_bytes(descriptors, object->file.name, 0);
     while (hdx_scan_left(&in)) {
         (void)hdx_scan_u64(&in);
         const uint64_t checksum = hdx_scan_u64(&in), size = hdx_scan_varint(&in);
@@ -50,26 +47,29 @@ static hdx_status list_probed(listing *self, const hdx_elf *elf, hdx_bytes descr
         HDX_TRY(hdx_scan_check(&in, ".pseudo_probe_desc", err));
         self->name.size = 0;
         hdx_put_bytes(&self->name, name, size);
-        const bool is_big = elf->header.e_ident[EI_DATA] == ELFDATA2MSB;
-        HDX_TRY(visit_name(self, is_big ? __builtin_bswap64(checksum) : checksum, err));
+        HDX_TRY(
+            visit_name(self, object->is_big_endian ? __builtin_bswap64(checksum) : checksum, err));
     }
     return HDX_OK;
 }
 
 static hdx_status list_file(listing *self, const char *path, bool *has_probes, hdx_error *err)
 {
-    hdx_elf elf;
-    hdx_status status = hdx_elf_open(self->name.env, path, &elf, err);
+    hdx_sections object;
+    hdx_status status = hdx_sections_open(self->name.env, path, &object, err);
     if (status == HDX_OK)
-        status = list_symbols(self, &elf, ".symtab", err);
+        status = list_symbols(self, &object, ".symtab", err);
     if (status == HDX_OK)
-        status = list_symbols(self, &elf, ".dynsym", err);
-    if (status == HDX_OK) {
-        const hdx_bytes descriptors = hdx_elf_section_bytes(&elf, ".pseudo_probe_desc");
-        *has_probes |= descriptors.size > 0;
-        status = list_probed(self, &elf, descriptors, err);
-    }
-    hdx_elf_close(self->name.env, &elf);
+        status = list_symbols(self, &object, ".dynsym", err);
+    hdx_buffer descriptors = {.env = self->name.env};
+    if (status == HDX_OK)
+        status = hdx_sections_read(&object, hdx_sections_find(&object, ".pseudo_probe_desc"),
+                                   &descriptors, err);
+    if (status == HDX_OK)
+        status = list_probed(self, &object, hdx_buffer_bytes(&descriptors), err);
+    *has_probes |= descriptors.size > 0;
+    hdx_buffer_free(&descriptors);
+    hdx_sections_close(&object);
     return status;
 }
 

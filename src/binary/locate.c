@@ -18,14 +18,17 @@ typedef struct identity {
 
 /* A section that names another file. */
 typedef struct file_link {
+    hdx_buffer section;
     const char *name; /* NULL if there is none */
     hdx_bytes id;
+    uint32_t checksum;
 } file_link;
 
-static hdx_scanner scan_section(const hdx_elf *elf, const char *name)
-{
-    return hdx_scan_bytes(hdx_elf_section_bytes(elf, name), elf->file.name, 0);
-}
+typedef enum link_kind {
+    DEBUG_LINK,
+    ALT_LINK,
+    SUPPLEMENT_LINK /* DWARF 5, section 7.3.6. Both files have it, with one id. */
+} link_kind;
 
 /* The scanner has all its bytes at hand, so the name stays where it is. */
 static const char *scan_name(hdx_scanner *in)
@@ -41,20 +44,24 @@ static hdx_bytes scan_id(hdx_scanner *in, uint64_t size)
     return hdx_scan_ok(in) ? (hdx_bytes){bytes, size} : (hdx_bytes){0};
 }
 
-/* DWARF 5, section 7.3.6. Both files have it, with one id. */
-static file_link read_supplement_link(const hdx_elf *elf)
+/* After any result, `link->section` is to be freed. */
+static hdx_status read_link(const hdx_sections *object, link_kind kind, file_link *link,
+                            hdx_error *err)
 {
-    hdx_scanner in = scan_section(elf, ".debug_sup");
-    hdx_scan_skip(&in, 3); /* the version, and which of the two this is */
+    static const char *const names[] = {".gnu_debuglink", ".gnu_debugaltlink", ".debug_sup"};
+    *link = (file_link){.section.env = object->env};
+    HDX_TRY(hdx_sections_read(object, hdx_sections_find(object, names[kind]), &link->section, err));
+    hdx_scanner in = hdx_scan_bytes(hdx_buffer_bytes(&link->section), NULL, 0);
+    hdx_scan_skip(&in, kind == SUPPLEMENT_LINK ? 3 : 0); /* the version, and which of the two */
     const char *name = scan_name(&in);
-    return (file_link){name, scan_id(&in, hdx_scan_varint(&in))};
-}
-
-static file_link read_alt_link(const hdx_elf *elf)
-{
-    hdx_scanner in = scan_section(elf, ".gnu_debugaltlink");
-    const char *name = scan_name(&in);
-    return (file_link){name, scan_id(&in, hdx_scan_left(&in))};
+    if (kind == DEBUG_LINK) {
+        hdx_scan_skip(&in, -hdx_scan_offset(&in) % sizeof(uint32_t));
+        link->checksum = hdx_scan_u32(&in);
+    } else {
+        link->id = scan_id(&in, kind == ALT_LINK ? hdx_scan_left(&in) : hdx_scan_varint(&in));
+    }
+    link->name = hdx_scan_ok(&in) ? name : NULL;
+    return HDX_OK;
 }
 
 static bool matches_checksum(const hdx_file *file, uint32_t expected)
@@ -73,19 +80,23 @@ static bool matches_checksum(const hdx_file *file, uint32_t expected)
 static hdx_status examine_identity(void *context, hdx_dwarf_file *file, hdx_error *err)
 {
     const identity *wanted = context;
-    const hdx_elf *elf = &file->elf;
-    const hdx_bytes id =
-        wanted->is_supplement ? read_supplement_link(elf).id : hdx_elf_build_id(elf);
-    if (hdx_bytes_compare(id, wanted->id) != 0 ||
-        (!id.size && wanted->has_checksum && !matches_checksum(&elf->file, wanted->checksum)))
-        return hdx_fail(err, HDX_ERR_SYMBOLS, elf->file.name, "belongs to another build");
+    const hdx_sections *object = &file->object;
+    file_link own = {.id = {object->build_id, object->build_id_length}};
+    const hdx_status status =
+        wanted->is_supplement ? read_link(object, SUPPLEMENT_LINK, &own, err) : HDX_OK;
+    const bool is_same = hdx_bytes_compare(own.id, wanted->id) == 0;
+    hdx_buffer_free(&own.section);
+    HDX_TRY(status);
+    if (!is_same || (!own.id.size && wanted->has_checksum &&
+                     !matches_checksum(&object->file, wanted->checksum)))
+        return hdx_fail(err, HDX_ERR_SYMBOLS, object->file.name, "belongs to another build");
     return HDX_OK;
 }
 
 static hdx_status examine_main(void *context, hdx_dwarf_file *file, hdx_error *err)
 {
-    if (!hdx_elf_find_section(&file->elf, ".debug_info") &&
-        !hdx_elf_find_section(&file->elf, ".zdebug_info"))
+    if (!hdx_sections_find_stored(&file->object, ".debug_info") &&
+        !hdx_sections_find_stored(&file->object, ".zdebug_info"))
         return HDX_NOT_FOUND;
     return examine_identity(context, file, err);
 }
@@ -95,23 +106,22 @@ static void try_debug_link(hdx_search *search, const char *path, char name[HDX_M
 {
     if (search->status != HDX_NOT_FOUND)
         return;
-    hdx_elf elf;
-    const hdx_status status = hdx_elf_open(search->binaries->env, path, &elf, search->err);
-    if (status == HDX_OK) {
-        hdx_scanner in = scan_section(&elf, ".gnu_debuglink");
-        const char *linked = scan_name(&in);
-        hdx_scan_skip(&in, -hdx_scan_offset(&in) % sizeof(uint32_t));
-        identity *wanted = search->context;
-        wanted->checksum = hdx_scan_u32(&in);
-        wanted->has_checksum = true;
-        if (linked && hdx_scan_ok(&in)) {
-            (void)snprintf(name, HDX_MAX_PATH, "%s", linked);
-            hdx_try_link(search, path, linked);
-        }
-    } else {
+    hdx_sections object;
+    file_link link = {0};
+    hdx_status status = hdx_sections_open(search->binaries->env, path, &object, search->err);
+    if (status == HDX_OK)
+        status = read_link(&object, DEBUG_LINK, &link, search->err);
+    if (status != HDX_OK) {
         search->status = status;
+    } else if (link.name) {
+        identity *wanted = search->context;
+        wanted->checksum = link.checksum;
+        wanted->has_checksum = true;
+        (void)snprintf(name, HDX_MAX_PATH, "%s", link.name);
+        hdx_try_link(search, path, link.name);
     }
-    hdx_elf_close(search->binaries->env, &elf);
+    hdx_buffer_free(&link.section);
+    hdx_sections_close(&object);
 }
 
 static void describe_miss(const hdx_search *search, const char *path, const char *what,
@@ -142,6 +152,8 @@ static hdx_status find_main(hdx_debug_info *info, hdx_error *err)
     hdx_search search = hdx_search_for(info->binaries, examine_main, &wanted, &info->main, err);
     for (size_t i = 0; hdx_binary_path(binary, i); i++)
         hdx_try_path(&search, "%s", hdx_binary_path(binary, i));
+    hdx_try_path(&search, "%s.dSYM/Contents/Resources/DWARF/%s", binary->path,
+                 hdx_base_name(binary->path));
     hdx_try_build_id(&search, wanted.id);
     char linked[HDX_MAX_PATH] = "";
     for (size_t i = 0; hdx_binary_path(binary, i); i++)
@@ -157,13 +169,11 @@ static hdx_status find_main(hdx_debug_info *info, hdx_error *err)
     return HDX_NOT_FOUND;
 }
 
-static hdx_status find_shared(hdx_debug_info *info, hdx_error *err)
+static hdx_status follow_shared_link(hdx_debug_info *info, file_link to, link_kind kind,
+                                     hdx_error *err)
 {
-    const hdx_elf *main = &info->main.elf;
-    const file_link alt = read_alt_link(main), to = alt.name ? alt : read_supplement_link(main);
-    if (!to.name)
-        return HDX_OK;
-    identity wanted = {.id = to.id, .is_supplement = !alt.name};
+    const hdx_sections *main = &info->main.object;
+    identity wanted = {.id = to.id, .is_supplement = kind == SUPPLEMENT_LINK};
     hdx_search search =
         hdx_search_for(info->binaries, examine_identity, &wanted, &info->shared, err);
     hdx_try_link(&search, main->file.name, to.name);
@@ -175,13 +185,26 @@ static hdx_status find_shared(hdx_debug_info *info, hdx_error *err)
     return hdx_dwarf_file_find_sections(&info->shared, false, err);
 }
 
+static hdx_status find_shared(hdx_debug_info *info, hdx_error *err)
+{
+    const hdx_sections *main = &info->main.object;
+    const link_kind kind =
+        hdx_sections_find_stored(main, ".gnu_debugaltlink") ? ALT_LINK : SUPPLEMENT_LINK;
+    file_link to;
+    hdx_status status = read_link(main, kind, &to, err);
+    if (status == HDX_OK && to.name)
+        status = follow_shared_link(info, to, kind, err);
+    hdx_buffer_free(&to.section);
+    return status;
+}
+
 static hdx_status examine_package(void *context, hdx_dwarf_file *file, hdx_error *err)
 {
     (void)context;
     HDX_TRY(hdx_dwarf_file_find_sections(file, true, err));
     if (file->sections[HDX_DEBUG_CU_INDEX].size)
         return HDX_OK;
-    return hdx_fail(err, HDX_ERR_SYMBOLS, file->elf.file.name, "has no index of its units");
+    return hdx_fail(err, HDX_ERR_SYMBOLS, file->object.file.name, "has no index of its units");
 }
 
 /* A package is named after a file, or after what that is a link to. */
@@ -200,7 +223,7 @@ static hdx_status find_package(hdx_debug_info *info, hdx_error *err)
     hdx_search search = hdx_search_for(info->binaries, examine_package, NULL, &info->package, err);
     for (size_t i = 0; hdx_binary_path(info->binary, i); i++)
         try_package_of(&search, hdx_binary_path(info->binary, i));
-    try_package_of(&search, info->main.elf.file.name);
+    try_package_of(&search, info->main.object.file.name);
     info->bad_package = search.near_miss;
     return search.status == HDX_NOT_FOUND ? HDX_OK : search.status;
 }

@@ -20,7 +20,7 @@ void hdx_try_path(hdx_search *search, const char *format, ...)
 
     const hdx_env *env = search->binaries->env;
     hdx_error problem;
-    hdx_status status = hdx_elf_open(env, path, &search->found->elf, &problem);
+    hdx_status status = hdx_sections_open(env, path, &search->found->object, &problem);
     if (status == HDX_OK)
         status = search->examine(search->context, search->found, &problem);
     if (status == HDX_OK) {

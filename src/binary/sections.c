@@ -39,10 +39,8 @@ hdx_binary_format hdx_binary_format_of(hdx_bytes head)
 
 uint64_t hdx_sections_scan(const hdx_sections *self, hdx_scanner *in, unsigned size)
 {
-    const uint64_t value = size == 2   ? hdx_scan_u16(in)
-                           : size == 4 ? hdx_scan_u32(in)
-                                       : hdx_scan_u64(in);
-    return self->is_big_endian ? __builtin_bswap64(value) >> (64 - 8 * size) : value;
+    const uint8_t *at = hdx_scan_take(in, size);
+    return at ? hdx_sections_number(self, at, size) : 0;
 }
 
 size_t hdx_sections_scan_name(hdx_sections *self, hdx_scanner *in, size_t size)
@@ -124,7 +122,7 @@ void hdx_sections_close(hdx_sections *sections)
     *sections = (hdx_sections){0};
 }
 
-static const char *name_of(const hdx_sections *sections, const hdx_binary_section *section)
+const char *hdx_sections_name(const hdx_sections *sections, const hdx_binary_section *section)
 {
     return section->name < sections->names.size ? (const char *)sections->names.data + section->name
                                                 : "";
@@ -133,7 +131,7 @@ static const char *name_of(const hdx_sections *sections, const hdx_binary_sectio
 const hdx_binary_section *hdx_sections_find(const hdx_sections *sections, const char *name)
 {
     for (size_t i = 0; i < sections->list.count; i++)
-        if (strcmp(name_of(sections, &sections->list.items[i]), name) == 0)
+        if (strcmp(hdx_sections_name(sections, &sections->list.items[i]), name) == 0)
             return &sections->list.items[i];
     return NULL;
 }
@@ -145,9 +143,9 @@ hdx_status hdx_sections_read(const hdx_sections *sections, const hdx_binary_sect
         return HDX_OK;
     if (section->is_compressed) {
         hdx_error_set(err, HDX_ERR_SYMBOLS, sections->file.name, NULL, HDX_NO_OFFSET,
-                      "its section %s is compressed", name_of(sections, section));
+                      "its section %s is compressed", hdx_sections_name(sections, section));
         hdx_error_hint(err, "unpack it with llvm-objcopy --compress-sections '%s=none'",
-                       name_of(sections, section));
+                       hdx_sections_name(sections, section));
         return HDX_ERR_SYMBOLS;
     }
     const size_t size = hdx_size_of(section->stored_size);

@@ -9,14 +9,20 @@ enum {
     BIG_ENDIAN_DATA = 2,
     PROGRAM = 2,
     SHARED_OBJECT = 3,
+    X86_64 = 62,
+    AARCH64 = 183,
     IN_FIRST_SECTION = 0xffff, /* a number that its field is too narrow for */
 
     LOADED_SEGMENT = 1,
     NOTE_SEGMENT = 4,
     EXECUTABLE = 1,
 
+    SYMBOLS = 2,
+    RELOCATIONS = 4,
     NOTE_SECTION = 7,
     NO_BITS = 8,
+    DYNAMIC_SYMBOLS = 11,
+    INSTRUCTIONS = 0x4,
     COMPRESSED = 0x800,
 
     NOTE_HEADER_SIZE = 12,
@@ -84,7 +90,11 @@ static void scan_header(elf *self)
     hdx_scan_seek(self->in, TYPE_AT);
     const uint64_t type = number(self, 2);
     self->out->is_linked = type == PROGRAM || type == SHARED_OBJECT;
-    hdx_scan_skip(self->in, 2 + 4 + self->out->pointer_size); /* machine, version, entry */
+    const uint64_t machine = number(self, 2);
+    self->out->processor = machine == X86_64    ? HDX_X86_64
+                           : machine == AARCH64 ? HDX_AARCH64
+                                                : HDX_OTHER_PROCESSOR;
+    hdx_scan_skip(self->in, 4 + self->out->pointer_size); /* version, entry */
     self->segments.offset = word(self);
     self->sections.offset = word(self);
     hdx_scan_skip(self->in, 4 + 2); /* flags, the header's size */
@@ -135,6 +145,16 @@ static hdx_status find_build_id(const elf *self, uint64_t at, uint64_t size, uin
     return HDX_OK;
 }
 
+static hdx_section_role role_of(const section_header *header)
+{
+    if (header->type == SYMBOLS || header->type == DYNAMIC_SYMBOLS)
+        return HDX_SECTION_OF_SYMBOLS;
+    if (header->type == RELOCATIONS)
+        return HDX_SECTION_OF_RELOCATIONS;
+    return header->flags & INSTRUCTIONS ? HDX_SECTION_OF_CODE : HDX_OTHER_SECTION;
+}
+
+/* The list leaves out section 0, which is none. */
 static hdx_status read_sections(const elf *self, hdx_error *err)
 {
     uint64_t budget = self->out->file.size;
@@ -145,7 +165,9 @@ static hdx_status read_sections(const elf *self, hdx_error *err)
                                             .size = header.size,
                                             .offset = header.offset,
                                             .stored_size = header.type == NO_BITS ? 0 : header.size,
-                                            .is_compressed = header.flags & COMPRESSED};
+                                            .is_compressed = header.flags & COMPRESSED,
+                                            .role = role_of(&header),
+                                            .link = (uint32_t)header.link - 1};
         HDX_TRY(hdx_sections_add(self->out, self->in, section, err));
         if (header.type == NOTE_SECTION)
             HDX_TRY(

@@ -20,6 +20,19 @@ enum {
     ADDRESSES = 2
 };
 
+/* DWARF's have two underscores for the dot, and the longest is cut short. */
+static void adapt_to_dwarf(hdx_sections *self, hdx_binary_section *section)
+{
+    char *name = self->names.failed ? NULL : (char *)self->names.data + section->name;
+    if (name && strcmp(name, "__debug_str_offs") == 0) {
+        section->name = self->names.size;
+        hdx_put_bytes(&self->names, ".debug_str_offsets", sizeof ".debug_str_offsets");
+    } else if (name && strncmp(name, "__debug_", strlen("__debug_")) == 0) {
+        name[1] = '.';
+        section->name++;
+    }
+}
+
 /* Sections of zeros have no offset, and neither have those that a dSYM file leaves out. */
 static hdx_status read_section(hdx_sections *self, hdx_scanner *in, hdx_error *err)
 {
@@ -30,6 +43,7 @@ static hdx_status read_section(hdx_sections *self, hdx_scanner *in, hdx_error *e
     section.offset = hdx_scan_u32(in);
     section.stored_size = section.offset ? section.size : 0;
     hdx_scan_skip(in, 20 + self->pointer_size); /* alignment, relocations, flags, reserved */
+    adapt_to_dwarf(self, &section);
     return hdx_sections_add(self, in, section, err);
 }
 

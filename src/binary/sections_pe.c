@@ -1,12 +1,16 @@
 /* The layout is that of Microsoft's "PE Format". */
 #include "binary/sections_formats.h"
 
+#include <stdlib.h>
+
 enum {
     HEADER_OFFSET_AT = 0x3c,
     PE32_PLUS = 0x20b,
     IMAGE_BASE_END = 32, /* in the optional header */
     DEBUG_DIRECTORY = 6,
     SHORT_NAME_SIZE = 8,
+    MAX_LONG_NAME_SIZE = 64,
+    SYMBOL_SIZE = 18,
     DEBUG_ENTRY_SIZE = 28,
     CODEVIEW = 2,
     GUID_SIZE = 16
@@ -38,9 +42,24 @@ static void adapt_to_llvm(hdx_sections *self, hdx_binary_section *section)
     }
 }
 
-static hdx_status read_section(hdx_sections *self, hdx_scanner *in, uint64_t base, hdx_error *err)
+/* A name such as "/4" stands for one in the table of strings, as DWARF's do. */
+static size_t scan_name(hdx_sections *self, hdx_scanner *in, uint64_t strings)
 {
-    hdx_binary_section section = {.name = hdx_sections_scan_name(self, in, SHORT_NAME_SIZE)};
+    size_t start = hdx_sections_scan_name(self, in, SHORT_NAME_SIZE);
+    if (self->names.failed || self->names.data[start] != '/' || !strings)
+        return start;
+    const uint64_t back = hdx_scan_offset(in);
+    hdx_scan_seek(in, strings + strtoul((const char *)self->names.data + start + 1, NULL, 10));
+    start =
+        hdx_sections_scan_name(self, in, (size_t)HDX_MIN(MAX_LONG_NAME_SIZE, hdx_scan_left(in)));
+    hdx_scan_seek(in, back);
+    return start;
+}
+
+static hdx_status read_section(hdx_sections *self, hdx_scanner *in, uint64_t base, uint64_t strings,
+                               hdx_error *err)
+{
+    hdx_binary_section section = {.name = scan_name(self, in, strings)};
     section.size = hdx_scan_u32(in);
     section.address = base + hdx_scan_u32(in);
     const uint32_t padded_size = hdx_scan_u32(in);
@@ -88,7 +107,9 @@ hdx_status hdx_sections_read_pe(hdx_sections *self, hdx_scanner *in, hdx_error *
                            "it has no PE header");
     hdx_scan_skip(in, 2); /* machine */
     const uint16_t count = hdx_scan_u16(in);
-    hdx_scan_skip(in, 12); /* time, symbols */
+    hdx_scan_skip(in, 4); /* time */
+    const uint64_t symbols = hdx_scan_u32(in);
+    const uint64_t strings = symbols + (uint64_t)hdx_scan_u32(in) * SYMBOL_SIZE;
     const uint16_t optional_size = hdx_scan_u16(in);
     hdx_scan_skip(in, 2); /* flags */
 
@@ -107,6 +128,6 @@ hdx_status hdx_sections_read_pe(hdx_sections *self, hdx_scanner *in, hdx_error *
 
     hdx_scan_seek(in, optional + optional_size);
     for (unsigned i = 0; i < count && hdx_scan_ok(in); i++)
-        HDX_TRY(read_section(self, in, base, err));
+        HDX_TRY(read_section(self, in, base, strings, err));
     return read_build_id(self, in, base + debug_address, debug_size, err);
 }

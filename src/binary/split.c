@@ -12,7 +12,7 @@ typedef struct wanted_unit {
 static hdx_status fail_stale(const hdx_dwarf_file *file, hdx_error *err)
 {
     return hdx_fail(err, HDX_ERR_SYMBOLS, NULL, "%s does not hold this build's debug info",
-                    file->elf.file.name);
+                    file->object.file.name);
 }
 
 static hdx_status examine_sections(void *context, hdx_dwarf_file *file, hdx_error *err)
@@ -55,7 +55,7 @@ static hdx_status look_for_file(hdx_search *search, const hdx_debug_info *info,
         status = hdx_buffer_check(built, search->err);
     if (status == HDX_OK) {
         hdx_try_path(search, "%s", path);
-        try_beside(search, info->main.elf.file.name, hdx_buffer_text(&name), path);
+        try_beside(search, info->main.object.file.name, hdx_buffer_text(&name), path);
         for (size_t i = 0; hdx_binary_path(info->binary, i); i++)
             try_beside(search, hdx_binary_path(info->binary, i), hdx_buffer_text(&name), path);
         status = search->status;
@@ -87,7 +87,7 @@ hdx_status hdx_find_split_unit(const hdx_debug_info *info, hdx_dwarf_reader *rea
     wanted_unit wanted = {reader, skeleton, unit};
     hdx_search search = hdx_search_for(info->binaries, examine_units, &wanted, file, err);
     search.near_miss = info->bad_package;
-    if (info->package.elf.handle) {
+    if (info->package.object.env) {
         const hdx_status status =
             hdx_dwarf_open_split_unit(reader, skeleton, &info->package, unit, err);
         if (status != HDX_NOT_FOUND)

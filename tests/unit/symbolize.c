@@ -177,7 +177,7 @@ static void compare_units(size_t (*check)(const hdx_dwarf_unit *ours, Dwarf_Die 
     assert_ok(hdx_debug_info_unpack(&info, &test_error));
     assert_ok(hdx_dwarf_reader_open(env, &info.main, &info.shared, &reader, &test_error));
     assert_ok(hdx_dwarf_list_units(&reader.main, &test_error));
-    Dwarf *dwarf = dwarf_begin(info.main.elf.file.fd, DWARF_C_READ);
+    Dwarf *dwarf = dwarf_begin(info.main.object.file.fd, DWARF_C_READ);
     size_t compared = 0, count = 0;
     Dwarf_Die theirs;
     for (Dwarf_CU *unit = NULL; !dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &theirs, NULL);) {

@@ -14,7 +14,7 @@ hdx_status hdx_dwarf_cache_open(const hdx_env *env, const hdx_dwarf_file *file,
 {
     *cache = (hdx_dwarf_cache){.env = env,
                                .held.env = env,
-                               .file = &file->elf.file,
+                               .file = &file->object.file,
                                .pages = hdx_new_array(env, hdx_scanner, ALL_PAGES)};
     memcpy(cache->sections, file->sections, sizeof cache->sections);
     return cache->pages ? HDX_OK : hdx_fail_memory(err);

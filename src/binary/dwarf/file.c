@@ -8,7 +8,9 @@
 #define GNU_PREFIX ".zdebug_"
 
 enum {
-    ELF_ZSTD = 2,         /* older <elf.h> lacks ELFCOMPRESS_ZSTD */
+    ELF_ZLIB = 1,
+    ELF_ZSTD = 2,
+    WIDE_HEADER_SIZE = 24,
     GNU_MAGIC_SIZE = 4,   /* "ZLIB" */
     MAX_GROWTH = 1 << 12, /* of a compressed section */
     DECOMPRESSOR_MEMORY = 1 << 18
@@ -31,7 +33,7 @@ static void scan_compression(hdx_scanner *in, bool is_gnu, bool is_wide, hdx_dwa
 {
     if (is_gnu) {
         hdx_scan_skip(in, GNU_MAGIC_SIZE);
-        section->compression = ELFCOMPRESS_ZLIB;
+        section->compression = ELF_ZLIB;
         section->size = __builtin_bswap64(hdx_scan_u64(in));
     } else {
         section->compression = hdx_scan_u32(in);
@@ -39,25 +41,24 @@ static void scan_compression(hdx_scanner *in, bool is_gnu, bool is_wide, hdx_dwa
         section->size = is_wide ? hdx_scan_u64(in) : hdx_scan_u32(in);
         hdx_scan_skip(in, is_wide ? sizeof(uint64_t) : sizeof(uint32_t)); /* alignment */
     }
-    (void)hdx_scan_require(
-        in, section->compression == ELFCOMPRESS_ZLIB || section->compression == ELF_ZSTD,
-        "the compression is unknown");
+    (void)hdx_scan_require(in, section->compression == ELF_ZLIB || section->compression == ELF_ZSTD,
+                           "the compression is unknown");
 }
 
 /* Moves the section past its compression header. */
-static hdx_status read_compression(const hdx_elf *elf, const char *name, bool is_gnu,
+static hdx_status read_compression(const hdx_sections *object, const char *name, bool is_gnu,
                                    hdx_dwarf_section *section, hdx_error *err)
 {
-    uint8_t header[sizeof(Elf64_Chdr)];
+    uint8_t header[WIDE_HEADER_SIZE];
     const hdx_bytes bytes = {header, HDX_MIN(sizeof header, section->stored_size)};
-    HDX_TRY(hdx_file_read(&elf->file, section->offset, header, bytes.size, err));
-    hdx_scanner in = hdx_scan_bytes(bytes, elf->file.name, section->offset);
-    scan_compression(&in, is_gnu, elf->header.e_ident[EI_CLASS] == ELFCLASS64, section);
+    HDX_TRY(hdx_file_read(&object->file, section->offset, header, bytes.size, err));
+    hdx_scanner in = hdx_scan_bytes(bytes, object->file.name, section->offset);
+    scan_compression(&in, is_gnu, object->pointer_size == 8, section);
     HDX_TRY(hdx_scan_check(&in, name, err));
     section->stored_size -= hdx_scan_offset(&in) - section->offset;
     section->offset = hdx_scan_offset(&in);
     if (section->size > hdx_saturating_multiply(section->stored_size, MAX_GROWTH))
-        return hdx_fail(err, HDX_ERR_LIMIT, elf->file.name,
+        return hdx_fail(err, HDX_ERR_LIMIT, object->file.name,
                         "%s passes the limit of %d times its compressed size", name, MAX_GROWTH);
     return HDX_OK;
 }
@@ -77,23 +78,23 @@ static size_t id_of(const char *name, bool is_split)
 
 hdx_status hdx_dwarf_file_find_sections(hdx_dwarf_file *file, bool is_split, hdx_error *err)
 {
-    const hdx_elf *elf = &file->elf;
-    if (elf->header.e_ident[EI_DATA] != ELFDATA2LSB)
-        return hdx_fail(err, HDX_ERR_SYMBOLS, elf->file.name,
+    const hdx_sections *object = &file->object;
+    if (object->is_big_endian)
+        return hdx_fail(err, HDX_ERR_SYMBOLS, object->file.name,
                         "is big-endian, and only little-endian debug info can be read");
     /* Of several with one name the last counts: gcc puts each unit of types before it. */
-    for (Elf_Scn *next = NULL; (next = elf_nextscn(elf->handle, next));) {
-        GElf_Shdr header;
-        const char *name = hdx_elf_section_name(elf, next, &header);
+    for (size_t i = 0; i < object->list.count; i++) {
+        const hdx_binary_section *next = &object->list.items[i];
+        const char *name = hdx_sections_name(object, next);
         const bool is_gnu = strncmp(name, GNU_PREFIX, strlen(GNU_PREFIX)) == 0;
         const size_t id =
             name[0] == '.' ? id_of(name + 1 + is_gnu, is_split) : HDX_DEBUG_SECTION_COUNT;
-        if (id == HDX_DEBUG_SECTION_COUNT)
+        if (id == HDX_DEBUG_SECTION_COUNT || !next->stored_size)
             continue;
         file->sections[id] = (hdx_dwarf_section){
-            .offset = header.sh_offset, .size = header.sh_size, .stored_size = header.sh_size};
-        if (is_gnu || (header.sh_flags & SHF_COMPRESSED))
-            HDX_TRY(read_compression(elf, name, is_gnu, &file->sections[id], err));
+            .offset = next->offset, .size = next->stored_size, .stored_size = next->stored_size};
+        if (is_gnu || next->is_compressed)
+            HDX_TRY(read_compression(object, name, is_gnu, &file->sections[id], err));
     }
     return HDX_OK;
 }
@@ -140,7 +141,7 @@ hdx_status hdx_dwarf_file_unpack(const hdx_env *env, hdx_dwarf_file *file, hdx_e
 {
     for (size_t id = 0; id < HDX_DEBUG_SECTION_COUNT; id++)
         if (file->sections[id].compression)
-            HDX_TRY(unpack(env, &file->elf.file, names[id], &file->sections[id], err));
+            HDX_TRY(unpack(env, &file->object.file, names[id], &file->sections[id], err));
     return HDX_OK;
 }
 
@@ -148,6 +149,6 @@ void hdx_dwarf_file_close(const hdx_env *env, hdx_dwarf_file *file)
 {
     for (size_t id = 0; id < HDX_DEBUG_SECTION_COUNT; id++)
         hdx_free(env, file->sections[id].bytes);
-    hdx_elf_close(env, &file->elf);
+    hdx_sections_close(&file->object);
     *file = (hdx_dwarf_file){0};
 }

@@ -1,8 +1,8 @@
-/* The DWARF sections of an ELF file. They stay in the file unless they are compressed. Once they
+/* The DWARF sections of a binary. They stay in the file unless they are compressed. Once they
    are unpacked, threads may share them. */
 #pragma once
 
-#include "binary/elf_file.h"
+#include "binary/sections.h"
 
 typedef enum hdx_dwarf_section_id {
     HDX_DEBUG_INFO,
@@ -29,13 +29,13 @@ typedef struct hdx_dwarf_section {
 
 /* All zeros is a closed one. */
 typedef struct hdx_dwarf_file {
-    hdx_elf elf;
+    hdx_sections object;
     hdx_dwarf_section sections[HDX_DEBUG_SECTION_COUNT];
 } hdx_dwarf_file;
 
 const char *hdx_dwarf_section_name(hdx_dwarf_section_id id);
 
-/* Finds the sections of `file->elf`, which is open: if `is_split`, those that end in .dwo. */
+/* Finds the sections of `file->object`, which is open: if `is_split`, those that end in .dwo. */
 hdx_status hdx_dwarf_file_find_sections(hdx_dwarf_file *file, bool is_split, hdx_error *err);
 
 /* What hdx_dwarf_file_unpack() takes at its peak. */

@@ -8,7 +8,7 @@ hdx_status hdx_dwarf_reader_open(const hdx_env *env, const hdx_dwarf_file *main,
 {
     *reader = (hdx_dwarf_reader){.env = env};
     HDX_TRY(hdx_dwarf_cache_open(env, main, &reader->main, err));
-    return shared->elf.handle ? hdx_dwarf_cache_open(env, shared, &reader->shared, err) : HDX_OK;
+    return shared->object.env ? hdx_dwarf_cache_open(env, shared, &reader->shared, err) : HDX_OK;
 }
 
 void hdx_dwarf_close_units(hdx_dwarf_reader *reader)

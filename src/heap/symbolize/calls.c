@@ -1,6 +1,6 @@
 #include "heap/symbolize/calls.h"
 
-#include "binary/elf_file.h"
+#include "binary/symbols.h"
 
 enum {
     X86_CALL = 0xe8,
@@ -9,11 +9,13 @@ enum {
     X86_CALL_BY_SLOT = 0x15,
     X86_JUMP_BY_SLOT = 0x25,
     X86_SET_EDI = 0xbf,
-    MAX_STUB_LEAD = 5 /* endbr64 and bnd */
+    MAX_STUB_LEAD = 5, /* endbr64 and bnd */
+    RELOCATION_SIZE = 24
 };
 
 typedef struct listing {
-    hdx_elf elf;
+    hdx_sections object;
+    hdx_buffer section; /* the one at hand */
     hdx_catalog *catalog;
     hdx_set targets; /* the addresses of functions, of their stubs and of their slots in the GOT */
     hdx_u32_vec names;
@@ -34,47 +36,41 @@ static uint32_t name_at(const listing *self, uint64_t address)
     return id == HDX_NO_ID ? id : self->names.items[id];
 }
 
-static hdx_status add_symbol(listing *self, const GElf_Shdr *table, const GElf_Sym *symbol,
-                             uint64_t address, hdx_error *err)
+static hdx_status add_symbol(listing *self, const char *name, uint64_t address, hdx_error *err)
 {
-    const char *name = elf_strptr(self->elf.handle, table->sh_link, symbol->st_name);
     uint32_t string;
-    if (!name || !name[0] || !address)
+    if (!name[0] || !address)
         return HDX_OK;
     HDX_TRY(hdx_catalog_add_string(self->catalog, name, &string, err));
     return add_target(self, address, string, err);
 }
 
-static hdx_status add_functions(listing *self, Elf_Scn *section, const GElf_Shdr *header,
-                                hdx_error *err)
+static hdx_status add_functions(listing *self, const hdx_binary_section *section, hdx_error *err)
 {
-    Elf_Data *data = elf_getdata(section, NULL);
-    GElf_Sym symbol;
-    for (int i = 0; data && gelf_getsym(data, i, &symbol); i++)
-        if (GELF_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_shndx != SHN_UNDEF)
-            HDX_TRY(add_symbol(self, header, &symbol, symbol.st_value, err));
-    return HDX_OK;
+    hdx_elf_symbols symbols;
+    hdx_status status = hdx_elf_symbols_read(&self->object, section, &symbols, err);
+    hdx_elf_symbol symbol;
+    for (uint64_t i = 0; status == HDX_OK && hdx_elf_symbols_get(&symbols, i, &symbol); i++)
+        if (symbol.is_function)
+            status = add_symbol(self, symbol.name, symbol.address, err);
+    hdx_elf_symbols_free(&symbols);
+    return status;
 }
 
-static hdx_status add_slots(listing *self, Elf_Scn *section, const GElf_Shdr *header,
+/* A relocation of 64 bits is the slot's address, a type, a symbol's number and an addend. */
+static hdx_status add_slots(listing *self, const hdx_binary_section *section, hdx_bytes relocations,
                             hdx_error *err)
 {
-    Elf_Scn *table = elf_getscn(self->elf.handle, header->sh_link);
-    GElf_Shdr about;
-    Elf_Data *symbols = table && gelf_getshdr(table, &about) ? elf_getdata(table, NULL) : NULL;
-    Elf_Data *data = elf_getdata(section, NULL);
-    GElf_Rela relocation;
-    GElf_Sym symbol;
-    for (int i = 0; symbols && data && gelf_getrela(data, i, &relocation); i++)
-        if (gelf_getsym(symbols, (int)GELF_R_SYM(relocation.r_info), &symbol))
-            HDX_TRY(add_symbol(self, &about, &symbol, relocation.r_offset, err));
-    return HDX_OK;
-}
-
-static hdx_bytes bytes_of(Elf_Scn *section)
-{
-    const Elf_Data *data = elf_getdata(section, NULL);
-    return data && data->d_buf ? (hdx_bytes){data->d_buf, data->d_size} : (hdx_bytes){0};
+    hdx_elf_symbols symbols;
+    hdx_status status = hdx_elf_symbols_read(
+        &self->object, hdx_linked_section(&self->object, section), &symbols, err);
+    hdx_elf_symbol symbol;
+    for (size_t at = 0; status == HDX_OK && at + RELOCATION_SIZE <= relocations.size;
+         at += RELOCATION_SIZE)
+        if (hdx_elf_symbols_get(&symbols, hdx_load_u32(relocations.data + at + 12), &symbol))
+            status = add_symbol(self, symbol.name, hdx_load_u64(relocations.data + at), err);
+    hdx_elf_symbols_free(&symbols);
+    return status;
 }
 
 /* Where the 32-bit distance that ends at `end` leads. */
@@ -152,40 +148,41 @@ typedef enum step {
     FIND_CALLS
 } step;
 
-static hdx_status visit(listing *self, step now, Elf_Scn *section, hdx_error *err)
+static hdx_status visit(listing *self, step now, const hdx_binary_section *section, hdx_error *err)
 {
-    GElf_Shdr header;
-    const char *name = hdx_elf_section_name(&self->elf, section, &header);
-    const bool is_x86 = self->elf.header.e_machine == EM_X86_64;
-    if (!name[0])
+    const hdx_processor processor = self->object.processor;
+    if (now == FIND_TARGETS && section->role == HDX_SECTION_OF_SYMBOLS)
+        return add_functions(self, section, err);
+    const bool has_stubs = strstr(hdx_sections_name(&self->object, section), ".plt");
+    const bool is_wanted = now == FIND_TARGETS ? section->role == HDX_SECTION_OF_RELOCATIONS
+                                               : section->role == HDX_SECTION_OF_CODE &&
+                                                     has_stubs == (now == FIND_STUBS);
+    if (!is_wanted || processor == HDX_OTHER_PROCESSOR)
         return HDX_OK;
-    if (now == FIND_TARGETS && (header.sh_type == SHT_SYMTAB || header.sh_type == SHT_DYNSYM))
-        return add_functions(self, section, &header, err);
+    self->section.size = 0;
+    HDX_TRY(hdx_sections_read(&self->object, section, &self->section, err));
+    const hdx_bytes bytes = hdx_buffer_bytes(&self->section);
     if (now == FIND_TARGETS)
-        return header.sh_type == SHT_RELA ? add_slots(self, section, &header, err) : HDX_OK;
-    if (!(header.sh_flags & SHF_EXECINSTR) || (now == FIND_STUBS) != (strstr(name, ".plt") != NULL))
-        return HDX_OK;
-    if (is_x86)
-        return (now == FIND_STUBS ? add_x86_stubs : scan_x86)(self, bytes_of(section),
-                                                              header.sh_addr, err);
-    const bool is_known = now == FIND_CALLS && self->elf.header.e_machine == EM_AARCH64;
-    return is_known ? scan_aarch64(self, bytes_of(section), header.sh_addr, err) : HDX_OK;
+        return add_slots(self, section, bytes, err);
+    if (processor == HDX_X86_64)
+        return (now == FIND_STUBS ? add_x86_stubs : scan_x86)(self, bytes, section->address, err);
+    return now == FIND_CALLS ? scan_aarch64(self, bytes, section->address, err) : HDX_OK;
 }
 
 hdx_status hdx_list_calls(const hdx_binary *binary, hdx_catalog *catalog, hdx_found_calls *calls,
                           hdx_error *err)
 {
-    listing self = {.catalog = catalog, .calls = calls};
+    listing self = {.section.env = catalog->env, .catalog = catalog, .calls = calls};
     const size_t first = calls->count;
-    hdx_status status = hdx_elf_open(catalog->env, binary->path, &self.elf, err);
+    hdx_status status = hdx_sections_open(catalog->env, binary->path, &self.object, err);
     for (step now = FIND_TARGETS; now <= FIND_CALLS; now++)
-        for (Elf_Scn *section = NULL;
-             status == HDX_OK && (section = elf_nextscn(self.elf.handle, section));)
-            status = visit(&self, now, section, err);
+        for (size_t i = 0; status == HDX_OK && i < self.object.list.count; i++)
+            status = visit(&self, now, &self.object.list.items[i], err);
     if (calls->count > first)
         hdx_sort_array(calls->items + first, calls->count - first, sizeof *calls->items,
                        hdx_compare_u64);
-    hdx_elf_close(catalog->env, &self.elf);
+    hdx_buffer_free(&self.section);
+    hdx_sections_close(&self.object);
     hdx_set_free(catalog->env, &self.targets);
     hdx_vec_free(catalog->env, &self.names);
     return status;

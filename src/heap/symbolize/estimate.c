@@ -4,7 +4,7 @@
 
 #include <inttypes.h>
 
-/* The code of libelf, the list of units, and the small things. */
+/* The lists of sections and of units, and the small things. */
 #define BASE_MEMORY HDX_MIB
 
 /* The pages of a dozen sections, the abbreviations, a line table's files and a thread's stack. */

@@ -1,93 +1,64 @@
 #include "heap/symbolize/symbol_table.h"
 
+#include "binary/symbols.h"
+
 #include <lzma.h>
 
 #define MAX_EMBEDDED_SIZE (1024 * HDX_MIB)
 
-typedef struct table {
-    const hdx_elf *elf;
-    Elf_Data *symbols;
-    size_t names; /* a section's number */
-} table;
-
-typedef struct symbol {
-    GElf_Sym entry;
-    const char *name; /* empty unless it is a function that the file defines */
-} symbol;
-
-/* Gives false past the end of the table. */
-static bool read_symbol(const table *from, uint32_t number, symbol *found)
+/* Gives false past the end of the table. Only a function that the file defines keeps its name. */
+static bool read_symbol(const hdx_elf_symbols *from, uint32_t number, hdx_elf_symbol *found)
 {
-    found->name = "";
-    if (number > INT32_MAX || !gelf_getsym(from->symbols, (int)number, &found->entry))
+    if (number == HDX_NO_ID || !hdx_elf_symbols_get(from, number, found))
         return false;
-    const int type = GELF_ST_TYPE(found->entry.st_info);
-    if ((type == STT_FUNC || type == STT_GNU_IFUNC) && found->entry.st_shndx != SHN_UNDEF) {
-        const char *name = elf_strptr(from->elf->handle, from->names, found->entry.st_name);
-        found->name = name ? name : "";
-    }
+    found->name = found->is_function || found->is_indirect_function ? found->name : "";
     return true;
 }
 
 /* The inner of two wins. Of two names for one function, it is the one that a programmer would
    write: strdup, not __strdup. */
-static bool is_better(const symbol *a, const symbol *b)
+static bool is_better(const hdx_elf_symbol *a, const hdx_elf_symbol *b)
 {
-    if (a->entry.st_value != b->entry.st_value)
-        return a->entry.st_value > b->entry.st_value;
-    const bool a_is_local = GELF_ST_BIND(a->entry.st_info) == STB_LOCAL;
-    if (a_is_local != (GELF_ST_BIND(b->entry.st_info) == STB_LOCAL))
-        return !a_is_local;
+    if (a->address != b->address)
+        return a->address > b->address;
+    if (a->is_local != b->is_local)
+        return !a->is_local;
     const size_t a_marks = strspn(a->name, "_"), b_marks = strspn(b->name, "_");
     return a_marks != b_marks ? a_marks < b_marks : strcmp(a->name, b->name) < 0;
 }
 
-static void claim_targets(const table *from, hdx_targets targets)
+static void claim_targets(const hdx_elf_symbols *from, hdx_targets targets)
 {
     for (size_t i = 0; i < targets.count; i++)
         targets.items[i].owner = HDX_NO_ID;
-    symbol next, rival;
+    hdx_elf_symbol next, rival;
     for (uint32_t number = 0; read_symbol(from, number, &next); number++) {
-        const uint64_t end = hdx_saturating_add(next.entry.st_value, next.entry.st_size);
-        for (size_t i = hdx_targets_below(targets, next.entry.st_value);
+        const uint64_t end = hdx_saturating_add(next.address, next.size);
+        for (size_t i = hdx_targets_below(targets, next.address);
              next.name[0] && i < targets.count && targets.items[i].address < end; i++)
             if (!read_symbol(from, targets.items[i].owner, &rival) || is_better(&next, &rival))
                 targets.items[i].owner = number;
     }
 }
 
-/* Gives HDX_NOT_FOUND if the file has no table. */
-static hdx_status find_table(const hdx_elf *elf, table *found, hdx_error *err)
-{
-    Elf_Scn *section = hdx_elf_find_section(elf, ".symtab");
-    if (!section)
-        section = hdx_elf_find_section(elf, ".dynsym");
-    if (!section)
-        return HDX_NOT_FOUND;
-    GElf_Shdr header;
-    Elf_Data *symbols = elf_getdata(section, NULL);
-    if (!symbols || !gelf_getshdr(section, &header))
-        return hdx_elf_fail(elf, err);
-    *found = (table){elf, symbols, header.sh_link};
-    return HDX_OK;
-}
-
-static hdx_status use_table_of(const hdx_env *env, const hdx_elf *elf, hdx_targets targets,
+static hdx_status use_table_of(const hdx_env *env, const hdx_sections *object, hdx_targets targets,
                                hdx_set *names, hdx_error *err)
 {
-    table symbols = {0};
-    const hdx_status status = find_table(elf, &symbols, err);
-    if (status != HDX_OK)
-        return status == HDX_NOT_FOUND ? HDX_OK : status;
-    claim_targets(&symbols, targets);
-    for (size_t i = 0; i < targets.count; i++) {
+    const hdx_binary_section *section = hdx_sections_find_stored(object, ".symtab");
+    hdx_elf_symbols symbols;
+    hdx_status status = hdx_elf_symbols_read(
+        object, section ? section : hdx_sections_find(object, ".dynsym"), &symbols, err);
+    if (status == HDX_OK)
+        claim_targets(&symbols, targets);
+    for (size_t i = 0; status == HDX_OK && i < targets.count; i++) {
         hdx_target *target = &targets.items[i];
-        symbol owner;
+        hdx_elf_symbol owner;
         if (target->symbol == HDX_NO_ID && read_symbol(&symbols, target->owner, &owner))
-            HDX_TRY(
-                hdx_set_add(env, names, owner.name, strlen(owner.name) + 1, &target->symbol, err));
+            status =
+                hdx_set_add(env, names, owner.name, strlen(owner.name) + 1, &target->symbol, err);
     }
-    return HDX_OK;
+    hdx_elf_symbols_free(&symbols);
+    return status;
 }
 
 static hdx_status decompress(const char *path, hdx_bytes packed, hdx_buffer *out, hdx_error *err)
@@ -110,20 +81,26 @@ static hdx_status decompress(const char *path, hdx_bytes packed, hdx_buffer *out
 }
 
 /* Fedora and RHEL keep the names that stripping removes in a small ELF file, packed with xz. */
-static hdx_status use_embedded_table(const hdx_env *env, const hdx_elf *outer, hdx_targets targets,
-                                     hdx_set *names, hdx_error *err)
+static hdx_status use_embedded_table(const hdx_env *env, const hdx_sections *outer,
+                                     hdx_targets targets, hdx_set *names, hdx_error *err)
 {
-    const hdx_bytes packed = hdx_elf_section_bytes(outer, ".gnu_debugdata");
-    if (!packed.size)
+    const hdx_binary_section *section = hdx_sections_find_stored(outer, ".gnu_debugdata");
+    if (!section)
         return HDX_OK;
-    hdx_buffer image = {.env = env};
-    hdx_elf elf = {0};
-    hdx_status status = decompress(outer->file.name, packed, &image, err);
+    hdx_buffer packed = {.env = env}, image = {.env = env};
+    hdx_file file;
+    hdx_sections object = {0};
+    hdx_status status = hdx_sections_read(outer, section, &packed, err);
     if (status == HDX_OK)
-        status = hdx_elf_wrap(env, outer->file.name, image.data, image.size, &elf, err);
+        status = decompress(outer->file.name, hdx_buffer_bytes(&packed), &image, err);
+    hdx_buffer_free(&packed);
     if (status == HDX_OK)
-        status = use_table_of(env, &elf, targets, names, err);
-    hdx_elf_close(env, &elf);
+        status = hdx_file_wrap(env, outer->file.name, image.data, image.size, &file, err);
+    if (status == HDX_OK)
+        status = hdx_sections_adopt(env, &file, &object, err);
+    if (status == HDX_OK)
+        status = use_table_of(env, &object, targets, names, err);
+    hdx_sections_close(&object);
     hdx_buffer_free(&image);
     return status;
 }
@@ -131,12 +108,12 @@ static hdx_status use_embedded_table(const hdx_env *env, const hdx_elf *outer, h
 hdx_status hdx_find_symbols(const hdx_env *env, const char *path, hdx_targets targets,
                             hdx_set *names, hdx_error *err)
 {
-    hdx_elf elf;
-    hdx_status status = hdx_elf_open(env, path, &elf, err);
+    hdx_sections object;
+    hdx_status status = hdx_sections_open(env, path, &object, err);
     if (status == HDX_OK)
-        status = use_table_of(env, &elf, targets, names, err);
+        status = use_table_of(env, &object, targets, names, err);
     if (status == HDX_OK)
-        status = use_embedded_table(env, &elf, targets, names, err);
-    hdx_elf_close(env, &elf);
+        status = use_embedded_table(env, &object, targets, names, err);
+    hdx_sections_close(&object);
     return status;
 }

@@ -189,7 +189,7 @@ static hdx_status find_symbols_in(symbolizer *self, const char *path, hdx_error 
 /* Stripping moves the full table to the debug file, and leaves only what is exported. */
 static hdx_status find_symbols(symbolizer *self, hdx_error *err)
 {
-    const char *debug_file = self->info.main.elf.file.name;
+    const char *debug_file = self->info.main.object.file.name;
     if (debug_file && strcmp(debug_file, self->binary->path) != 0)
         HDX_TRY(find_symbols_in(self, debug_file, err));
     for (size_t i = 0; hdx_binary_path(self->binary, i); i++)
