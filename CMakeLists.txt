@@ -7,8 +7,11 @@ project(heapdex VERSION ${version} LANGUAGES C
 
 option(HEAPDEX_READER_ONLY "Build only heapdex-reader and the clang plugin" OFF)
 option(HEAPDEX_BUILD_TOOLS "Build the programs and the clang plugin" ${PROJECT_IS_TOP_LEVEL})
+option(HEAPDEX_BUILD_SHARED "Build shared libraries beside the static ones" ON)
+option(HEAPDEX_INSTALL "Build all that is installed, and install it" ${PROJECT_IS_TOP_LEVEL})
 option(HEAPDEX_BUILD_TESTS "Build the tests and the examples" OFF)
 option(HEAPDEX_FUZZ "Instrument for libFuzzer and link the fuzz targets with it (clang)" OFF)
+set(HEAPDEX_FUZZ_ENGINE "" CACHE STRING "What to link the fuzz targets with in place of libFuzzer")
 option(HEAPDEX_WERROR "Treat warnings as errors" OFF)
 set(HEAPDEX_SANITIZE "" CACHE STRING "What to pass to -fsanitize=, such as address,undefined")
 
@@ -16,6 +19,12 @@ include(GNUInstallDirs)
 include(cmake/Flags.cmake)
 include(cmake/Libraries.cmake)
 include(cmake/Port.cmake)
+include(cmake/Parts.cmake)
+
+# The parent then builds only what it links, and passes over this folder when it installs.
+if(NOT HEAPDEX_INSTALL AND NOT PROJECT_IS_TOP_LEVEL)
+  set_directory_properties(PROPERTIES EXCLUDE_FROM_ALL ON)
+endif()
 
 # Adds each folder that matches and has a CMakeLists.txt.
 function(heapdex_add_folders pattern)
@@ -60,10 +69,15 @@ endif()
 
 if(HEAPDEX_BUILD_TESTS)
   add_subdirectory(examples)
+  add_subdirectory(tests/ports)
+endif()
+if(HEAPDEX_BUILD_TESTS AND NOT CMAKE_CROSSCOMPILING)
   add_subdirectory(tests)
 endif()
-if(HEAPDEX_BUILD_TESTS OR HEAPDEX_FUZZ)
+if(HEAPDEX_FUZZ OR (HEAPDEX_BUILD_TESTS AND NOT CMAKE_CROSSCOMPILING))
   add_subdirectory(fuzz)
+elseif(PROJECT_IS_TOP_LEVEL AND NOT HEAPDEX_READER_ONLY)
+  add_subdirectory(fuzz EXCLUDE_FROM_ALL) # for the seeds, and for tests/ports
 endif()
 
 include(cmake/Install.cmake)

@@ -15,11 +15,9 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
-add_compile_definitions(_GNU_SOURCE _FILE_OFFSET_BITS=64)
-add_compile_options(-ffunction-sections -fdata-sections -fno-semantic-interposition)
+add_compile_definitions(_GNU_SOURCE _DARWIN_C_SOURCE _FILE_OFFSET_BITS=64)
 # The columns of .hdx are coded in loops that pay for unrolling.
 add_compile_options($<$<CONFIG:RelWithDebInfo>:-O3>)
-add_link_options(LINKER:--gc-sections LINKER:--as-needed)
 
 set(HEAPDEX_WARNINGS -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wstrict-prototypes
     -Wmissing-prototypes -Wformat=2 -Wundef -Wvla -Wwrite-strings
@@ -42,6 +40,9 @@ if(HEAPDEX_FUZZ)
     message(FATAL_ERROR "HEAPDEX_FUZZ needs clang: pass -DCMAKE_C_COMPILER=clang")
   endif()
   add_compile_definitions(FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION)
-  add_compile_options(-fsanitize=fuzzer-no-link)
-  add_link_options(-fsanitize=fuzzer-no-link)
+  # Whoever brings an engine brings its instrumentation too, in CFLAGS.
+  if(NOT HEAPDEX_FUZZ_ENGINE)
+    add_compile_options(-fsanitize=fuzzer-no-link)
+    add_link_options(-fsanitize=fuzzer-no-link)
+  endif()
 endif()

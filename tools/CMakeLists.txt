@@ -3,6 +3,7 @@ add_library(heapdex-console OBJECT ${common})
 target_include_directories(heapdex-console PUBLIC . ../src)
 target_compile_options(heapdex-console PUBLIC ${HEAPDEX_WARNINGS})
 target_link_libraries(heapdex-console PUBLIC heapdex-static)
+target_sources(heapdex-console INTERFACE ${HEAPDEX_PROGRAM_RESOURCES})
 
 # Each file in heapdex/commands/ defines NAME_command.
 file(GLOB commands CONFIGURE_DEPENDS heapdex/commands/*.c)
@@ -14,7 +15,9 @@ endforeach()
 file(CONFIGURE OUTPUT commands.def CONTENT "${lines}")
 
 file(GLOB sources CONFIGURE_DEPENDS heapdex/*.c)
-add_executable(heapdex-program ${sources} ${commands})
+list(APPEND sources ${commands})
+list(REMOVE_ITEM sources ${HEAPDEX_UNWANTED_SOURCES})
+add_executable(heapdex-program ${sources})
 set_target_properties(heapdex-program PROPERTIES OUTPUT_NAME heapdex)
 target_include_directories(heapdex-program PRIVATE common heapdex ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(heapdex-program PRIVATE heapdex-console)
@@ -23,3 +26,6 @@ add_executable(heapdex::program ALIAS heapdex-program)
 install(TARGETS heapdex-program EXPORT heapdex)
 
 heapdex_add_folders(*)
+
+# They were asked for, so a parent project builds them too.
+set_target_properties(heapdex-program profdata-merge PROPERTIES EXCLUDE_FROM_ALL OFF)

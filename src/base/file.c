@@ -118,7 +118,8 @@ bool hdx_is_fault_of_input(const hdx_env *env, const hdx_error *failure)
     if (failure->status == HDX_ERR_IO)
         return hdx_is_fault_of_file(failure->system_error) &&
                strcmp(failure->file, hdx_temp_dir(env)) != 0;
-    return failure->status != HDX_ERR_MEMORY && failure->status != HDX_ERR_CANCELLED;
+    return failure->status != HDX_ERR_MEMORY && failure->status != HDX_ERR_CANCELLED &&
+           failure->status != HDX_ERR_USAGE;
 }
 
 hdx_status hdx_scratch_open(const hdx_env *env, int *fd, hdx_error *err)

@@ -32,5 +32,6 @@ const char *hdx_describe_errno(int code, char *text, size_t size);
    if the rest does not fit, or another errno value for text that cannot be converted. */
 int hdx_convert_utf16(const void *units, size_t size, bool is_big_endian, char *text, size_t *room);
 
-/* Whether `name` matches a pattern of the shell, with *, ? and [...]. Not on Windows. */
+/* Whether `name` matches a pattern of the shell, with * and ?. Windows ignores case, and lacks
+ * [...]. */
 bool hdx_matches_wildcards(const char *pattern, const char *name);

@@ -33,9 +33,6 @@ int hdx_start_child(char *const *argv, const char *name, const char *value);
    number for a signal. */
 bool hdx_wait_for_child(unsigned milliseconds, int *exit_status);
 
-/* Whether a process has that id. One that has ended may count until its parent has waited. */
-bool hdx_is_running(unsigned long process_id);
-
 /* Gives EBUSY while some process has the file open to write a profile, 0 if none has, and another
    errno value if that cannot be told. */
 int hdx_check_for_writer(const char *path);

@@ -1,20 +1,28 @@
-heapdex_library_needs(heapdex MODULES yajl libprotobuf-c libutf8proc LIBRARIES -liberty)
+heapdex_library_needs(heapdex MODULES yajl libprotobuf-c libutf8proc ${HEAPDEX_REGEX_MODULE}
+                      LIBRARIES -liberty)
 target_include_directories(heapdex-static SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 
 find_path(HEAPDEX_LIBIBERTY_INCLUDE_DIR libiberty/demangle.h)
-find_program(HEAPDEX_PROTOC_C protoc-c)
-if(NOT HEAPDEX_LIBIBERTY_INCLUDE_DIR OR NOT HEAPDEX_PROTOC_C)
-  message(FATAL_ERROR "heapdex needs libiberty and protoc-c: run scripts/install-packages build")
+if(NOT HEAPDEX_LIBIBERTY_INCLUDE_DIR)
+  message(FATAL_ERROR "heapdex needs libiberty: run scripts/install-packages build")
 endif()
+target_include_directories(heapdex-static SYSTEM PRIVATE ${HEAPDEX_LIBIBERTY_INCLUDE_DIR})
 
 # The code for pprof's messages.
-set(messages ${CMAKE_CURRENT_BINARY_DIR}/pprof.pb-c.c ${CMAKE_CURRENT_BINARY_DIR}/pprof.pb-c.h)
-add_custom_command(OUTPUT ${messages} DEPENDS pprof.proto VERBATIM
-                   COMMAND ${HEAPDEX_PROTOC_C} --proto_path=${CMAKE_CURRENT_SOURCE_DIR} --c_out=.
-                           pprof.proto)
-add_custom_target(heapdex-pprof-messages DEPENDS ${messages})
-add_dependencies(heapdex-static heapdex-pprof-messages)
-target_sources(heapdex-static PRIVATE ${messages})
+if(HEAPDEX_WITH_PPROF)
+  find_program(HEAPDEX_PROTOC_C protoc-c)
+  if(NOT HEAPDEX_PROTOC_C)
+    message(FATAL_ERROR "heapdex needs protoc-c: run scripts/install-packages build, "
+                        "or pass -DHEAPDEX_WITH_PPROF=OFF")
+  endif()
+  set(messages ${CMAKE_CURRENT_BINARY_DIR}/pprof.pb-c.c ${CMAKE_CURRENT_BINARY_DIR}/pprof.pb-c.h)
+  add_custom_command(OUTPUT ${messages} DEPENDS pprof.proto VERBATIM
+                     COMMAND ${HEAPDEX_PROTOC_C} --proto_path=${CMAKE_CURRENT_SOURCE_DIR} --c_out=.
+                             pprof.proto)
+  add_custom_target(heapdex-pprof-messages DEPENDS ${messages})
+  add_dependencies(heapdex-static heapdex-pprof-messages)
+  target_sources(heapdex-static PRIVATE ${messages})
+endif()
 
 # The page as two arrays, between which the profile goes. Its style and script move into it.
 set(scripts page/text.js page/heap.js page/profile.js page/tree.js page/search.js page/graph.js

@@ -117,16 +117,26 @@ def test_pkg_config_links_the_static_libraries(project, prefix, tmp_path):
                 "-o", project / "empty")
 
 
-def test_find_package_gives_static_and_shared_targets(project, prefix):
+def add_fully_static_program(project, prefix):
+    """It takes in every function of the library, and so all that those need."""
+    every_function = " ".join(f"-Wl,-u,{name}"
+                              for name in symbols("-D", libdir(prefix) / "libheapdex.so"))
     with open(project / "CMakeLists.txt", "a") as lists:
         lists.write("add_executable(write_static write_profile.c)\n"
-                    "target_link_libraries(write_static heapdex::heapdex-static)\n")
+                    "target_link_libraries(write_static heapdex::heapdex-static -static "
+                    f"{every_function})\n")
+
+
+def test_find_package_gives_static_and_shared_targets(project, prefix):
+    add_fully_static_program(project, prefix)
     build = cmake_build(project, project / "build", f"-DCMAKE_PREFIX_PATH={prefix}")
     assert_examples_work(build)
-    assert "heapdex" in needed(build / "write_profile") - needed(build / "write_static")
+    assert "heapdex" in needed(build / "write_profile") and not needed(build / "write_static")
 
 
-def test_fetch_content_builds_from_a_git_url(project, source, tmp_path):
+def test_fetch_content_builds_only_what_is_linked_and_installs_nothing(project, source, prefix,
+                                                                       tmp_path):
+    add_fully_static_program(project, prefix)
     repository = shutil.copytree(source, tmp_path / "repository")
     identity = ["-c", "user.name=test", "-c", "user.email=test@localhost"]
     for command in ["init", "-b", "main"], ["add", "."], [*identity, "commit", "-m", "Import"]:
@@ -137,6 +147,11 @@ def test_fetch_content_builds_from_a_git_url(project, source, tmp_path):
         f"{recipe}add_subdirectory(project)\n")
     build = cmake_build(tmp_path, tmp_path / "build", f"-DHEAPDEX_URL={repository.as_uri()}")
     assert_examples_work(build / "project")
+    assert not needed(build / "project" / "write_static")
+    assert {library.name for library in build.rglob("libheapdex*") if not library.is_symlink()} == {
+        "libheapdex.a", "libheapdex-reader.a", (libdir(prefix) / "libheapdex.so").resolve().name}
+    run("cmake", "--install", build, "--prefix", tmp_path / "prefix")
+    assert not (tmp_path / "prefix").exists()
 
 
 def test_the_demo_shows_hints_and_leaves_a_build_that_installs(source, tmp_path):

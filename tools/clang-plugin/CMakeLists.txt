@@ -11,6 +11,8 @@ include(${PROJECT_SOURCE_DIR}/cmake/HeapdexProfile.cmake)
 # Instrumented code needs a runtime that clang does not have.
 if(NOT HEAPDEX_BUILD_PLUGIN OR HEAPDEX_SANITIZE OR HEAPDEX_FUZZ)
   return()
+elseif(HEAPDEX_BUILD_PLUGIN STREQUAL AUTO AND (CMAKE_CROSSCOMPILING OR NOT HEAPDEX_HAS_GLIBC))
+  return()
 endif()
 
 function(heapdex_find_llvm_headers release)
@@ -34,6 +36,7 @@ function(heapdex_add_plugin name release)
   endif()
   add_library(${name} MODULE pipeline.cpp plugin.cpp settings.cpp)
   set_target_properties(${name} PROPERTIES PREFIX "" CXX_STANDARD 17 CXX_EXTENSIONS OFF
+                        EXCLUDE_FROM_ALL OFF
                         LIBRARY_OUTPUT_DIRECTORY ${HEAPDEX_PLUGIN_DIR})
   target_include_directories(${name} SYSTEM PRIVATE ${HEAPDEX_LLVM${release}_INCLUDE_DIR})
   # Debug info for LLVM's headers would double the time to build it.

@@ -1,3 +1,7 @@
+if(NOT HEAPDEX_WITH_RECORDER)
+  return()
+endif()
+
 # The shim is loaded into programs that have no sanitizer runtime, so it has a copy of the recorder
 # that is never instrumented. Hidden inside it, that copy is apart from any that a program links.
 set_directory_properties(PROPERTIES COMPILE_OPTIONS "-ffunction-sections;-fdata-sections"

@@ -148,9 +148,3 @@ bool hdx_wait_for_child(unsigned milliseconds, int *exit_status)
     *exit_status = WIFSIGNALED(status) ? SHELL_SIGNAL_BASE + WTERMSIG(status) : WEXITSTATUS(status);
     return true;
 }
-
-bool hdx_is_running(unsigned long process_id)
-{
-    const pid_t process = (pid_t)process_id;
-    return process > 0 && (kill(process, 0) == 0 || errno == EPERM);
-}

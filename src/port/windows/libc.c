@@ -3,6 +3,7 @@
 #include "port/thread.h"
 #include "port/windows/win32.h"
 
+#include <shlwapi.h>
 #include <stdio.h>
 
 const void *hdx_find_bytes(const void *data, size_t size, const void *wanted, size_t wanted_size)
@@ -40,6 +41,11 @@ int hdx_convert_utf16(const void *units, size_t size, bool is_big_endian, char *
     }
     *room = used;
     return code;
+}
+
+bool hdx_matches_wildcards(const char *pattern, const char *name)
+{
+    return PathMatchSpecA(name, pattern);
 }
 
 unsigned hdx_core_count(void)

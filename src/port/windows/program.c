@@ -150,16 +150,6 @@ bool hdx_wait_for_child(unsigned milliseconds, int *exit_status)
     return true;
 }
 
-bool hdx_is_running(unsigned long process_id)
-{
-    const HANDLE process = OpenProcess(SYNCHRONIZE, FALSE, process_id);
-    if (!process)
-        return GetLastError() == ERROR_ACCESS_DENIED;
-    const bool is_running = WaitForSingleObject(process, 0) == WAIT_TIMEOUT;
-    (void)CloseHandle(process);
-    return is_running;
-}
-
 int hdx_check_for_writer(const char *path)
 {
     wchar_t wide[HDX_MAX_PATH];

@@ -1,3 +1,7 @@
+if(NOT HEAPDEX_WITH_HINTS)
+  return()
+endif()
+
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 heapdex_add_library(heapdex-hints SOURCES ${sources} REPLACEABLE
   DESCRIPTION "An operator new that keeps the blocks apart that clang hints to be cold")

@@ -1,3 +1,7 @@
+if(NOT HEAPDEX_WITH_RECORDER)
+  return()
+endif()
+
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 heapdex_add_library(heapdex-record SOURCES ${sources} EXPORTS hdx_recorder_*
   OBJECTS "$<FILTER:$<TARGET_OBJECTS:heapdex-reader-static>,INCLUDE,/src/(base|port)/>"
