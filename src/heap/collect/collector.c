@@ -6,6 +6,7 @@
 #include "heap/model/namesakes.h"
 
 #define PREFETCH_DISTANCE HDX_KIB
+#define CONTEXTS_AHEAD 4
 
 /* One tape of staged contexts: a job for a thread. */
 typedef struct piece {
@@ -159,10 +160,24 @@ static void count_context(worker *me, hdx_bytes packed)
     me->fields_absent |= ~fields & HDX_FIELDS_EVERY;
 }
 
+/* Takes a context off `ahead`. Only a large program has ids that are wide. */
+HDX_ALWAYS_INLINE void prefetch_ranks(const hdx_keying *keying, hdx_bytes *ahead)
+{
+    hdx_staged_context context;
+    hdx_staged_next(ahead, &context);
+    for (size_t i = 0; context.id_width == 4 && i < context.id_count; i++)
+        __builtin_prefetch(&keying->ranks[hdx_load_u32(context.ids + 4 * i)]);
+}
+
 static hdx_status key_block(worker *me, const hdx_keying *keying, hdx_bytes block, hdx_error *err)
 {
+    hdx_bytes ahead = keying->rank_width == 2 ? (hdx_bytes){0} : block;
+    for (unsigned i = 0; i < CONTEXTS_AHEAD && ahead.size; i++)
+        prefetch_ranks(keying, &ahead);
     while (block.size) {
         hdx_staged_context context;
+        if (ahead.size)
+            prefetch_ranks(keying, &ahead);
         __builtin_prefetch(block.data + HDX_MIN(block.size, PREFETCH_DISTANCE));
         hdx_staged_next(&block, &context);
         if (hdx_put_key(&me->feed.items, keying, &context)) {

@@ -6,6 +6,9 @@ enum {
     LEAST_SLOTS = 1 << 12,
     SLOTS_PER_CHAIN = 3,
     WORDS_PER_SLOT = 16, /* in a full segment */
+    BUCKET_SLOTS = 3,
+    CACHE_LINE = 64,
+    MANY_CHAINS = 1 << 15,
 
     /* A node ends when it has so many chains or frames. Nodes of one chain would share a tenth
        more, in three times as long. */
@@ -22,11 +25,18 @@ enum {
 #define UNKNOWN_HEIGHT UINT32_MAX
 
 /* A few callers, below those whose innermost frame is at `parent`. */
-typedef struct hdx_llvm_node {
+typedef struct node {
     uint32_t parent;
     uint32_t chains_plus_one[NODE_CHAINS]; /* the first is 0 in a free slot */
-    uint32_t height;
 } node;
+
+typedef struct hdx_llvm_bucket {
+    node nodes[BUCKET_SLOTS];
+    uint32_t heights[BUCKET_SLOTS];
+    uint32_t next; /* the slot to take next; one that was just found is passed over */
+} bucket;
+
+_Static_assert(sizeof(bucket) == CACHE_LINE, "a look-up reads one line");
 
 void hdx_llvm_array_free(hdx_llvm_array *array)
 {
@@ -35,7 +45,7 @@ void hdx_llvm_array_free(hdx_llvm_array *array)
         hdx_tape_free(array->spool, &array->chunks.items[i]);
     hdx_vec_free(env, &array->chunks);
     hdx_buffer_free(&array->chunk);
-    hdx_free(env, array->nodes);
+    hdx_free(env, array->table);
     hdx_vec_free(env, &array->segment_ends);
 }
 
@@ -68,8 +78,8 @@ static hdx_status end_segment(hdx_llvm_array *array, hdx_error *err)
 
 hdx_status hdx_llvm_array_finish(hdx_llvm_array *array, hdx_error *err)
 {
-    hdx_free(array->chunk.env, array->nodes);
-    array->nodes = NULL;
+    hdx_free(array->chunk.env, array->table);
+    array->table = array->buckets = NULL;
     return end_segment(array, err);
 }
 
@@ -93,14 +103,18 @@ static hdx_status make_trie(hdx_llvm_array *array, hdx_error *err)
     const hdx_set *chains = &array->catalog->chains;
     const uint64_t slots = HDX_MAX((uint64_t)SLOTS_PER_CHAIN * hdx_set_count(chains),
                                    chains->bytes.count / sizeof(uint32_t));
-    array->slot_count = HDX_MIN(LEAST_SLOTS + slots, MAX_SLOTS);
-    array->nodes = hdx_new_table(array->chunk.env, array->slot_count, sizeof(node));
-    return array->nodes ? HDX_OK : hdx_fail_memory(err);
+    array->bucket_count = HDX_MIN(LEAST_SLOTS + slots, MAX_SLOTS) / BUCKET_SLOTS;
+    char *table = array->table =
+        hdx_new_table(array->chunk.env, array->bucket_count + 1, sizeof(bucket));
+    if (!table)
+        return hdx_fail_memory(err);
+    array->buckets = (void *)(table + -(uintptr_t)table % CACHE_LINE);
+    return HDX_OK;
 }
 
-static node *first_slot(const hdx_llvm_array *array, const hdx_llvm_step *step)
+static bucket *bucket_of(const hdx_llvm_array *array, uint32_t hash)
 {
-    return &array->nodes[(uint64_t)step->hash * array->slot_count >> 32];
+    return &array->buckets[(uint64_t)hash * array->bucket_count >> 32];
 }
 
 /* The node that ends with step `last`. */
@@ -108,28 +122,35 @@ static node node_of(const hdx_llvm_array *array, uint32_t last)
 {
     const hdx_llvm_step *steps = array->steps;
     const uint32_t start = steps[last].node_start;
-    node made = {.parent = steps[start].height, .height = steps[last].height};
+    node made = {.parent = steps[start].height};
     for (uint32_t i = 0; i < NODE_CHAINS; i++)
         made.chains_plus_one[i] = start + i < last ? steps[start + i + 1].chain + 1 : 0;
     return made;
 }
 
-/* The slot of a node, or the free one where it belongs. */
-static node *probe(const hdx_llvm_array *array, uint32_t last, const node *wanted)
+/* The height of the node that ends with step `last`, or UNKNOWN_HEIGHT. */
+static uint32_t recall(const hdx_llvm_array *array, uint32_t last)
 {
-    node *slot = first_slot(array, &array->steps[last]);
-    while (slot->chains_plus_one[0] && memcmp(slot, wanted, offsetof(node, height)) != 0)
-        slot = slot + 1 == array->nodes + array->slot_count ? array->nodes : slot + 1;
-    return slot;
+    const node wanted = node_of(array, last);
+    bucket *home = bucket_of(array, array->steps[last].hash);
+    uint32_t slot = BUCKET_SLOTS;
+    for (uint32_t i = 0; i < BUCKET_SLOTS; i++)
+        slot = memcmp(&home->nodes[i], &wanted, sizeof wanted) == 0 ? i : slot;
+    if (slot == BUCKET_SLOTS)
+        return UNKNOWN_HEIGHT;
+    home->next = home->next == slot ? (slot + 1) % BUCKET_SLOTS : home->next;
+    return home->heights[slot];
 }
 
 static void remember(hdx_llvm_array *array, uint32_t last)
 {
-    if (last > array->hashed_count || !array->steps[last].ends_node)
+    const hdx_llvm_step *step = &array->steps[last];
+    if (last > array->hashed_count || !step->ends_node)
         return;
-    const node made = node_of(array, last);
-    *probe(array, last, &made) = made;
-    array->node_count++;
+    bucket *home = bucket_of(array, step->hash);
+    home->nodes[home->next] = node_of(array, last);
+    home->heights[home->next] = step->height;
+    home->next = (home->next + 1) % BUCKET_SLOTS;
 }
 
 /* A new segment repeats the shared frames, so the old one must have earned that. */
@@ -137,26 +158,52 @@ static hdx_status make_room(hdx_llvm_array *array, hdx_error *err)
 {
     const size_t count = array->segment_ends.count;
     const uint64_t size = array->height - (count ? array->segment_ends.items[count - 1] : 0);
-    const bool has_earned = size >= 4 * (uint64_t)array->steps[array->step_count].frame_count;
-    if (array->node_count < array->slot_count / 4 * 3 - HDX_MAX_CHAINS &&
-        (size < WORDS_PER_SLOT * array->slot_count || !has_earned))
+    if (size < (uint64_t)WORDS_PER_SLOT * BUCKET_SLOTS * array->bucket_count ||
+        size < 4 * (uint64_t)array->steps[array->step_count].frame_count)
         return HDX_OK;
-    memset(array->nodes, 0, array->slot_count * sizeof(node));
-    array->node_count = 0;
-    return has_earned ? end_segment(array, err) : HDX_OK;
+    memset(array->buckets, 0, array->bucket_count * sizeof(bucket));
+    return end_segment(array, err);
 }
 
-/* A node's slot depends on the chains alone, so all slots can come from memory side by side. */
+/* A node's bucket depends on the chains alone, so all buckets can come from memory side by side. */
+static uint32_t next_hash(uint32_t hash, uint32_t chain)
+{
+    return (uint32_t)((((uint64_t)hash << 32 | chain) + 1) * UINT64_C(0x9e3779b97f4a7c15) >> 32);
+}
+
+static bool is_whole_node(uint32_t chains, size_t frames)
+{
+    return chains == NODE_CHAINS || frames >= NODE_FRAMES;
+}
+
 static void hash_step(hdx_llvm_array *array, uint32_t number)
 {
     hdx_llvm_step *step = &array->steps[number];
-    const uint64_t both = (uint64_t)step[-1].hash << 32 | step->chain;
     const uint32_t start = step[-1].ends_node ? number - 1 : step[-1].node_start;
-    step->hash = (uint32_t)((both + 1) * UINT64_C(0x9e3779b97f4a7c15) >> 32);
+    step->hash = next_hash(step[-1].hash, step->chain);
     step->node_start = start;
-    step->ends_node = number - start == NODE_CHAINS ||
-                      step->frame_count - array->steps[start].frame_count >= NODE_FRAMES;
-    __builtin_prefetch(step->ends_node ? first_slot(array, step) : array->nodes);
+    step->ends_node =
+        is_whole_node(number - start, step->frame_count - array->steps[start].frame_count);
+}
+
+bool hdx_llvm_array_is_large(const hdx_llvm_array *array)
+{
+    return hdx_set_count(&array->catalog->chains) > MANY_CHAINS;
+}
+
+void hdx_llvm_array_prefetch(const hdx_llvm_array *array, const hdx_stack *stack)
+{
+    size_t frames = 0;
+    for (uint32_t i = 0, hash = 0, chains = 0; array->buckets && i < stack->caller_count; i++) {
+        const hdx_chain chain = hdx_catalog_chain(array->catalog, stack->callers[i]);
+        __builtin_prefetch(chain.frames);
+        hash = next_hash(hash, stack->callers[i]);
+        frames += chain.length;
+        if (is_whole_node(++chains, frames)) {
+            __builtin_prefetch(bucket_of(array, hash));
+            frames = chains = 0;
+        }
+    }
 }
 
 /* Makes the steps those of `stack`, and tells how many of them the last stack had too. */
@@ -190,10 +237,10 @@ static uint32_t find_known_steps(hdx_llvm_array *array, uint32_t shared)
     for (uint32_t last = shared + 1; last <= array->step_count; last++) {
         if (!steps[last].ends_node)
             continue;
-        const node wanted = node_of(array, last), *found = probe(array, last, &wanted);
-        if (!found->chains_plus_one[0])
+        const uint32_t height = recall(array, last);
+        if (height == UNKNOWN_HEIGHT)
             break;
-        steps[known = last].height = found->height;
+        steps[known = last].height = height;
     }
     return known;
 }
@@ -224,7 +271,7 @@ static hdx_status refuse_size(hdx_error *err)
 hdx_status hdx_llvm_array_add(hdx_llvm_array *array, const hdx_stack *stack, uint32_t shared,
                               uint64_t *ticket, hdx_error *err)
 {
-    if (!array->nodes)
+    if (!array->buckets)
         HDX_TRY(make_trie(array, err));
     HDX_TRY(make_room(array, err));
     const hdx_chain site = hdx_catalog_chain(array->catalog, stack->site);

@@ -30,9 +30,10 @@ typedef struct hdx_llvm_array {
     HDX_VEC(hdx_tape) chunks; /* of the segment at hand */
     hdx_buffer chunk;         /* its last words */
 
-    /* A trie of the callers in the segment, as a hash table. */
-    struct hdx_llvm_node *nodes;
-    size_t node_count, slot_count;
+    /* A trie of the callers in the segment, as a hash table that forgets what is seldom used. */
+    void *table;
+    struct hdx_llvm_bucket *buckets; /* within it */
+    size_t bucket_count;
 
     uint32_t step_count;
     uint32_t hashed_count;               /* of the steps, whose last three members are set */
@@ -40,6 +41,12 @@ typedef struct hdx_llvm_array {
 } hdx_llvm_array;
 
 void hdx_llvm_array_free(hdx_llvm_array *array);
+
+/* Whether its tables outgrow the processor's cache, so that prefetching pays. */
+bool hdx_llvm_array_is_large(const hdx_llvm_array *array);
+
+/* Tells of a stack that will be added soon. */
+void hdx_llvm_array_prefetch(const hdx_llvm_array *array, const hdx_stack *stack);
 
 /* `shared` callers, or more, are the same as in the stack added last. */
 hdx_status hdx_llvm_array_add(hdx_llvm_array *array, const hdx_stack *stack, uint32_t shared,

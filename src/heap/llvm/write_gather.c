@@ -1,5 +1,7 @@
 #include "heap/llvm/write_gather.h"
 
+#include "heap/llvm/write_lookahead.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
 #include <xxhash.h>
@@ -216,14 +218,32 @@ static hdx_status add_context(gatherer *self, const hdx_context *context, hdx_er
     return add_row(self, context, err);
 }
 
+static void announce(void *array, const hdx_context *context)
+{
+    if (context->change != HDX_SAME_STACK)
+        hdx_llvm_array_prefetch(array, &context->stack);
+}
+
+static hdx_status add_contexts(gatherer *self, hdx_source *source, hdx_error *err)
+{
+    hdx_llvm_array *array = &self->stacks->array;
+    const bool looks_ahead = self->stacks->dialect->has_arrays && hdx_llvm_array_is_large(array);
+    hdx_lookahead ahead = {source, announce, array, .counters.env = self->env};
+    hdx_status status = HDX_OK;
+    for (const hdx_context *context; status == HDX_OK;) {
+        status = looks_ahead ? hdx_lookahead_next(&ahead, &context, err)
+                             : hdx_source_next(source, &context, err);
+        if (status == HDX_OK)
+            status = add_context(self, context, err);
+    }
+    hdx_lookahead_free(&ahead);
+    return hdx_ended(status);
+}
+
 static hdx_status gather(gatherer *self, hdx_source *source, hdx_error *err)
 {
     HDX_TRY(add_call_sites(self, err));
-    const hdx_context *context;
-    hdx_status status;
-    while ((status = hdx_source_next(source, &context, err)) == HDX_OK)
-        HDX_TRY(add_context(self, context, err));
-    HDX_TRY(hdx_ended(status));
+    HDX_TRY(add_contexts(self, source, err));
     /* Last, so that one whose GUID also has sites leaves the order of the records as it is. */
     HDX_TRY(add_bare_records(self, err));
     if (self->narrowed)

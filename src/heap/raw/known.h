@@ -43,6 +43,11 @@ static inline uint64_t hdx_known_guess(uint64_t *slots, unsigned bits, bool trie
     return tries_one ? first : HDX_MIN(first, second);
 }
 
+HDX_ALWAYS_INLINE void hdx_known_prefetch(const hdx_known_addresses *known, uint64_t address)
+{
+    __builtin_prefetch(hdx_known_bucket(known->slots, known->bits, hdx_known_hash(address)));
+}
+
 /* The place, or HDX_NO_ID. */
 uint32_t hdx_known_find(const hdx_known_addresses *known, uint64_t address);
 

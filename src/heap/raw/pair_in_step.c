@@ -1,5 +1,10 @@
 #include "heap/raw/pair.h"
 
+enum {
+    STACK_HEAD_SIZE = 16, /* its id and its depth */
+    STACKS_AHEAD = 3
+};
+
 typedef struct stepping {
     hdx_entries mibs, stacks;
     hdx_mib_reader reader;
@@ -18,6 +23,25 @@ static bool is_new_id(stepping *self, uint64_t id)
     return true;
 }
 
+/* In a large program, each address of a stack would wait for memory. gcc drops a call of a function
+   that only prefetches, unless it is inlined first. */
+HDX_ALWAYS_INLINE void prefetch_stack(const hdx_scanner *in, const hdx_known_addresses *known)
+{
+    hdx_bytes rest = hdx_scan_at_hand(in);
+    for (unsigned skipped = 0; rest.size >= STACK_HEAD_SIZE; skipped++) {
+        const uint64_t depth = hdx_load_u64(rest.data + 8);
+        if (depth > (rest.size - STACK_HEAD_SIZE) / 8)
+            return;
+        const size_t size = STACK_HEAD_SIZE + 8 * depth;
+        if (skipped == STACKS_AHEAD) {
+            for (size_t at = STACK_HEAD_SIZE; at < size; at += 8)
+                hdx_known_prefetch(known, hdx_load_u64(rest.data + at));
+            return;
+        }
+        rest = (hdx_bytes){rest.data + size, rest.size - size};
+    }
+}
+
 static hdx_status step_through(stepping *self, hdx_raw_run *run, hdx_error *err)
 {
     HDX_TRY(hdx_scan_check(&self->mibs.in, self->mibs.section, err));
@@ -29,6 +53,8 @@ static hdx_status step_through(stepping *self, hdx_raw_run *run, hdx_error *err)
     if (!self->seen)
         return hdx_fail_memory(err);
     for (uint64_t left = self->mibs.count; left > 0; left--) {
+        if (run->known.bits > HDX_KNOWN_FIRST_BITS)
+            prefetch_stack(&self->stacks.in, &run->known);
         const uint64_t id = hdx_scan_u64(&self->mibs.in), stack_id = hdx_scan_u64(&self->stacks.in);
         hdx_bytes addresses;
         HDX_TRY(hdx_read_mib(&self->reader, &self->mibs.in, err));
