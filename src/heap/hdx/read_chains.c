@@ -20,7 +20,8 @@ static inline hdx_frame frame_in(hdx_table_row row)
                        (uint32_t)(column >> 1), column & 1};
 }
 
-static const uint8_t *prefetch_row(const hdx_pager *pager, hdx_section_kind kind, uint64_t number)
+HDX_ALWAYS_INLINE const uint8_t *prefetch_row(const hdx_pager *pager, hdx_section_kind kind,
+                                              uint64_t number)
 {
     hdx_table_row row;
     if (!hdx_find_row(pager, kind, number, &row))
@@ -29,18 +30,18 @@ static const uint8_t *prefetch_row(const hdx_pager *pager, hdx_section_kind kind
     return row.bytes;
 }
 
-uint32_t hdx_peek_chains(const hdx_pager *pager, const uint32_t *numbers, size_t count,
-                         hdx_frame frames[HDX_CHAINS_AT_ONCE])
+void hdx_peek_chains(const hdx_pager *restrict pager, const uint32_t *numbers, size_t count,
+                     hdx_frame *restrict frames, bool *restrict is_found)
 {
-    const hdx_archive *archive = pager->archive;
+    const hdx_archive *restrict archive = pager->archive;
+    memset(is_found, 0, count * sizeof *is_found);
     if (hdx_archive_is_v1(archive)) {
         hdx_pager_prefetch_entries(pager, HDX_V1_CHAINS, numbers, count);
-        return 0;
+        return;
     }
-    const uint8_t *rows[HDX_CHAINS_AT_ONCE];
+    const uint8_t *rows[HDX_MAX_CHAINS];
     for (size_t i = 0; i < count; i++)
         rows[i] = prefetch_row(pager, HDX_CHAINS, numbers[i]);
-    uint32_t found = 0;
     for (size_t i = 0; i < count; i++) {
         const hdx_table_row row = {rows[i], archive->known[HDX_CHAINS].cells};
         if (!row.bytes)
@@ -49,14 +50,13 @@ uint32_t hdx_peek_chains(const hdx_pager *pager, const uint32_t *numbers, size_t
         rows[i] = prefetch_row(pager, HDX_GUIDS, frames[i].function);
         if (hdx_cell(row, HDX_CHAIN_LENGTH) != 1)
             (void)prefetch_row(pager, HDX_INLINED, hdx_cell(row, HDX_CHAIN_INLINED));
-        else if (rows[i])
-            found |= UINT32_C(1) << i;
+        else
+            is_found[i] = rows[i] != NULL;
     }
-    for (uint32_t left = found; left; left &= left - 1) {
-        const int i = __builtin_ctz(left);
-        frames[i].function = hdx_cell((hdx_table_row){rows[i], archive->known[HDX_GUIDS].cells}, 0);
-    }
-    return found;
+    for (size_t i = 0; i < count; i++)
+        if (is_found[i])
+            frames[i].function =
+                hdx_cell((hdx_table_row){rows[i], archive->known[HDX_GUIDS].cells}, 0);
 }
 
 hdx_status hdx_read_chain(hdx_pager *pager, uint64_t number, hdx_frame_vec *frames, hdx_error *err)

@@ -18,13 +18,9 @@ hdx_status hdx_check_inlined_frames(hdx_pager *pager, hdx_error *err);
 hdx_status hdx_check_frame_count(const hdx_pager *pager, hdx_section_kind kind, size_t count,
                                  hdx_error *err);
 
-enum {
-    HDX_CHAINS_AT_ONCE = 16
-};
-
 /* In a large program nearly every frame misses the processor's caches twice, for its chain and for
-   its GUID. This goes through several chains in step, so that their misses overlap. It gives the
-   frame of each chain that has one and needs no reading, and a mask of those. The others will be
-   quicker to read. */
-uint32_t hdx_peek_chains(const hdx_pager *pager, const uint32_t *numbers, size_t count,
-                         hdx_frame frames[HDX_CHAINS_AT_ONCE]);
+   its GUID. This goes through up to HDX_MAX_CHAINS chains in step, so that their misses overlap. It
+   finds the frame of each chain that has one and needs no reading. The others will be quicker to
+   read. */
+void hdx_peek_chains(const hdx_pager *pager, const uint32_t *numbers, size_t count,
+                     hdx_frame *frames, bool *is_found);

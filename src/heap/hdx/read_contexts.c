@@ -6,6 +6,7 @@
 #define NO_SUCH_CHAIN "a chain is named that is not there"
 #define BAD_BATCHES "the batches disagree with the contexts"
 #define OUT_OF_ORDER "contexts are out of order"
+#define CALLERS_AHEAD 256
 
 void hdx_decoder_init(hdx_decoder *decoder, hdx_pager *pager, uint32_t wanted_fields)
 {
@@ -140,6 +141,7 @@ static hdx_status load_batch(hdx_decoder *self, uint64_t context, hdx_error *err
         self->empty_columns |= (uint64_t)!hdx_scan_left(&self->counters[column]) << column;
     self->position = self->batch_start;
     self->left_in_group = self->next_row = self->window.rows = 0;
+    self->queue.next = self->queue.count = 0;
     return HDX_OK;
 }
 
@@ -199,7 +201,9 @@ static uint64_t skip_in_window(hdx_decoder *self, uint64_t count)
         callers = hdx_saturating_add(callers, self->added[self->next_row]);
         self->histogram_end += self->window.values[HDX_HISTOGRAM_BYTES][self->next_row];
     }
-    hdx_scan_skip_varints(&self->stacks[HDX_CALLERS], callers);
+    const uint32_t queued = (uint32_t)HDX_MIN(callers, self->queue.count - self->queue.next);
+    self->queue.next += queued;
+    hdx_scan_skip_varints(&self->stacks[HDX_CALLERS], callers - queued);
     return rows;
 }
 
@@ -248,6 +252,7 @@ hdx_status hdx_decoder_seek(hdx_decoder *decoder, uint64_t first, uint64_t count
         decoder->position <= first && first < decoder->batch_end && !decoder->left_in_group;
     decoder->range_end = first + count;
     decoder->has_context = false;
+    decoder->has_jumped = !is_ahead && first != decoder->position;
     if (count == 0) {
         forget_place(decoder);
         return HDX_OK;
@@ -267,7 +272,8 @@ static hdx_status fill_window(hdx_decoder *self, hdx_error *err)
     static const uint64_t zeros[HDX_WINDOW_ROWS];
     if (self->position == self->batch_end)
         HDX_TRY(load_batch(self, self->position, err));
-    const uint64_t left = self->batch_end - self->position;
+    const uint64_t left =
+        HDX_MIN(self->batch_end, self->has_jumped ? self->range_end : UINT64_MAX) - self->position;
     const size_t rows = self->window.rows = HDX_MIN(left, (uint64_t)HDX_WINDOW_ROWS);
     self->next_row = 0;
     hdx_scan_varints(&self->stacks[HDX_DROPPED], self->dropped, rows);
@@ -299,14 +305,37 @@ static hdx_status enter_group(hdx_decoder *self, hdx_error *err)
     return require(self, order > 0 || (order == 0 && begins_batch), OUT_OF_ORDER, err);
 }
 
+/* Queues the `added` callers of the context at hand, and those of some that follow in the window.
+ */
+static hdx_status refill_queue(hdx_decoder *self, uint32_t added, hdx_error *err)
+{
+    hdx_caller_queue *queue = &self->queue;
+    uint32_t count = added;
+    for (size_t row = self->next_row;
+         row < self->window.rows && count < CALLERS_AHEAD && self->added[row] <= CALLERS_AHEAD;
+         row++)
+        count += (uint32_t)self->added[row];
+    uint64_t numbers[HDX_MAX_CHAINS], most = 0;
+    hdx_scan_varints(&self->stacks[HDX_CALLERS], numbers, count);
+    HDX_TRY(hdx_pager_check(self->pager, &self->stacks[HDX_CALLERS], HDX_CONTEXTS, err));
+    for (uint32_t i = 0; i < count; i++) {
+        queue->chains[i] = (uint32_t)numbers[i];
+        most = HDX_MAX(most, numbers[i]);
+    }
+    queue->count = count;
+    queue->next = 0;
+    queue->refills++;
+    return require(self, most < hdx_chain_count(self->pager->archive), NO_SUCH_CHAIN, err);
+}
+
 /* Replaces the callers from number `kept` on by the next `added` of their column. */
 static hdx_status read_callers(hdx_decoder *self, uint32_t kept, uint32_t added, hdx_error *err)
 {
     hdx_context *context = &self->context;
-    const uint64_t chains = hdx_chain_count(self->pager->archive);
-    uint64_t fresh[HDX_MAX_CHAINS];
-    hdx_scan_varints(&self->stacks[HDX_CALLERS], fresh, added);
-    HDX_TRY(hdx_pager_check(self->pager, &self->stacks[HDX_CALLERS], HDX_CONTEXTS, err));
+    if (added && self->queue.next == self->queue.count)
+        HDX_TRY(refill_queue(self, added, err));
+    const uint32_t *fresh = self->queue.chains + self->queue.next;
+    self->queue.next += added;
 
     const uint32_t before = context->stack.caller_count, after = kept + added;
     uint32_t shared = kept;
@@ -315,10 +344,8 @@ static hdx_status read_callers(hdx_decoder *self, uint32_t kept, uint32_t added,
     const bool ascends =
         shared == before || (shared < after && fresh[shared - kept] > self->callers[shared]);
     HDX_TRY(require(self, ascends, OUT_OF_ORDER, err));
-    for (uint32_t i = shared; i < after; i++) {
-        HDX_TRY(require(self, fresh[i - kept] < chains, NO_SUCH_CHAIN, err));
-        self->callers[i] = (uint32_t)fresh[i - kept];
-    }
+    for (uint32_t i = shared; i < after; i++)
+        self->callers[i] = fresh[i - kept];
     context->shared = shared;
     context->stack.caller_count = after;
     if (context->change != HDX_NEW_GROUP && shared < after)

@@ -6,6 +6,14 @@
 #include "heap/hdx/read_pager.h"
 #include "heap/model/source.h"
 
+/* Some of the column of callers, which is decoded a few contexts ahead. */
+typedef struct hdx_caller_queue {
+    uint32_t chains[HDX_MAX_CHAINS];
+    uint32_t count;
+    uint32_t next;    /* those just before it are the innermost of the context at hand */
+    uint64_t refills; /* so far; each renumbers the entries */
+} hdx_caller_queue;
+
 typedef struct hdx_decoder {
     /* The context at hand. Its counters come from hdx_decoder_unpack() or hdx_decoder_pack(). */
     hdx_context context;
@@ -16,6 +24,7 @@ typedef struct hdx_decoder {
     uint64_t wanted_columns;
     uint64_t position, range_end; /* numbers of contexts; `position` is that of the next */
     bool has_context;             /* of this range */
+    bool has_jumped;              /* to this range, so the next is not likely to follow it */
     uint32_t callers[HDX_MAX_CHAINS];
 
     /* The batch at hand; `batch_end` is 0 without one. */
@@ -30,6 +39,7 @@ typedef struct hdx_decoder {
     hdx_window window;
     size_t next_row; /* that of `position` */
     uint64_t dropped[HDX_WINDOW_ROWS], added[HDX_WINDOW_ROWS];
+    hdx_caller_queue queue; /* of the window's rows alone */
     hdx_u64_vec histogram;
     hdx_buffer packed;
 } hdx_decoder;

@@ -67,7 +67,7 @@ static void end_walk(site_walk *walk)
 static hdx_status make_site(site_walk *walk, hdx_error *err)
 {
     hdx_frame_span stack;
-    HDX_TRY(hdx_make_stack(&walk->stacks, &walk->decoder.context, &stack, err));
+    HDX_TRY(hdx_make_stack(&walk->stacks, &walk->decoder, &stack, err));
     walk->site.frames = stack.frames;
     walk->site.frame_count = stack.count;
     return hdx_decoder_unpack(&walk->decoder, &walk->site.counters, err);
@@ -118,6 +118,7 @@ static hdx_status find(hdx_cursor *base, uint64_t guid, hdx_error *err)
     cursor *self = (cursor *)base;
     hdx_function_item item;
     leave_record(self);
+    self->pager.finds_records = true;
     HDX_TRY(hdx_function_find(&self->functions, guid, &item, err));
     if (!item.is_record)
         return HDX_NOT_FOUND;

@@ -48,6 +48,8 @@ static uint64_t blocks_to_keep(const hdx_pager *self, const hdx_archive_section 
     case HDX_DESCRIPTIONS:
     case HDX_STRINGS:
         return looks_up ? all : 0;
+    case HDX_RECORDS:
+        return self->finds_records ? all : 0;
     case HDX_CONTEXTS:
     case HDX_DETAILS: /* in version 1, hundreds of functions may share a batch */
         return looks_up ? HDX_MIN(all, hdx_archive_count(self->archive, HDX_V1_FUNCTIONS) /

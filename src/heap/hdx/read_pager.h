@@ -43,7 +43,8 @@ typedef struct hdx_shelf {
 typedef struct hdx_pager {
     const hdx_archive *archive;
     hdx_access access;
-    size_t budget; /* the newest block is kept even if it is larger */
+    bool finds_records; /* in any order, rather than taking them in turn */
+    size_t budget;      /* the newest block is kept even if it is larger */
     size_t cached_size;
     hdx_shelf shelves[HDX_SECTION_KINDS];
     hdx_shelf offset_shelves[HDX_SECTION_KINDS]; /* a list is read in two places by turns */

@@ -54,8 +54,8 @@ static hdx_status make_room(hdx_stack_maker *self, size_t kept, size_t count, hd
 }
 
 /* Makes `chain` the one inside the outermost `level` chains. */
-static inline hdx_status place_frames(hdx_stack_maker *self, uint32_t level, hdx_frame_span chain,
-                                      hdx_error *err)
+HDX_ALWAYS_INLINE hdx_status place_frames(hdx_stack_maker *self, uint32_t level,
+                                          hdx_frame_span chain, hdx_error *err)
 {
     const size_t kept = self->depths[level], count = kept + chain.count;
     if (count > HDX_MAX_FRAMES)
@@ -75,37 +75,39 @@ static inline hdx_status place_chain(hdx_stack_maker *self, uint32_t level, uint
     return place_frames(self, level, chain, err);
 }
 
-/* Places the callers from `level` on of a program whose chains do not all fit the slots. */
-static hdx_status place_scattered(hdx_stack_maker *self, const hdx_stack *chains, uint32_t level,
-                                  hdx_error *err)
+/* Places the new callers in a program whose chains do not all fit the slots. */
+static hdx_status place_scattered(hdx_stack_maker *self, const hdx_decoder *decoder, hdx_error *err)
 {
-    while (level < chains->caller_count) {
-        const size_t count = HDX_MIN(chains->caller_count - level, (size_t)HDX_CHAINS_AT_ONCE);
-        hdx_frame frames[HDX_CHAINS_AT_ONCE];
-        const uint32_t found = hdx_peek_chains(self->pager, chains->callers + level, count, frames);
-        for (size_t i = 0; i < count; i++, level++)
-            HDX_TRY(found >> i & 1 ? place_frames(self, level, (hdx_frame_span){&frames[i], 1}, err)
-                                   : place_chain(self, level, chains->callers[level], err));
+    const hdx_caller_queue *queue = &decoder->queue;
+    const uint32_t count = decoder->context.stack.caller_count;
+    if (self->refills != queue->refills)
+        hdx_peek_chains(self->pager, queue->chains, queue->count, self->peeked, self->is_peeked);
+    self->refills = queue->refills;
+    for (uint32_t level = decoder->context.shared; level < count; level++) {
+        const uint32_t at = queue->next - (count - level);
+        HDX_TRY(self->is_peeked[at]
+                    ? place_frames(self, level, (hdx_frame_span){&self->peeked[at], 1}, err)
+                    : place_chain(self, level, queue->chains[at], err));
     }
     return HDX_OK;
 }
 
-static hdx_status place_callers(hdx_stack_maker *self, const hdx_stack *chains, uint32_t level,
-                                hdx_error *err)
+static hdx_status place_callers(hdx_stack_maker *self, const hdx_decoder *decoder, hdx_error *err)
 {
-    if (level + 1 < chains->caller_count && hdx_chain_count(self->pager->archive) > HDX_CHAIN_SLOTS)
-        return place_scattered(self, chains, level, err);
-    for (; level < chains->caller_count; level++)
+    const hdx_stack *chains = &decoder->context.stack;
+    if (hdx_chain_count(self->pager->archive) > HDX_CHAIN_SLOTS)
+        return place_scattered(self, decoder, err);
+    for (uint32_t level = decoder->context.shared; level < chains->caller_count; level++)
         HDX_TRY(place_chain(self, level, chains->callers[level], err));
     return HDX_OK;
 }
 
-hdx_status hdx_make_stack(hdx_stack_maker *maker, const hdx_context *context, hdx_frame_span *stack,
+hdx_status hdx_make_stack(hdx_stack_maker *maker, const hdx_decoder *decoder, hdx_frame_span *stack,
                           hdx_error *err)
 {
-    const hdx_stack *chains = &context->stack;
-    if (context->change != HDX_SAME_STACK) {
-        HDX_TRY(place_callers(maker, chains, context->shared, err));
+    const hdx_stack *chains = &decoder->context.stack;
+    if (decoder->context.change != HDX_SAME_STACK) {
+        HDX_TRY(place_callers(maker, decoder, err));
         HDX_TRY(place_chain(maker, chains->caller_count, chains->site, err));
     }
     stack->count = maker->depths[chains->caller_count + 1];

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "heap/hdx/read_chains.h"
-#include "heap/model/source.h"
+#include "heap/hdx/read_contexts.h"
 
 enum {
     HDX_CHAIN_SLOTS = 4096
@@ -26,6 +26,11 @@ typedef struct hdx_stack_maker {
     hdx_chain_slot slots[HDX_CHAIN_SLOTS];
     hdx_frame_vec decoded;
 
+    /* What was peeked at of the decoder's queue, after so many refills. */
+    uint64_t refills;
+    hdx_frame peeked[HDX_MAX_CHAINS];
+    bool is_peeked[HDX_MAX_CHAINS];
+
     /* The stack lies at the end of this, so that its root stays in place. */
     hdx_frame_vec room;
     uint32_t depths[HDX_MAX_CHAINS + 1]; /* the frames in its outermost 0, 1, 2... chains */
@@ -37,7 +42,7 @@ void hdx_stack_maker_free(hdx_stack_maker *maker);
 hdx_status hdx_make_chain(hdx_stack_maker *maker, uint32_t number, hdx_frame_span *chain,
                           hdx_error *err);
 
-/* The frames are valid until the next call of this function, and `context` must tell how it
-   differs from the one before. */
-hdx_status hdx_make_stack(hdx_stack_maker *maker, const hdx_context *context, hdx_frame_span *stack,
+/* The frames are valid until the next call of this function. It must be called for each context of
+   a range, and always with the same decoder. */
+hdx_status hdx_make_stack(hdx_stack_maker *maker, const hdx_decoder *decoder, hdx_frame_span *stack,
                           hdx_error *err);

@@ -11,8 +11,8 @@ void hdx_lookahead_free(hdx_lookahead *ahead)
 static hdx_status keep(hdx_lookahead *ahead, const hdx_context *context, hdx_error *err)
 {
     const size_t count = context->stack.caller_count;
-    HDX_TRY(
-        hdx_vec_reserve(ahead->counters.env, &ahead->callers, ahead->callers.count + count + 1, err));
+    HDX_TRY(hdx_vec_reserve(ahead->counters.env, &ahead->callers, ahead->callers.count + count + 1,
+                            err));
     if (count)
         memcpy(ahead->callers.items + ahead->callers.count, context->stack.callers,
                count * sizeof *context->stack.callers);

@@ -1,4 +1,5 @@
-/* Reads a source a few contexts ahead, so that what each will need can be on its way from memory. */
+/* Reads a source a few contexts ahead, so that what each will need can be on its way from memory.
+ */
 #pragma once
 
 #include "heap/model/source.h"
