@@ -15,6 +15,13 @@ bool hdx_is_interrupted(void);
 /* Ends the process as the interrupt would have. */
 void hdx_die_of_interrupt(void);
 
+/* The allocator for a program's hdx_env. */
+void *hdx_program_reallocate(void *context, void *block, size_t size);
+
+/* Has it ask for huge pages as glibc's heap grows. Without them, page faults take a tenth of a
+   merge's time. They come 2 MB at a time, so they do not suit a memory limit. */
+void hdx_use_huge_pages(void);
+
 bool hdx_is_terminal(int fd);
 
 /* 0 if it does not tell. */

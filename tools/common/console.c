@@ -139,6 +139,7 @@ static bool is_cancelled(void *context)
 const hdx_env *console_env(void)
 {
     static hdx_env env = {.size = sizeof env,
+                          .reallocate = hdx_program_reallocate,
                           .is_cancelled = is_cancelled,
                           .on_warning = show_warning,
                           .on_note = show_note};

@@ -169,6 +169,7 @@ static int merge(const command *self, request *job)
     hdx_error err;
     use_llvm_phrases((profile_kind)job->kind, job->inputs, NULL);
     hdx_status status = choose_inputs(job, &err);
+    hdx_use_huge_pages();
     if (status == HDX_OK)
         status = hdx_merge(job->merged, &destination, options, NULL, &err);
     return console_result(status, &err);

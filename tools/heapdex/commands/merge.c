@@ -1,4 +1,5 @@
 #include "output_options.h"
+#include "port/program.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -150,6 +151,8 @@ static int merge(const command *self, int argc, char **argv, hdx_inputs *inputs)
                                destination.write || (counters_output && apart.write), &err);
     if (status == HDX_OK && is_dry)
         return list_inputs(inputs, &destination, &apart);
+    if (!how.memory_limit)
+        hdx_use_huge_pages();
     if (status == HDX_OK)
         status = hdx_merge(inputs, &destination, &how, &summary, &err);
     if (status != HDX_OK)
