@@ -452,6 +452,11 @@ def test_the_chart_shows_one_process_at_a_time_and_claims_no_more_than_it_knows(
     assert page.each("#scale span", "it.textContent")[-1] == "400 kB"
 
 
+def test_a_small_second_process_leaves_the_first_nearly_known(show, tmp_path):
+    page = show(recorded(tmp_path, SPREAD.replace("3000000", "6000"), "forks"))
+    assert legend(page) == {"bulk": "\u2265 300 kB", "spread": "\u2265 250 kB"}
+
+
 def test_namesakes_have_boxes_of_their_own(show, tmp_path):
     for name, lead in ("first", ""), ("second", "\n"):
         (tmp_path / f"{name}.c").write_text(

@@ -22,7 +22,8 @@ typedef struct site {
 
 typedef struct history {
     const hdx_view *view;
-    const hdx_ranking *exact; /* or NULL, if it is not of this process alone */
+    const hdx_ranking *ranking;
+    bool is_alone; /* the ranking is of this process and no other */
     span process;
     hdx_set keys;
     HDX_VEC(site) sites;
@@ -67,9 +68,9 @@ static bool next_moment(const span *process, span *moment)
 static history history_of(const hdx_ranking *sites, span process, size_t process_count)
 {
     const hdx_view *view = sites->view;
-    const bool is_exact = process_count == 1 && hdx_view_runs(view) == 1 &&
+    const bool is_alone = process_count == 1 && hdx_view_runs(view) == 1 &&
                           !hdx_view_has_trait(view, HDX_TRAIT_PRUNED);
-    return (history){.view = view, .exact = is_exact ? sites : NULL, .process = process};
+    return (history){.view = view, .ranking = sites, .is_alone = is_alone, .process = process};
 }
 
 static void free_history(history *self)
@@ -78,31 +79,53 @@ static void free_history(history *self)
     hdx_vec_free(self->view->catalog->env, &self->sites);
 }
 
-static hdx_status add_bytes(history *self, const span *moment, uint32_t frame, uint64_t bytes,
+/* Gives the site of a frame, with its bytes so far at `moment`. */
+static hdx_status find_site(history *self, const span *moment, uint32_t frame, site **found,
                             hdx_error *err)
 {
     const hdx_env *env = self->view->catalog->env;
-    if (frame == HDX_NO_ID || bytes == 0)
-        return HDX_OK;
     const hdx_row_key key = hdx_site_key(&self->view->names, frame);
     uint32_t id;
     HDX_TRY(hdx_set_add(env, &self->keys, &key, sizeof key, &id, err));
     if (id == self->sites.count)
         HDX_TRY(hdx_vec_push(env, &self->sites, (site){.frame = frame}, err));
-    site *each = &self->sites.items[id];
-    each->now = hdx_saturating_add(each->moment == moment->first ? each->now : 0, bytes);
-    each->moment = moment->first;
-    each->most = HDX_MAX(each->most, each->now);
-    if (each->now > self->largest.now)
-        self->largest = *each;
+    site *it = *found = &self->sites.items[id];
+    it->now = it->moment == moment->first ? it->now : 0;
+    it->moment = moment->first;
     return HDX_OK;
 }
 
+static void add_bytes(history *self, site *it, uint64_t bytes)
+{
+    it->now = hdx_saturating_add(it->now, bytes);
+    it->most = HDX_MAX(it->most, it->now);
+    if (it->now > self->largest.now)
+        self->largest = *it;
+}
+
+/* Whether the totals count every byte, under the frames that the timeline has. */
+static bool counts_all(const hdx_view *view)
+{
+    return !view->options->focus && !view->options->ignore && !hdx_view_left_out(view) &&
+           !hdx_view_has_trait(view, HDX_TRAIT_PRUNED) && !view->annex.chain_of_detour.count;
+}
+
+/* A site has at least what the ranking gives it, less all that the other processes had. */
 static hdx_status add_ranked(history *self, const span *moment, hdx_measure measure, hdx_error *err)
 {
-    for (size_t i = 0; i < self->exact->rows.count; i++) {
-        const hdx_row *row = &self->exact->rows.items[i];
-        HDX_TRY(add_bytes(self, moment, row->frame, row->sums.of[measure], err));
+    const hdx_view *view = self->view;
+    const uint64_t total = view->totals.of[measure];
+    const uint64_t of_others = self->is_alone ? 0 : total - HDX_MIN(total, moment->peak);
+    for (size_t i = 0; i < self->ranking->rows.count; i++) {
+        const hdx_row *row = &self->ranking->rows.items[i];
+        if (row->frame == HDX_NO_ID || row->sums.of[measure] <= of_others)
+            continue;
+        site *it;
+        HDX_TRY(find_site(self, moment, row->frame, &it, err));
+        const uint64_t least = row->sums.of[measure] - of_others;
+        const uint64_t more = least - HDX_MIN(least, it->now);
+        self->unlisted -= HDX_MIN(self->unlisted, more);
+        add_bytes(self, it, more);
     }
     return HDX_OK;
 }
@@ -116,8 +139,12 @@ static hdx_status add_listed(history *self, const span *moment, hdx_error *err)
         if (!row->has_chain)
             continue;
         self->unlisted -= HDX_MIN(self->unlisted, row->bytes);
-        if (hdx_blame_admits(blame, &stack))
-            HDX_TRY(add_bytes(self, moment, hdx_blame_frame(blame, &stack), row->bytes, err));
+        const uint32_t frame = hdx_blame_frame(blame, &stack);
+        if (frame == HDX_NO_ID || !hdx_blame_admits(blame, &stack))
+            continue;
+        site *it;
+        HDX_TRY(find_site(self, moment, frame, &it, err));
+        add_bytes(self, it, row->bytes);
     }
     return HDX_OK;
 }
@@ -125,13 +152,16 @@ static hdx_status add_listed(history *self, const span *moment, hdx_error *err)
 /* Finds the bytes of each site at a moment, which must not be the one that was weighed last. */
 static hdx_status weigh(history *self, const span *moment, hdx_error *err)
 {
-    self->unlisted = 0;
+    const bool is_peak = moment->peak_time == self->process.peak_time;
+    const bool is_ranked = is_peak || moment->end == self->process.end;
     self->largest = (site){0};
-    if (self->exact && moment->peak_time == self->process.peak_time)
-        return add_ranked(self, moment, HDX_MEASURE_PEAK_BYTES, err);
-    if (self->exact && moment->end == self->process.end)
-        return add_ranked(self, moment, HDX_MEASURE_LEAKED_BYTES, err);
-    return add_listed(self, moment, err);
+    self->unlisted = 0;
+    if (!is_ranked || !self->is_alone)
+        HDX_TRY(add_listed(self, moment, err));
+    if (!is_ranked || !(self->is_alone || counts_all(self->view)))
+        return HDX_OK;
+    return add_ranked(self, moment, is_peak ? HDX_MEASURE_PEAK_BYTES : HDX_MEASURE_LEAKED_BYTES,
+                      err);
 }
 
 /* Gives the site with the most bytes at any moment, of those that were not taken before. */

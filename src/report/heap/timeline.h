@@ -1,5 +1,5 @@
 /* The heap of a recorded profile over time, with its largest sites. A moment lists only its largest
-   stacks, so the exact bytes at the peak and at the end come from `sites`: a ranking by site of
+   stacks, so more is known of the peak and of the end from `sites`: a ranking by site of
    all the samples of a named view, if that has a timeline. */
 #pragma once
 
