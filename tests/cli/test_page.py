@@ -448,7 +448,7 @@ def test_the_chart_shows_one_process_at_a_time_and_claims_no_more_than_it_knows(
     Select(page.find("#process")).select_by_index(1)
     page.driver.refresh()
     assert page.find("#moment").text.startswith("556 kB after")
-    assert legend(page) == {"bulk": "\u2265 300 kB"}
+    assert legend(page) == {"bulk": "\u2265 300 kB", "spread": "\u2264 256 kB"}
     assert page.each("#scale span", "it.textContent")[-1] == "400 kB"
 
 
