@@ -37,16 +37,13 @@ endfunction()
 
 # The reader also hands a compiler its subset of a profile, pruned and in LLVM's format.
 file(GLOB reader_sources CONFIGURE_DEPENDS
-     src/base/*.c src/spool/*.c src/table/*.c src/container/*.c src/heap/model/*.c src/heap/hdx/*.c
-     src/heap/transform/*.c src/heap/subset/*.c)
+     src/base/*.c src/spool/*.c src/table/*.c src/container/*.c src/kind/*.c src/reader/*.c
+     src/counters/model/*.c src/counters/indexed/*.c src/heap/model/*.c src/heap/collect/*.c
+     src/heap/hdx/*.c src/heap/llvm/*.c src/heap/transform/*.c src/heap/subset/*.c)
 list(APPEND reader_sources ${HEAPDEX_PORT_SOURCES})
-foreach(name layout write write_array write_container write_data write_gather write_plan
-        write_records write_stacks write_table)
-  list(APPEND reader_sources ${PROJECT_SOURCE_DIR}/src/heap/llvm/${name}.c)
-endforeach()
 heapdex_add_library(heapdex-reader SOURCES ${reader_sources}
-                    DESCRIPTION "Reads .hdx heap profiles")
-heapdex_library_needs(heapdex-reader MODULES libxxhash libzstd libmd)
+                    DESCRIPTION "Reads indexed profiles for compilers")
+heapdex_library_needs(heapdex-reader MODULES libxxhash libzstd libmd zlib)
 
 if(NOT HEAPDEX_READER_ONLY)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)
@@ -54,7 +51,7 @@ if(NOT HEAPDEX_READER_ONLY)
   list(REMOVE_ITEM sources ${reader_sources} ${other_libraries})
   heapdex_add_library(heapdex SOURCES ${sources} OBJECTS $<TARGET_OBJECTS:heapdex-reader-static>
                       DESCRIPTION "${PROJECT_DESCRIPTION}")
-  heapdex_library_needs(heapdex MODULES libxxhash libzstd libmd libelf liblzma yaml-0.1 zlib
+  heapdex_library_needs(heapdex MODULES libxxhash libzstd libmd libelf liblzma yaml-0.1 zlib libdeflate
                         LIBRARIES -lm)
   heapdex_add_folders(src/*)
   heapdex_add_folders(src/runtime/*)

@@ -1,9 +1,9 @@
 /* Counters of PGO or coverage: raw, indexed or as text. What is accepted must come out as an
    indexed file that verifies and merges to itself. Its text is a further input. */
 #include "base/sink.h"
-#include "counters/raw_header.h"
-#include "counters/text.h"
-#include "heap/llvm/read.h"
+#include "container/container.h"
+#include "counters/raw/header.h"
+#include "counters/text/text.h"
 #include "support/sketch.h"
 
 #include <heapdex/merge.h>
@@ -35,9 +35,7 @@ static bool has_counters(hdx_bytes indexed)
 {
     hdx_reader *reader;
     hdx_pgo_cursor *cursor;
-    hdx_file file;
-    sketch_check(hdx_file_wrap(&sketch_env, "output", indexed.data, indexed.size, &file, NULL));
-    sketch_check(hdx_llvm_open(&sketch_env, &file, NULL, &reader, &sketch_error));
+    sketch_check(hdx_reader_open_buffer(indexed.data, indexed.size, NULL, &reader, &sketch_error));
     sketch_check(hdx_reader_verify(reader, &sketch_error));
     bool has_any = false;
     const hdx_status status = hdx_pgo_cursor_new(reader, &cursor, &sketch_error);
@@ -54,7 +52,7 @@ static bool has_counters(hdx_bytes indexed)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     const hdx_bytes input = {data, size};
-    if (!hdx_profraw_sniff(input) && !hdx_llvm_sniff(input) && !hdx_pgo_sniff_text(input))
+    if (!hdx_profraw_sniff(input) && !hdx_container_sniff(input) && !hdx_pgo_sniff_text(input))
         return 0;
     hdx_buffer first = {.env = &sketch_env}, second = first, text = first;
 

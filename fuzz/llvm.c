@@ -88,7 +88,7 @@ static void write_again(hdx_spool *spool, hdx_part *part, const hdx_llvm_options
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     const hdx_bytes input = {data, size};
-    if (!hdx_llvm_sniff(input))
+    if (!hdx_container_sniff(input))
         return 0;
     (void)read_all(input);
 
@@ -97,12 +97,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     hdx_part *part;
     sketch_check(hdx_spool_new(&sketch_env, SIZE_MAX, &spool, &sketch_error));
     sketch_check(hdx_part_new(&sketch_env, spool, HDX_FIELDS_ALL, 1, &part, &sketch_error));
-    hdx_llvm_container container;
-    if (judge(hdx_llvm_load(&sketch_env, &file, part, &sketch_error), false) &&
-        sketch_check(hdx_llvm_read_container(&sketch_env, &file, &container, &sketch_error)))
+    if (judge(hdx_llvm_load(&sketch_env, &file, part, &sketch_error), false))
         write_again(spool, part,
-                    &(hdx_llvm_options){.memprof_version = size / 2 % (HDX_MEMPROF_V4 + 1),
-                                        .pgo = container.has_pgo_counters ? &file : NULL});
+                    &(hdx_llvm_options){.memprof_version = size / 2 % (HDX_MEMPROF_V4 + 1)});
     hdx_part_free(part);
     hdx_spool_free(spool);
     hdx_file_close(&sketch_env, &file);

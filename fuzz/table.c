@@ -52,7 +52,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
     const hdx_file file = {.data = sink.bytes.data, .size = sink.bytes.size};
     hdx_llvm_pages pages;
-    pages = hdx_llvm_pages_open(&sketch_env, &file, 0, (hdx_llvm_extent){0}, (hdx_llvm_extent){0});
+    pages = hdx_llvm_pages_open(&sketch_env, &file, 0, (hdx_extent){0}, (hdx_extent){0});
     sketch_require(read_table(&table, &pages) && table.item_count == count,
                    "a new table does not verify");
     while (hdx_scan_left(&in)) {

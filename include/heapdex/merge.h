@@ -21,7 +21,7 @@ typedef enum hdx_memprof_version {
 
 /* What an unreadable input does. One that is skipped contributes nothing but a warning. */
 typedef enum hdx_failure_mode {
-    HDX_FAIL_IF_ANY = 0, /* the merge fails */
+    HDX_FAIL_IF_ANY = 0, /* the merge fails, once it has named every such input */
     HDX_FAIL_IF_ALL = 1, /* it is skipped, but the merge fails if all are */
     HDX_FAIL_NEVER = 2   /* it is skipped, even if that leaves an empty profile */
 } hdx_failure_mode;
@@ -46,6 +46,10 @@ typedef struct hdx_pgo_options {
     /* If set, the counters go here as an indexed file of their own, and the merge's destination
        gets the heap profile alone. Nothing is written here if no input has counters. */
     const hdx_destination *destination;
+
+    /* Write a part of a larger merge, which only heapdex reads: it keeps all that the last step
+       needs to give the bytes of one merge of all inputs. That step takes the other options. */
+    bool is_partial;
 } hdx_pgo_options;
 
 typedef struct hdx_merge_options {
@@ -82,8 +86,14 @@ typedef struct hdx_merge_options {
     const hdx_pgo_options *pgo;
 
     /* Where nothing else decides, do as llvm-profdata 22: write section 3, in container 13 if there
-       are no counters, and take HDX_FORMAT_YAML for the text of the counters if there are. */
+       are no counters; take HDX_FORMAT_YAML for the text of whatever kind the inputs have; pass
+       over empty files; and under HDX_FAIL_IF_ANY, fail on a run that counted past 2^56. */
     bool like_llvm_profdata;
+
+    /* Told of each input that is skipped, or that makes the merge fail. `why->file` names it. The
+       calls never overlap. */
+    void (*on_bad_input)(void *context, const hdx_error *why);
+    void *bad_input_context;
 } hdx_merge_options;
 
 /* What a merge did. Set `size` before the call. */

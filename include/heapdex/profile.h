@@ -158,6 +158,15 @@ typedef struct hdx_traits {
     uint64_t tallies[16];     /* indexed by hdx_tally */
 } hdx_traits;
 
+/* The kinds of profile. An LLVM indexed file may hold the first two side by side. */
+typedef enum hdx_kind {
+    HDX_KIND_COUNTERS = 0, /* of PGO and coverage */
+    HDX_KIND_HEAP = 1,
+    HDX_KIND_SAMPLES = 2
+} hdx_kind;
+
+#define HDX_KIND_BIT(kind) (UINT32_C(1) << (kind))
+
 typedef enum hdx_format {
     HDX_FORMAT_AUTO = 0,
     HDX_FORMAT_HDX = 1,

@@ -40,9 +40,11 @@ typedef struct hdx_reader_info {
     hdx_traits traits;
     const hdx_section *sections; /* their bytes add up to file_size */
     size_t section_count;
+    uint32_t kinds; /* the HDX_KIND_BIT of each kind that it holds; 0 if it is empty */
 } hdx_reader_info;
 
-/* Opens an .hdx file. hdx_inputs_open() opens every other kind. `options` may be NULL. */
+/* Opens an indexed file: .hdx, or LLVM's with counters, a heap profile or both. hdx_inputs_open()
+   opens every other format. `options` may be NULL. */
 HDX_API hdx_status hdx_reader_open(const char *path, const hdx_reader_options *options,
                                    hdx_reader **out, hdx_error *err);
 
@@ -59,7 +61,7 @@ HDX_API const hdx_reader_info *hdx_reader_get_info(const hdx_reader *reader);
 /* Reads and checks the whole file. */
 HDX_API hdx_status hdx_reader_verify(const hdx_reader *reader, hdx_error *err);
 
-/* A new cursor stands before the first record. */
+/* A new cursor stands before the first record of the heap profile. Without one, it finds none. */
 HDX_API hdx_status hdx_cursor_new(const hdx_reader *reader, hdx_cursor **out, hdx_error *err);
 HDX_API void hdx_cursor_free(hdx_cursor *cursor);
 

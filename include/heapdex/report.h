@@ -4,7 +4,7 @@
 #ifndef HEAPDEX_REPORT_H
 #define HEAPDEX_REPORT_H
 
-#include "inputs.h"
+#include "merge.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -111,6 +111,10 @@ HDX_API hdx_status hdx_report_check(const hdx_inputs *inputs, const hdx_inputs *
 /* The whole profile in another tool's format, or as a web page. */
 HDX_API hdx_status hdx_report_export(const hdx_inputs *inputs, const hdx_destination *destination,
                                      const hdx_report_options *options, hdx_error *err);
+
+/* What a merge did, as JSON. `skipped` has the names of the inputs that it skipped. */
+HDX_API hdx_status hdx_report_merge(const hdx_merge_summary *summary, const hdx_inputs *skipped,
+                                    const hdx_destination *destination, hdx_error *err);
 
 #ifdef __cplusplus
 }

@@ -35,6 +35,16 @@ static inline void hdx_scan_restart(hdx_scanner *in, hdx_bytes bytes)
     in->status = HDX_OK;
 }
 
+/* As hdx_scan_restart(), with a name and an offset. */
+static inline void hdx_scan_place(hdx_scanner *in, hdx_bytes bytes, const char *name,
+                                  uint64_t offset)
+{
+    hdx_scan_restart(in, bytes);
+    in->name = name;
+    in->first = offset;
+    in->end_offset = in->limit = offset + bytes.size;
+}
+
 /* Scans `file` from `offset` up to `limit`. A range that leaves the file is a failure. */
 hdx_scanner hdx_scan_file(const hdx_env *env, const hdx_file *file, uint64_t offset, uint64_t limit,
                           size_t window_size);

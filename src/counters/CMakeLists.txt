@@ -1,3 +1,3 @@
 # At -O2, gcc does not unroll the inner loop of xxHash.
-set_source_files_properties(raw_signature.c TARGET_DIRECTORY heapdex-static
+set_source_files_properties(raw/signature.c TARGET_DIRECTORY heapdex-static
                             PROPERTIES COMPILE_OPTIONS -funroll-loops)

@@ -1,30 +1,107 @@
 #include "input/formats.h"
 
-#include "counters/raw_header.h"
-#include "counters/text.h"
+#include "container/container.h"
+#include "counters/raw/header.h"
+#include "counters/text/text.h"
 #include "heap/hdx/native.h"
-#include "heap/llvm/read.h"
 #include "heap/raw/raw.h"
 #include "heap/yaml/yaml.h"
-#include "input/inputs.h"
 #include "input/plain.h"
+
+#define COUNTERS HDX_KIND_BIT(HDX_KIND_COUNTERS)
+#define HEAP HDX_KIND_BIT(HDX_KIND_HEAP)
 
 _Static_assert(HDX_HEAD_SIZE == HDX_YAML_HEAD_SIZE,
                "hdx_yaml_sniff() tells a cut head by its size");
 
+/* In the order in which they are tried: those with a magic number, then the texts. */
+static const struct format {
+    hdx_format format;
+    uint32_t kinds;
+    bool is_text;
+    bool (*sniff)(hdx_bytes head);
+} formats[] = {{HDX_FORMAT_RAW, HEAP, false, hdx_raw_sniff},
+               {HDX_FORMAT_HDX, HEAP, false, hdx_native_sniff},
+               {HDX_FORMAT_LLVM, COUNTERS | HEAP, false, hdx_container_sniff},
+               {HDX_FORMAT_PROFRAW, COUNTERS, false, hdx_profraw_sniff},
+               {HDX_FORMAT_YAML, HEAP, true, hdx_yaml_sniff},
+               {HDX_FORMAT_PROFTEXT, COUNTERS, true, hdx_pgo_sniff_text}};
+
+static struct format row_of(hdx_format format)
+{
+    for (size_t i = 0; i < HDX_COUNT_OF(formats); i++)
+        if (formats[i].format == format)
+            return formats[i];
+    return (struct format){0};
+}
+
+uint32_t hdx_format_kinds(hdx_format format)
+{
+    return row_of(format).kinds;
+}
+
+bool hdx_format_is_text(hdx_format format)
+{
+    return row_of(format).is_text;
+}
+
+static hdx_format sniff(hdx_bytes head, bool tries_texts)
+{
+    for (size_t i = 0; i < HDX_COUNT_OF(formats) && (tries_texts || !formats[i].is_text); i++)
+        if (formats[i].sniff(head))
+            return formats[i].format;
+    return HDX_FORMAT_AUTO;
+}
+
 hdx_format hdx_format_of(hdx_bytes head)
 {
-    if (hdx_raw_sniff(head))
-        return HDX_FORMAT_RAW;
-    if (hdx_native_sniff(head))
-        return HDX_FORMAT_HDX;
-    if (hdx_llvm_sniff(head))
-        return HDX_FORMAT_LLVM;
-    if (hdx_profraw_sniff(head))
-        return HDX_FORMAT_PROFRAW;
-    if (hdx_yaml_sniff(head))
-        return HDX_FORMAT_YAML;
-    return hdx_pgo_sniff_text(head) ? HDX_FORMAT_PROFTEXT : HDX_FORMAT_AUTO;
+    return sniff(head, true);
+}
+
+hdx_status hdx_file_kinds(const hdx_env *env, const hdx_file *file, hdx_format format,
+                          uint32_t *kinds, hdx_error *err)
+{
+    *kinds = hdx_format_kinds(format);
+    if (format != HDX_FORMAT_LLVM)
+        return HDX_OK;
+    hdx_container container;
+    HDX_TRY(hdx_container_read(env, file, &container, err));
+    *kinds = container.memprof ? *kinds : COUNTERS;
+    return HDX_OK;
+}
+
+static hdx_status read_raw_version(const hdx_env *env, const hdx_input *input, uint32_t *version,
+                                   hdx_error *err)
+{
+    uint8_t room[2 * sizeof(uint64_t)];
+    hdx_bytes head = input->data;
+    if (!head.data && hdx_is_same_file(input->path, input->path)) {
+        hdx_file file;
+        HDX_TRY(hdx_file_open(env, input->path, &file, err));
+        head = (hdx_bytes){room, (size_t)HDX_MIN(file.size, sizeof room)};
+        const hdx_status status = hdx_file_read(&file, 0, room, head.size, err);
+        hdx_file_close(env, &file);
+        HDX_TRY(status);
+    }
+    *version = hdx_profraw_sniff(head) ? hdx_profraw_version(head) : 0;
+    return HDX_OK;
+}
+
+/* A bad input is left for the merge to complain of. */
+hdx_status hdx_inputs_newest_clang(const hdx_inputs *inputs, uint32_t *clang, hdx_error *err)
+{
+    static const uint8_t last_clang_of[HDX_PROFRAW_SHARED_VERSION + 1] = {[8] = 17, [9] = 18};
+    uint32_t newest = 0;
+    for (size_t i = 0; i < inputs->list.count && newest < HDX_PROFRAW_SHARED_VERSION; i++) {
+        uint32_t version = 0;
+        hdx_error why;
+        if (read_raw_version(&inputs->env, &inputs->list.items[i], &version, &why) != HDX_OK &&
+            !hdx_is_fault_of_input(&inputs->env, &why))
+            return hdx_error_copy(err, &why);
+        newest = HDX_MAX(newest, version);
+    }
+    *clang = last_clang_of[HDX_MIN(newest, (uint32_t)HDX_PROFRAW_SHARED_VERSION)];
+    return HDX_OK;
 }
 
 static hdx_status check_profile(const char *name, hdx_bytes head, hdx_error *err)
@@ -42,10 +119,10 @@ static hdx_status check_profile_or_zstd(const char *name, hdx_bytes head, hdx_er
 static hdx_status identify(const hdx_env *env, const hdx_file *file, hdx_head_check check,
                            hdx_format *format, hdx_error *err)
 {
-    uint8_t magic[sizeof(uint64_t)] = {0};
-    HDX_TRY(hdx_file_read(file, 0, magic, HDX_MIN(sizeof magic, file->size), err));
-    *format = HDX_FORMAT_PROFRAW;
-    if (hdx_profraw_sniff((hdx_bytes){magic, sizeof magic}))
+    uint8_t magic[2 * sizeof(uint64_t)];
+    const size_t size = (size_t)HDX_MIN(sizeof magic, file->size);
+    HDX_TRY(hdx_file_read(file, 0, magic, size, err));
+    if ((*format = sniff((hdx_bytes){magic, size}, false)) != HDX_FORMAT_AUTO)
         return HDX_OK; /* they come by the thousand, and many are hardly larger than a head */
     hdx_scanner in = hdx_scan_file(env, file, 0, file->size, HDX_HEAD_SIZE);
     const hdx_bytes head = hdx_scan_head(&in);

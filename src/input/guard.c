@@ -3,8 +3,8 @@
    too. */
 #include "input/inputs.h"
 
-#include "counters/raw_header.h"
-#include "heap/llvm/layout.h"
+#include "container/container.h"
+#include "counters/raw/header.h"
 #include "heap/raw/raw.h"
 #include "heap/recording/layout.h"
 #include "input/plain.h"
@@ -128,8 +128,8 @@ static bool may_take_over(const old_file *old, takeover takes)
 {
     if (takes != TAKES_COUNTERS || !old->has_content)
         return takes != TAKES_NOTHING;
-    return hdx_load_u64(old->head) == HDX_LLVM_MAGIC &&
-           !(hdx_load_u64(old->head + MAGIC_SIZE) & HDX_LLVM_HAS_MEMPROF);
+    return hdx_load_u64(old->head) == HDX_CONTAINER_MAGIC &&
+           !(hdx_load_u64(old->head + MAGIC_SIZE) & HDX_CONTAINER_HAS_MEMPROF);
 }
 
 static hdx_status refuse(const char *path, const char *victim, const char *hint, hdx_error *err)

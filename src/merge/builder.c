@@ -1,46 +1,57 @@
-/* A caller's data is the one part of a job. */
+/* A caller's data is the one part of a heap profile. */
 #include <heapdex/builder.h>
 
-#include "base/output.h"
-#include "merge/job.h"
+#include "heap/merge/profile.h"
+#include "input/inputs.h"
+#include "kind/format.h"
 
 struct hdx_builder {
-    hdx_job *job;
+    hdx_merge_context context;
+    hdx_heap_profile profile;
     hdx_part *part; /* NULL once it is written */
     hdx_catalog *catalog;
 };
+
+static hdx_status close_builder(hdx_builder *builder, hdx_status status, hdx_error *err)
+{
+    hdx_part_free(builder->part);
+    hdx_heap_profile_close(&builder->profile);
+    status = hdx_merge_context_close(&builder->context, status, err);
+    hdx_free(&builder->context.budget.callers, builder);
+    return status;
+}
+
+static hdx_status open_builder(hdx_builder *builder, const hdx_env *env,
+                               const hdx_merge_options *options, hdx_error *err)
+{
+    HDX_TRY(hdx_merge_context_open(&builder->context, env, options, HDX_FORMAT_AUTO, err));
+    HDX_TRY(hdx_heap_profile_open(&builder->profile, &builder->context, err));
+    HDX_TRY(hdx_heap_profile_new_part(&builder->profile, &builder->part, err));
+    builder->catalog = hdx_part_catalog(builder->part);
+    builder->catalog->traits.flags = 0;
+    return HDX_OK;
+}
 
 hdx_status hdx_builder_new(const hdx_env *env, const hdx_merge_options *options, hdx_builder **out,
                            hdx_error *err)
 {
     hdx_env hooks;
-    hdx_job *job;
     *out = NULL;
     HDX_TRY(hdx_env_copy(&hooks, env, err));
-    HDX_TRY(hdx_job_new(&hooks, options, NULL, &job, err));
-    hdx_builder *builder = hdx_new(job->env, hdx_builder);
-    const hdx_status status =
-        builder ? hdx_part_new(job->env, job->budget.spool, job->keep, 1, &builder->part, err)
-                : hdx_fail_memory(err);
-    if (status != HDX_OK) {
-        hdx_free(job->env, builder);
-        return hdx_job_end(job, status, err);
-    }
-    builder->job = job;
-    builder->catalog = hdx_part_catalog(builder->part);
-    builder->catalog->traits.flags = 0;
+    hdx_builder *builder = hdx_new(&hooks, hdx_builder);
+    if (!builder)
+        return hdx_fail_memory(err);
+    const hdx_status status = open_builder(builder, &hooks, options, err);
+    if (status != HDX_OK)
+        return close_builder(builder, status, err);
     *out = builder;
     return HDX_OK;
 }
 
 void hdx_builder_free(hdx_builder *builder)
 {
-    if (!builder)
-        return;
-    hdx_job *job = builder->job;
-    hdx_part_free(builder->part);
-    hdx_free(job->env, builder);
-    (void)hdx_job_end(job, HDX_OK, NULL);
+    if (builder)
+        (void)close_builder(builder, HDX_OK, NULL);
 }
 
 static hdx_status check_unwritten(const hdx_builder *builder, hdx_error *err)
@@ -116,20 +127,23 @@ void hdx_builder_set_traits(hdx_builder *builder, const hdx_traits *traits)
 hdx_status hdx_builder_write(hdx_builder *builder, const hdx_destination *destination,
                              hdx_merge_summary *summary, hdx_error *err)
 {
-    hdx_job *job = builder->job;
+    hdx_merge_context *context = &builder->context;
+    const hdx_format format = context->options.format;
     hdx_output *output;
     HDX_TRY(check_unwritten(builder, err));
     HDX_TRY(hdx_guard_output(NULL, destination, err));
-    HDX_TRY(hdx_output_open(job->env, destination, HDX_OUTPUT_WHOLE, &output, err));
-    job->summary.inputs = 1;
-    job->seen_fields = hdx_part_seen_fields(builder->part);
-    hdx_status status = hdx_collector_commit(job->collector, builder->part, err);
+    HDX_TRY(hdx_output_open(context->env, destination, HDX_OUTPUT_WHOLE, &output, err));
+    context->summary.inputs = 1;
+    builder->profile.seen_fields = hdx_part_seen_fields(builder->part);
+    hdx_status status = hdx_collector_commit(builder->profile.collector, builder->part, err);
     hdx_part_free(builder->part);
     builder->part = NULL;
     if (status == HDX_OK)
-        status = hdx_job_write(job, destination->path, hdx_output_sink(output), err);
+        status = hdx_heap_profile_write_alone(
+            &builder->profile, format ? format : hdx_format_of_output(destination->path),
+            destination->path, hdx_output_sink(output), err);
     status = hdx_output_close(output, status, err);
     if (status == HDX_OK)
-        hdx_results_copy(summary, &job->summary, sizeof job->summary);
-    return hdx_budget_explain(&job->budget, status, err);
+        hdx_results_copy(summary, &context->summary, sizeof context->summary);
+    return hdx_budget_explain(&context->budget, status, err);
 }

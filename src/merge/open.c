@@ -1,65 +1,24 @@
 #include "merge/open.h"
 
-#include "counters/read_indexed.h"
 #include "heap/hdx/native.h"
-#include "heap/llvm/read.h"
-#include "heap/merge/late_names.h"
+#include "heap/merge/merger.h"
+#include "heap/model/unnamed.h"
 #include "merge/job.h"
+#include "reader/open.h"
 
-/* Reads a scratch .hdx file, but tells of the inputs that it was made from. It also stands before
-   an LLVM file with counters, which that format's reader does not decode. */
-typedef struct stand_in {
-    hdx_reader base;
-    hdx_reader *scratch;
-    hdx_file counters; /* a scratch file too, or closed */
-    hdx_section sections[HDX_RAW_SECTION_COUNT];
-} stand_in;
+#define HEAP HDX_KIND_BIT(HDX_KIND_HEAP)
 
-static void stand_in_close(hdx_reader *reader)
-{
-    hdx_reader_close(((stand_in *)reader)->scratch);
-    hdx_file_close(&reader->env, &((stand_in *)reader)->counters);
-    hdx_free(&reader->env, reader);
-}
-
-static hdx_status stand_in_verify(const hdx_reader *reader, hdx_error *err)
-{
-    HDX_TRY(hdx_reader_verify(((const stand_in *)reader)->scratch, err));
-    return reader->counters ? hdx_pgo_verify(&reader->env, reader->counters, err) : HDX_OK;
-}
-
-static hdx_status stand_in_cursor(const hdx_reader *reader, hdx_cursor **out, hdx_error *err)
-{
-    return hdx_cursor_new(((const stand_in *)reader)->scratch, out, err);
-}
-
-/* Its cursors are those of the scratch file. */
-static const hdx_reader_ops stand_in_ops = {
-    .close = stand_in_close, .verify = stand_in_verify, .cursor_new = stand_in_cursor};
-
-static void describe_inputs(stand_in *self, const hdx_job *job, hdx_format format)
-{
-    hdx_reader_info *info = &self->base.info;
-    *info = self->scratch->info;
-    info->format = format;
-    info->version = format == HDX_FORMAT_RAW       ? job->raw.version
-                    : format == HDX_FORMAT_PROFRAW ? job->counters.raw_version
-                                                   : 0;
-    info->has_pgo_counters = self->base.counters != NULL;
-    info->file_size = job->input_bytes;
-    info->sections = self->sections;
-    info->section_count = format == HDX_FORMAT_RAW ? HDX_RAW_SECTION_COUNT : 1;
-    if (format == HDX_FORMAT_RAW)
-        memcpy(self->sections, job->raw.sections, sizeof self->sections);
-    else
-        self->sections[0] =
-            (hdx_section){format == HDX_FORMAT_YAML ? "text" : "inputs", job->input_bytes};
-}
+typedef struct request {
+    uint32_t reader_kinds; /* 0 for no reader */
+    const hdx_reader_options *reader_options;
+    bool wants_source;
+    uint32_t keep; /* in the source */
+} request;
 
 /* Whatever opening has made so far. As a source, it passes on that of `stream`. */
 typedef struct opening {
     hdx_source base;
-    const hdx_env *env;
+    const hdx_inputs *inputs;
     hdx_file file; /* of a lone input */
     hdx_format format;
     hdx_job *job;
@@ -78,18 +37,11 @@ static void close_opening(hdx_source *source)
     hdx_source_close(self->stream);
     hdx_reader_close(self->reader);
     (void)hdx_job_end(self->job, HDX_OK, NULL);
-    hdx_file_close(self->env, &self->file);
-    hdx_free(self->env, self);
+    hdx_file_close(&self->inputs->env, &self->file);
+    hdx_free(&self->inputs->env, self);
 }
 
-typedef struct wishes {
-    bool wants_reader, wants_source;
-    const hdx_reader_options *reader_options;
-    uint32_t keep; /* in the source */
-} wishes;
-
-static hdx_status load(opening *self, const hdx_inputs *inputs, uint32_t keep, bool keeps_counters,
-                       hdx_error *err)
+static hdx_status new_job(opening *self, uint32_t keep, bool keeps_counters, hdx_error *err)
 {
     static const hdx_pgo_options whole = {.size = sizeof whole,
                                           .keep_vtable_symbols = true,
@@ -100,101 +52,102 @@ static hdx_status load(opening *self, const hdx_inputs *inputs, uint32_t keep, b
                                        .fields = keep,
                                        .drop_pgo_counters = !keeps_counters,
                                        .pgo = &whole};
-    HDX_TRY(hdx_job_new(self->env, &options, NULL, &self->job, err));
-    self->job->is_for_reading = true;
-    return hdx_job_load(self->job, inputs, self->file.name ? &self->file : NULL, self->format, err);
-}
-
-/* It becomes the opening's reader, and takes over the one before. */
-static stand_in *add_stand_in(opening *self)
-{
-    stand_in *reader = hdx_new(self->env, stand_in);
-    if (!reader)
-        return NULL;
-    reader->base = (hdx_reader){.ops = &stand_in_ops, .env = *self->env};
-    reader->scratch = self->reader;
-    self->reader = &reader->base;
-    return reader;
-}
-
-static hdx_status open_indexed(opening *self, const hdx_reader_options *options, hdx_error *err)
-{
-    HDX_TRY(hdx_llvm_open(self->env, &self->file, options, &self->reader, err));
-    if (!self->reader->counters)
-        return HDX_OK;
-    stand_in *reader = add_stand_in(self);
-    if (!reader)
-        return hdx_fail_memory(err);
-    reader->base = *reader->scratch;
-    reader->base.ops = &stand_in_ops;
+    HDX_TRY(hdx_job_new(&self->inputs->env, &options, NULL, &self->job, err));
+    self->job->shared.is_for_reading = true;
+    self->job->shared.output_kinds = HDX_ALL_KINDS;
     return HDX_OK;
 }
 
-static hdx_status open_through_scratch(opening *self, const hdx_inputs *inputs,
-                                       const wishes *wished, hdx_error *err)
+static hdx_status load(opening *self, uint32_t keep, bool keeps_counters, hdx_error *err)
 {
-    HDX_TRY(load(self, inputs, HDX_FIELDS_EVERY, true, err));
-    stand_in *reader = add_stand_in(self);
-    if (!reader)
-        return hdx_fail_memory(err);
-    if (self->job->counters.inputs) {
-        HDX_TRY(hdx_job_counters_file(self->job, &reader->counters, err));
-        reader->base.counters = &reader->counters;
-        reader->base.has_only_counters = self->job->heap_inputs == 0;
-    }
-    HDX_TRY(hdx_job_reader(self->job, wished->reader_options, &reader->scratch, err));
-    describe_inputs(reader, self->job, self->format);
-    if (wished->wants_source)
-        return hdx_native_source(reader->scratch, wished->keep, &self->stream, err);
-    return HDX_OK;
+    HDX_TRY(new_job(self, keep, keeps_counters, err));
+    return hdx_job_load(self->job, self->inputs, self->file.name ? &self->file : NULL, self->format,
+                        err);
 }
 
-static hdx_status open_native(opening *self, const hdx_inputs *inputs, const wishes *wished,
-                              hdx_error *err)
+static hdx_status take_source(opening *self, hdx_error *err)
 {
-    hdx_file own;
-    HDX_TRY(hdx_file_share(self->env, &self->file, &own, err));
-    HDX_TRY(hdx_native_open(self->env, &own, wished->reader_options, &self->reader, err));
-    if (!wished->wants_source)
-        return HDX_OK;
-    HDX_TRY(hdx_native_source(self->reader, wished->keep, &self->stream, err));
-    if (!hdx_may_name_late(inputs, self->stream->catalog))
+    return hdx_heap_profile_source(hdx_heap_profile_of(self->job->mergers[HDX_KIND_HEAP]),
+                                   &self->stream, err);
+}
+
+static hdx_status open_archive_source(opening *self, uint32_t keep, hdx_error *err)
+{
+    const hdx_inputs *inputs = self->inputs;
+    HDX_TRY(hdx_native_source(self->reader, keep, &self->stream, err));
+    if (!(inputs->binaries.count || inputs->debug_dirs.count) ||
+        !hdx_has_unnamed(self->stream->catalog))
         return HDX_OK;
     hdx_source_close(self->stream);
     self->stream = NULL;
-    HDX_TRY(load(self, inputs, wished->keep, false, err));
-    return hdx_job_source(self->job, &self->stream, err);
+    HDX_TRY(load(self, keep, false, err));
+    return take_source(self, err);
 }
 
-static hdx_status open_as_wished(opening *self, const hdx_inputs *inputs, const wishes *wished,
-                                 hdx_error *err)
+static hdx_status open_in_place(opening *self, const request *wanted, hdx_error *err)
 {
-    if (inputs->list.count == 1 && inputs->list.items[0].weight == 1)
-        HDX_TRY(hdx_input_open(self->env, inputs->list.items, &self->file, &self->format, err));
+    const hdx_env *env = &self->inputs->env;
+    hdx_file own;
+    HDX_TRY(hdx_file_share(env, &self->file, &own, err));
+    HDX_TRY(hdx_reader_open_file(env, &own, wanted->reader_options, &self->reader, err));
+    if (!wanted->wants_source)
+        return HDX_OK;
     if (self->format == HDX_FORMAT_HDX)
-        return open_native(self, inputs, wished, err);
-    if (wished->wants_reader && self->format != HDX_FORMAT_LLVM)
-        return open_through_scratch(self, inputs, wished, err);
-    if (wished->wants_source) {
-        HDX_TRY(load(self, inputs, wished->keep, false, err));
-        HDX_TRY(hdx_job_source(self->job, &self->stream, err));
-    }
-    if (wished->wants_reader)
-        return open_indexed(self, wished->reader_options, err);
-    return HDX_OK;
+        return open_archive_source(self, wanted->keep, err);
+    HDX_TRY(self->reader->info.kinds & HEAP ? load(self, wanted->keep, false, err)
+                                            : new_job(self, wanted->keep, false, err));
+    return take_source(self, err);
+}
+
+static hdx_status open_merged(opening *self, const request *wanted, hdx_error *err)
+{
+    const bool has_heap_reader = wanted->reader_kinds & HEAP;
+    HDX_TRY(load(self, has_heap_reader ? HDX_FIELDS_EVERY : wanted->keep, wanted->reader_kinds != 0,
+                 err));
+    HDX_TRY(hdx_job_reader(self->job, wanted->reader_kinds, wanted->reader_options, self->format,
+                           &self->reader, err));
+    if (!wanted->wants_source)
+        return HDX_OK;
+    if (self->reader->info.kinds & HEAP)
+        return hdx_native_source(self->reader, wanted->keep, &self->stream, err);
+    if (self->job->mergers[HDX_KIND_HEAP]->has_inputs)
+        self->reader->info.kinds |= HEAP;
+    return take_source(self, err);
+}
+
+static hdx_status refuse_other_kinds(const opening *self, hdx_error *err)
+{
+    const uint32_t kinds = self->reader->info.kinds | (self->job ? self->job->input_kinds : 0);
+    if (kinds == 0 || kinds & HEAP)
+        return HDX_OK;
+    return hdx_fail(err, HDX_ERR_FORMAT, self->file.name,
+                    "there is no heap profile among the inputs");
+}
+
+static hdx_status open_as_requested(opening *self, const request *wanted, hdx_error *err)
+{
+    const hdx_inputs *inputs = self->inputs;
+    if (inputs->list.count == 1 && inputs->list.items[0].weight == 1)
+        HDX_TRY(hdx_input_open(&inputs->env, inputs->list.items, &self->file, &self->format, err));
+    const bool is_in_place = self->format == HDX_FORMAT_HDX || self->format == HDX_FORMAT_LLVM;
+    HDX_TRY((is_in_place ? open_in_place : open_merged)(self, wanted, err));
+    return wanted->reader_kinds ? HDX_OK : refuse_other_kinds(self, err);
 }
 
 /* Gives the reader and the source for which a place is given. */
-static hdx_status open_inputs(const hdx_inputs *inputs, const hdx_reader_options *options,
-                              uint32_t keep, hdx_reader **reader, hdx_source **source,
-                              hdx_error *err)
+static hdx_status open_inputs(const hdx_inputs *inputs, request wanted, hdx_reader **reader,
+                              hdx_source **source, hdx_error *err)
 {
+    if (reader)
+        *reader = NULL;
+    if (source)
+        *source = NULL;
     opening *self = hdx_new(&inputs->env, opening);
     if (!self)
         return hdx_fail_memory(err);
-    self->env = &inputs->env;
-    const wishes wished = {reader != NULL, source != NULL, options, keep};
-    const hdx_status status = open_as_wished(self, inputs, &wished, err);
+    self->inputs = inputs;
+    wanted.wants_source = source != NULL;
+    const hdx_status status = open_as_requested(self, &wanted, err);
     if (status == HDX_OK && reader) {
         *reader = self->reader;
         self->reader = NULL;
@@ -211,21 +164,26 @@ static hdx_status open_inputs(const hdx_inputs *inputs, const hdx_reader_options
 hdx_status hdx_inputs_open(const hdx_inputs *inputs, const hdx_reader_options *options,
                            hdx_reader **out, hdx_error *err)
 {
-    *out = NULL;
-    return open_inputs(inputs, options, HDX_FIELDS_EVERY, out, NULL, err);
+    return open_inputs(inputs, (request){.reader_kinds = HDX_ALL_KINDS, .reader_options = options},
+                       out, NULL, err);
 }
 
 hdx_status hdx_inputs_source(const hdx_inputs *inputs, uint32_t keep, hdx_source **out,
                              hdx_error *err)
 {
-    *out = NULL;
-    return open_inputs(inputs, NULL, keep, NULL, out, err);
+    return open_inputs(inputs, (request){.keep = keep}, NULL, out, err);
 }
 
 hdx_status hdx_inputs_open_both(const hdx_inputs *inputs, uint32_t keep, hdx_reader **reader,
                                 hdx_source **source, hdx_error *err)
 {
-    *reader = NULL;
-    *source = NULL;
-    return open_inputs(inputs, NULL, keep, reader, source, err);
+    return open_inputs(inputs, (request){.reader_kinds = HDX_ALL_KINDS, .keep = keep}, reader,
+                       source, err);
+}
+
+hdx_status hdx_inputs_open_kinds(const hdx_inputs *inputs, uint32_t keep, hdx_reader **reader,
+                                 hdx_source **source, hdx_error *err)
+{
+    return open_inputs(inputs, (request){.reader_kinds = HDX_ALL_KINDS & ~HEAP, .keep = keep},
+                       reader, source, err);
 }

@@ -1,15 +1,21 @@
-/* A list of inputs as one source. */
+/* A list of inputs as one profile, to be looked at. A lone indexed file is read in place; anything
+   else is merged first. Each input is read once. */
 #pragma once
 
 #include "heap/model/source.h"
 #include "input/inputs.h"
 
-/* Gives a source that has at least the fields in `keep` that its inputs have. A lone .hdx file is
-   streamed in place; anything else is merged. The list must outlive the source. */
+/* Gives the heap profile as a source that has at least the fields in `keep` that its inputs have.
+   It fails for inputs of other kinds alone. The list must outlive the source. */
 hdx_status hdx_inputs_source(const hdx_inputs *inputs, uint32_t keep, hdx_source **out,
                              hdx_error *err);
 
-/* Gives the profile both ways, reading each input once. `*reader` is as from hdx_inputs_open(),
-   and is to be closed after `*source`. */
+/* Gives both: `*reader` is as from hdx_inputs_open(), and is to be closed after `*source`, which is
+   empty if there is no heap profile. */
 hdx_status hdx_inputs_open_both(const hdx_inputs *inputs, uint32_t keep, hdx_reader **reader,
                                 hdx_source **source, hdx_error *err);
+
+/* The same where the heap profile is wanted only as a source. The reader's cursors may then find
+   none, though its `kinds` tell whether there is one. */
+hdx_status hdx_inputs_open_kinds(const hdx_inputs *inputs, uint32_t keep, hdx_reader **reader,
+                                 hdx_source **source, hdx_error *err);

@@ -2,15 +2,18 @@
 
 #include "heap/collect/remap.h"
 #include "heap/hdx/native.h"
+#include "heap/merge/merger.h"
 #include "heap/symbolize/survey.h"
 #include "input/formats.h"
 #include "input/plain.h"
+#include "kind/format.h"
+#include "merge/job.h"
 #include "repair/rules.h"
 
 /* The profile is read three times, so it is first merged into a scratch file. */
 static hdx_status gather(hdx_repairing *self, const hdx_inputs *inputs, hdx_error *err)
 {
-    const hdx_merge_options *wanted = &self->job->options;
+    const hdx_merge_options *wanted = &self->context.options;
     const hdx_merge_options options = {.size = sizeof options,
                                        .format = HDX_FORMAT_HDX,
                                        .drop_pgo_counters = wanted->drop_pgo_counters,
@@ -19,11 +22,11 @@ static hdx_status gather(hdx_repairing *self, const hdx_inputs *inputs, hdx_erro
                                        .memory_limit = wanted->memory_limit};
     hdx_job *job;
     HDX_TRY(hdx_job_new(&inputs->env, &options, NULL, &job, err));
+    hdx_heap_profile *merged = hdx_heap_profile_of(job->mergers[HDX_KIND_HEAP]);
     hdx_status status = hdx_job_load(job, inputs, NULL, HDX_FORMAT_AUTO, err);
     if (status == HDX_OK)
-        status = hdx_job_reader(job, NULL, &self->reader, err);
-    self->job->seen_fields = job->seen_fields;
-    self->job->heap_inputs = 1;
+        status = hdx_heap_profile_reader(merged, NULL, &self->reader, err);
+    self->output.seen_fields = merged->seen_fields;
     return hdx_job_end(job, status, err);
 }
 
@@ -34,8 +37,8 @@ static hdx_status outline_both(hdx_repairing *self, const hdx_inputs *inputs,
     hdx_status status = hdx_survey(&build->binaries, &build->debug_dirs, &self->build, &calls, err);
     if (status == HDX_OK)
         status = hdx_outline_build(&self->build_outline, &self->build, &calls, err);
-    hdx_vec_free(self->job->env, &calls);
-    hdx_set_free(self->job->env, &self->build.chains);
+    hdx_vec_free(self->context.env, &calls);
+    hdx_set_free(self->context.env, &self->build.chains);
     HDX_TRY(status);
     HDX_TRY(hdx_native_source(self->reader, HDX_FIELDS_CLANG, &self->source, err));
     if (inputs->binaries.count && !hdx_set_count(&self->source->catalog->symbols))
@@ -94,7 +97,7 @@ static void tell_outcomes(hdx_repairing *self)
 static hdx_status plan(hdx_repairing *self, const hdx_patch *patch, const char *patch_name,
                        hdx_error *err)
 {
-    const hdx_env *env = self->job->env;
+    const hdx_env *env = self->context.env;
     const hdx_catalog *catalog = self->source->catalog;
     const size_t functions = self->profile_outline.functions.count;
     self->frames = hdx_new_array(env, hdx_frame, hdx_set_count(&catalog->frames));
@@ -104,7 +107,7 @@ static hdx_status plan(hdx_repairing *self, const hdx_patch *patch, const char *
     if (!self->frames || !self->outcomes || !self->successors || !self->functions)
         return hdx_fail_memory(err);
     const hdx_repair_facts facts = {self->reader,
-                                    self->job->options.thresholds,
+                                    self->context.options.thresholds,
                                     catalog,
                                     &self->build,
                                     &self->profile_outline,
@@ -136,7 +139,7 @@ static void weigh_context(hdx_repairing *self, const uint32_t *deciders, const h
     hdx_counters_unpack(context->counters, &counters);
     const uint64_t bytes = counters.values[HDX_TOTAL_SIZE];
     const uint64_t cold =
-        hdx_classify(&counters, self->job->options.thresholds) == HDX_COLD ? bytes : 0;
+        hdx_classify(&counters, self->context.options.thresholds) == HDX_COLD ? bytes : 0;
     const unsigned outcome = decider == HDX_NO_ID ? HDX_REPAIR_FITTED : self->outcomes[decider];
     self->summary.bytes[outcome] = hdx_saturating_add(self->summary.bytes[outcome], bytes);
     self->summary.cold_bytes[outcome] = hdx_saturating_add(self->summary.cold_bytes[outcome], cold);
@@ -150,7 +153,8 @@ static void weigh_context(hdx_repairing *self, const uint32_t *deciders, const h
 static hdx_status weigh(hdx_repairing *self, hdx_error *err)
 {
     const hdx_catalog *catalog = self->source->catalog;
-    uint32_t *deciders = hdx_new_array(self->job->env, uint32_t, hdx_set_count(&catalog->chains));
+    uint32_t *deciders =
+        hdx_new_array(self->context.env, uint32_t, hdx_set_count(&catalog->chains));
     if (!deciders)
         return hdx_fail_memory(err);
     for (uint32_t id = 0; id < hdx_set_count(&catalog->chains); id++) {
@@ -167,7 +171,7 @@ static hdx_status weigh(hdx_repairing *self, hdx_error *err)
     while (status == HDX_OK && (status = hdx_source_next(source, &context, err)) == HDX_OK)
         weigh_context(self, deciders, context);
     hdx_source_close(source);
-    hdx_free(self->job->env, deciders);
+    hdx_free(self->context.env, deciders);
     return hdx_ended(status);
 }
 
@@ -178,8 +182,10 @@ hdx_status hdx_repairing_open(hdx_repairing *self, const hdx_inputs *inputs,
     *self = (hdx_repairing){0};
     if (build->binaries.count == 0)
         return hdx_fail(err, HDX_ERR_USAGE, NULL, "there is no binary to repair against");
-    HDX_TRY(hdx_job_new(&inputs->env, options->merge, output, &self->job, err));
-    const hdx_env *env = self->job->env;
+    HDX_TRY(hdx_merge_context_open(&self->context, &inputs->env, options->merge,
+                                   hdx_format_of_output(output), err));
+    HDX_TRY(hdx_heap_profile_open(&self->output, &self->context, err));
+    const hdx_env *env = self->context.env;
     self->build.env = self->old_build.env = self->profile_outline.env = self->build_outline.env =
         env;
     hdx_patch patch = {.env = env};
@@ -235,7 +241,7 @@ static hdx_status list_replacements(const hdx_repairing *self, hdx_catalog *cata
 
 static hdx_status fill_part(hdx_repairing *self, hdx_part *part, hdx_error *err)
 {
-    const hdx_env *env = self->job->env;
+    const hdx_env *env = self->context.env;
     uint32_t *replacements =
         hdx_new_array(env, uint32_t, hdx_set_count(&self->source->catalog->frames));
     if (!replacements)
@@ -248,7 +254,7 @@ static hdx_status fill_part(hdx_repairing *self, hdx_part *part, hdx_error *err)
     hdx_catalog_free(&self->build);
     hdx_catalog_free(&self->old_build);
     if (status == HDX_OK)
-        status = hdx_native_source(self->reader, self->job->keep, &self->source, err);
+        status = hdx_native_source(self->reader, self->output.keep, &self->source, err);
     if (status == HDX_OK)
         status = hdx_remap(self->source, replacements, part, err);
     hdx_source_close(self->source);
@@ -260,21 +266,22 @@ static hdx_status fill_part(hdx_repairing *self, hdx_part *part, hdx_error *err)
 hdx_status hdx_repairing_write(hdx_repairing *self, const char *output, hdx_sink *sink,
                                hdx_error *err)
 {
-    hdx_job *job = self->job;
     hdx_part *part;
-    HDX_TRY(hdx_part_new(job->env, job->budget.spool, job->keep, 1, &part, err));
+    HDX_TRY(hdx_heap_profile_new_part(&self->output, &part, err));
     hdx_status status = fill_part(self, part, err);
     if (status == HDX_OK)
-        status = hdx_collector_commit(job->collector, part, err);
+        status = hdx_collector_commit(self->output.collector, part, err);
     hdx_part_free(part);
-    return status == HDX_OK ? hdx_job_write(job, output, sink, err) : status;
+    return status == HDX_OK ? hdx_heap_profile_write_alone(
+                                  &self->output, self->context.options.format, output, sink, err)
+                            : status;
 }
 
 hdx_status hdx_repairing_close(hdx_repairing *self, hdx_status status, hdx_error *err)
 {
-    if (!self->job)
+    if (!self->context.env)
         return status;
-    const hdx_env *env = self->job->env;
+    const hdx_env *env = self->context.env;
     hdx_free(env, self->frames);
     hdx_free(env, self->outcomes);
     hdx_free(env, (void *)self->successors);
@@ -285,5 +292,6 @@ hdx_status hdx_repairing_close(hdx_repairing *self, hdx_status status, hdx_error
     hdx_catalog_free(&self->old_build);
     hdx_source_close(self->source);
     hdx_reader_close(self->reader);
-    return hdx_job_end(self->job, status, err);
+    hdx_heap_profile_close(&self->output);
+    return hdx_merge_context_close(&self->context, status, err);
 }

@@ -1,7 +1,8 @@
 /* The job of a repair: outline the profile and the build, plan, and remap. */
 #pragma once
 
-#include "merge/job.h"
+#include "heap/merge/profile.h"
+#include "input/inputs.h"
 #include "repair/plan.h"
 
 #include <heapdex/repair.h>
@@ -15,7 +16,8 @@ typedef struct hdx_function_outcome {
 
 /* All zeros is a closed one. */
 typedef struct hdx_repairing {
-    hdx_job *job; /* that of the output */
+    hdx_merge_context context; /* of the output */
+    hdx_heap_profile output;
     hdx_reader *reader;
     hdx_source *source; /* it owns the profile's catalog */
     hdx_catalog build, old_build;

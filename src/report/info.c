@@ -1,7 +1,6 @@
 /* What a file is, and then what each kind of profile in it has to tell. */
 #include "report/heap/info.h"
 
-#include "heap/model/reader.h"
 #include "report/counters/counters.h"
 
 enum {
@@ -92,7 +91,7 @@ static hdx_status write_text(hdx_report *report, const hdx_heap_info *heap,
                              const hdx_pgo_census *pgo, hdx_error *err)
 {
     const hdx_reader_info *file = hdx_reader_get_info(heap->view.reader);
-    const bool has_heap = !heap->view.reader->has_only_counters;
+    const bool has_heap = file->kinds != HDX_KIND_BIT(HDX_KIND_COUNTERS);
     put_file(report->out, file, has_heap);
     if (has_heap)
         hdx_heap_info_facts(heap, report->out);

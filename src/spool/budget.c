@@ -212,5 +212,6 @@ hdx_status hdx_budget_explain(const hdx_budget *budget, hdx_status status, hdx_e
     const uint64_t refused = atomic_load(&budget->refused);
     if (status != HDX_ERR_MEMORY || refused == 0)
         return status;
-    return refuse(budget, refused, NULL, "holding the frames, names and call sites", err);
+    return refuse(budget, refused, NULL,
+                  "what cannot be spilled, such as the tables of functions and names,", err);
 }

@@ -106,7 +106,7 @@ hdx_status hdx_feed_end_item(hdx_feed *feed, hdx_error *err)
 {
     HDX_TRY(hdx_buffer_check(&feed->items, err));
     if (feed->items.size > UINT32_MAX)
-        return hdx_fail(err, HDX_ERR_LIMIT, NULL, "one context passes the limit of 4 GiB");
+        return hdx_fail(err, HDX_ERR_LIMIT, NULL, "one item passes the limit of 4 GiB");
     hdx_sort_entry entry = {0};
     if (feed->entries.count) {
         const hdx_sort_entry *last = &feed->entries.items[feed->entries.count - 1];

@@ -7,6 +7,9 @@
 #include <unistd.h>
 #include <zstd.h>
 
+#define NO_ROOM_HINT                                                                               \
+    "make room there, set TMPDIR to a larger disk, or raise hdx_merge_options.memory_limit"
+
 /* The data is prefix-coded already and lives for seconds: speed counts for more than size. */
 enum {
     LEVEL = -5
@@ -15,7 +18,7 @@ enum {
 typedef struct block_header {
     uint64_t next;
     uint64_t size;
-    uint64_t compressed_size;
+    uint64_t compressed_size; /* 0 if it is stored as it is */
 } block_header;
 
 /* What one thread needs for one call. Idle ones wait in a list. */
@@ -28,17 +31,19 @@ typedef struct codec {
 
 struct hdx_spill {
     const hdx_env *env;
+    bool compresses;
     _Atomic uint64_t size;
     pthread_mutex_t lock; /* for `idle`, and for opening `fd` */
     codec *idle;
     int fd;
 };
 
-hdx_spill *hdx_spill_new(const hdx_env *env)
+hdx_spill *hdx_spill_new(const hdx_env *env, bool compresses)
 {
     hdx_spill *spill = hdx_new(env, hdx_spill);
     if (spill)
-        *spill = (hdx_spill){.env = env, .lock = PTHREAD_MUTEX_INITIALIZER, .fd = -1};
+        *spill = (hdx_spill){
+            .env = env, .compresses = compresses, .lock = PTHREAD_MUTEX_INITIALIZER, .fd = -1};
     return spill;
 }
 
@@ -97,10 +102,16 @@ static hdx_status write_at(const hdx_spill *spill, uint64_t offset, const void *
         return HDX_OK;
     const hdx_status status =
         hdx_fail_system(err, code, hdx_temp_dir(spill->env), "spill to a temporary file");
-    hdx_error_hint(
-        err,
-        "make room there, set TMPDIR to a larger disk, or raise hdx_merge_options.memory_limit");
+    hdx_error_hint(err, NO_ROOM_HINT);
     return status;
+}
+
+hdx_status hdx_spill_refuse(const hdx_spill *spill, hdx_error *err)
+{
+    hdx_error_set(err, HDX_ERR_IO, hdx_temp_dir(spill->env), NULL, HDX_NO_OFFSET,
+                  "cannot spill to a temporary file, and the rest does not fit into memory");
+    hdx_error_hint(err, NO_ROOM_HINT);
+    return HDX_ERR_IO;
 }
 
 static hdx_status read_at(const hdx_spill *spill, uint64_t offset, void *into, size_t size,
@@ -112,22 +123,31 @@ static hdx_status read_at(const hdx_spill *spill, uint64_t offset, void *into, s
     return hdx_fail_system(err, code, hdx_temp_dir(spill->env), "read back a temporary file");
 }
 
+/* Gives the size of the result, or 0 if memory runs out. */
+static size_t compress(codec *coder, hdx_bytes block, uint8_t *room, size_t room_size)
+{
+    if (!coder->compressor && !(coder->compressor = ZSTD_createCCtx()))
+        return 0;
+    const size_t size =
+        ZSTD_compressCCtx(coder->compressor, room, room_size, block.data, block.size, LEVEL);
+    return ZSTD_isError(size) ? 0 : size;
+}
+
 static hdx_status write_block(hdx_spill *spill, codec *coder, hdx_bytes block, uint64_t *offset,
                               hdx_error *err)
 {
     block_header header = {.size = block.size};
     const size_t bound = ZSTD_compressBound(block.size);
     uint8_t *room = hdx_buffer_reserve(&coder->compressed, sizeof header + bound);
-    if (!coder->compressor)
-        coder->compressor = ZSTD_createCCtx();
-    if (!room || !coder->compressor)
+    if (!room)
         return hdx_fail_memory(err);
-    header.compressed_size = ZSTD_compressCCtx(coder->compressor, room + sizeof header, bound,
-                                               block.data, block.size, LEVEL);
-    if (ZSTD_isError(header.compressed_size))
+    if (!spill->compresses)
+        memcpy(room + sizeof header, block.data, block.size);
+    else if (!(header.compressed_size = compress(coder, block, room + sizeof header, bound)))
         return hdx_fail_memory(err);
     memcpy(room, &header, sizeof header);
-    const size_t size = sizeof header + header.compressed_size;
+    const size_t size =
+        sizeof header + (size_t)(spill->compresses ? header.compressed_size : block.size);
     *offset = atomic_fetch_add(&spill->size, size) + 1;
     return write_at(spill, *offset, room, size, err);
 }
@@ -153,16 +173,19 @@ static hdx_status read_block(const hdx_spill *spill, codec *coder, uint64_t *off
     HDX_TRY(read_at(spill, *offset, &header, sizeof header, err));
     block->size = 0;
     uint8_t *plain = hdx_buffer_extend(block, header.size);
+    const uint64_t start = *offset + sizeof header;
+    *offset = header.next;
+    if (plain && !header.compressed_size)
+        return read_at(spill, start, plain, header.size, err);
     uint8_t *compressed = hdx_buffer_reserve(&coder->compressed, header.compressed_size);
     if (!coder->decompressor)
         coder->decompressor = ZSTD_createDCtx();
     if (!plain || !compressed || !coder->decompressor)
         return hdx_fail_memory(err);
-    HDX_TRY(read_at(spill, *offset + sizeof header, compressed, header.compressed_size, err));
+    HDX_TRY(read_at(spill, start, compressed, header.compressed_size, err));
     if (ZSTD_decompressDCtx(coder->decompressor, plain, header.size, compressed,
                             header.compressed_size) != header.size)
         return hdx_fail(err, HDX_ERR_IO, hdx_temp_dir(spill->env), "a temporary file was damaged");
-    *offset = header.next;
     return HDX_OK;
 }
 

@@ -1,4 +1,4 @@
-/* The scratch file behind a spool: compressed blocks, each of which links to the next of its tape.
+/* The scratch file behind a spool: blocks, each of which links to the next of its tape.
    Threads may share it. The file is created by the first write. */
 #pragma once
 
@@ -6,10 +6,13 @@
 
 typedef struct hdx_spill hdx_spill;
 
-hdx_spill *hdx_spill_new(const hdx_env *env);
+hdx_spill *hdx_spill_new(const hdx_env *env, bool compresses);
 void hdx_spill_free(hdx_spill *spill);
 
 uint64_t hdx_spill_size(const hdx_spill *spill);
+
+/* The failure for data that fits neither into memory nor into the file. */
+hdx_status hdx_spill_refuse(const hdx_spill *spill, hdx_error *err);
 
 /* Stores a block without a successor. `offset`, which is never 0, receives its place. */
 hdx_status hdx_spill_write(hdx_spill *spill, hdx_bytes block, uint64_t *offset, hdx_error *err);

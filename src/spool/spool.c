@@ -11,24 +11,39 @@ typedef struct hdx_block {
     uint8_t data[];
 } hdx_block;
 
+#define BRIEF_BUDGET (2 * HDX_MIB)
+
 struct hdx_spool {
     const hdx_env *env;
+    const hdx_spool *parent; /* of a brief one */
     hdx_spill *spill;
+    atomic_bool lacks_disk;
     atomic_size_t budget;
     atomic_size_t resident;
     atomic_size_t freed; /* since memory was last handed back to the system */
 };
 
-hdx_status hdx_spool_new(const hdx_env *env, size_t budget, hdx_spool **out, hdx_error *err)
+static hdx_status make(const hdx_env *env, const hdx_spool *parent, size_t budget, hdx_spool **out,
+                       hdx_error *err)
 {
-    hdx_spill *spill = hdx_spill_new(env);
+    hdx_spill *spill = hdx_spill_new(env, !parent);
     *out = spill ? hdx_new(env, hdx_spool) : NULL;
     if (!*out) {
         hdx_spill_free(spill);
         return hdx_fail_memory(err);
     }
-    **out = (hdx_spool){.env = env, .spill = spill, .budget = budget};
+    **out = (hdx_spool){.env = env, .parent = parent, .spill = spill, .budget = budget};
     return HDX_OK;
+}
+
+hdx_status hdx_spool_new(const hdx_env *env, size_t budget, hdx_spool **out, hdx_error *err)
+{
+    return make(env, NULL, budget, out, err);
+}
+
+hdx_status hdx_spool_new_brief(const hdx_spool *parent, hdx_spool **out, hdx_error *err)
+{
+    return make(parent->env, parent, BRIEF_BUDGET, out, err);
 }
 
 void hdx_spool_free(hdx_spool *spool)
@@ -46,7 +61,7 @@ void hdx_spool_set_budget(hdx_spool *spool, size_t budget)
 
 size_t hdx_spool_budget(const hdx_spool *spool)
 {
-    return atomic_load(&spool->budget);
+    return atomic_load(spool->parent ? &spool->parent->budget : &spool->budget);
 }
 
 size_t hdx_spool_resident(const hdx_spool *spool)
@@ -87,7 +102,8 @@ static hdx_status append_in_memory(hdx_spool *spool, hdx_tape *tape, hdx_bytes d
     block->next = NULL;
     block->size = data.size;
     memcpy(block->data, data.data, data.size);
-    *(tape->last ? &tape->last->next : &tape->first) = block;
+    hdx_block **first = tape->first_on_disk ? &tape->first_late : &tape->first;
+    *(*first ? &tape->last->next : first) = block;
     tape->last = block;
     return HDX_OK;
 }
@@ -109,10 +125,18 @@ hdx_status hdx_tape_append(hdx_spool *spool, hdx_tape *tape, hdx_bytes block, hd
     if (block.size == 0)
         return HDX_OK;
     HDX_TRY(hdx_check_cancelled(spool->env, err));
-    const bool fits = hdx_spool_resident(spool) + cost_of(block.size) <= hdx_spool_budget(spool);
-    if (fits && !tape->first_on_disk)
+    const size_t resident = hdx_spool_resident(spool) + cost_of(block.size);
+    const bool fits = resident <= hdx_spool_budget(spool);
+    if (fits && resident <= atomic_load(&spool->budget) && !tape->first_on_disk)
         return append_in_memory(spool, tape, block, err);
-    return append_on_disk(spool, tape, block, err);
+    if (tape->first_late || (fits && atomic_load(&spool->lacks_disk)))
+        return fits ? append_in_memory(spool, tape, block, err)
+                    : hdx_spill_refuse(spool->spill, err);
+    const hdx_status status = append_on_disk(spool, tape, block, err);
+    if (status != HDX_ERR_IO || !spool->parent || !fits)
+        return status;
+    atomic_store(&spool->lacks_disk, true);
+    return append_in_memory(spool, tape, block, err);
 }
 
 hdx_status hdx_tape_flush(hdx_spool *spool, hdx_tape *tape, hdx_buffer *pending, hdx_error *err)
@@ -125,7 +149,7 @@ hdx_status hdx_tape_flush(hdx_spool *spool, hdx_tape *tape, hdx_buffer *pending,
 
 hdx_status hdx_tape_spill(hdx_spool *spool, hdx_tape *tape, hdx_error *err)
 {
-    if (!tape->first)
+    if (!tape->first || tape->first_late)
         return HDX_OK;
     hdx_tape moved = {0};
     for (const hdx_block *block = tape->first; block; block = block->next)
@@ -139,13 +163,18 @@ hdx_status hdx_tape_spill(hdx_spool *spool, hdx_tape *tape, hdx_error *err)
     return HDX_OK;
 }
 
-void hdx_tape_free(hdx_spool *spool, hdx_tape *tape)
+static void free_blocks(hdx_spool *spool, hdx_block *block)
 {
-    while (tape->first) {
-        hdx_block *block = tape->first;
-        tape->first = block->next;
+    for (hdx_block *next; block; block = next) {
+        next = block->next;
         free_block(spool, block);
     }
+}
+
+void hdx_tape_free(hdx_spool *spool, hdx_tape *tape)
+{
+    free_blocks(spool, tape->first);
+    free_blocks(spool, tape->first_late);
     *tape = (hdx_tape){0};
 }
 
@@ -166,6 +195,10 @@ hdx_status hdx_tape_next(hdx_tape_reader *reader, hdx_bytes *block, hdx_error *e
 {
     if (reader->owns_tape)
         free_block(reader->spool, reader->current);
+    if (!reader->rest.first && !reader->rest.first_on_disk) {
+        reader->rest.first = reader->rest.first_late;
+        reader->rest.first_late = NULL;
+    }
     reader->current = reader->rest.first;
     if (reader->current) {
         reader->rest.first = reader->current->next;

@@ -11,6 +11,7 @@ typedef struct hdx_spool hdx_spool;
 typedef struct hdx_tape {
     struct hdx_block *first, *last;       /* in memory; these come first */
     uint64_t first_on_disk, last_on_disk; /* file offsets, or 0 */
+    struct hdx_block *first_late;         /* in memory again: see hdx_spool_new_brief() */
 } hdx_tape;
 
 /* What a block should hold, unless one item needs more. */
@@ -18,6 +19,12 @@ typedef struct hdx_tape {
 
 /* `budget` is in bytes; SIZE_MAX never spills. */
 hdx_status hdx_spool_new(const hdx_env *env, size_t budget, hdx_spool **out, hdx_error *err);
+
+/* A spool for data that is written and read once, in quick succession. The system's cache holds
+   that about as cheaply as fresh memory would, and can take the room back. So beyond a few blocks
+   it goes to the scratch file as it is; only if that cannot be written does it stay in memory,
+   within the budget of `parent`, which must outlive it. */
+hdx_status hdx_spool_new_brief(const hdx_spool *parent, hdx_spool **out, hdx_error *err);
 
 /* Free its tapes first. */
 void hdx_spool_free(hdx_spool *spool);

@@ -7,29 +7,73 @@ enum {
     PREFETCH_BATCH = 32
 };
 
+uint64_t hdx_table_bucket_count(uint64_t item_count)
+{
+    uint64_t count = 1;
+    while (item_count > 2 && count < item_count + item_count / 3 + 1)
+        count *= 2;
+    return count;
+}
+
+static hdx_status put_offset(hdx_table_directory *self, uint64_t offset, hdx_error *err)
+{
+    self->offsets.env = self->out->bytes.env;
+    self->next_bucket++;
+    hdx_put_u64(&self->offsets, offset);
+    return self->spool ? hdx_tape_drain(self->spool, &self->earlier_offsets, &self->offsets, err)
+                       : HDX_OK;
+}
+
+static hdx_status pass_empty_buckets(hdx_table_directory *self, uint64_t end, hdx_error *err)
+{
+    while (self->next_bucket < end)
+        HDX_TRY(put_offset(self, 0, err));
+    return HDX_OK;
+}
+
+hdx_status hdx_table_begin_bucket(hdx_table_directory *directory, uint64_t bucket, hdx_error *err)
+{
+    HDX_TRY(pass_empty_buckets(directory, bucket, err));
+    return put_offset(directory, hdx_sink_offset(directory->out), err);
+}
+
+static hdx_status write_directory(hdx_table_directory *self, uint64_t item_count, uint64_t *offset,
+                                  hdx_error *err)
+{
+    hdx_sink *out = self->out;
+    HDX_TRY(pass_empty_buckets(self, self->bucket_count, err));
+    HDX_TRY(hdx_buffer_check(&self->offsets, err));
+    hdx_put_zeros(&out->bytes, -hdx_sink_offset(out) % 8);
+    *offset = hdx_sink_offset(out);
+    hdx_put_u64(&out->bytes, self->bucket_count);
+    hdx_put_u64(&out->bytes, item_count);
+    if (self->spool)
+        HDX_TRY(hdx_tape_copy(self->spool, &self->earlier_offsets, out, err));
+    return hdx_sink_write(out, hdx_buffer_bytes(&self->offsets), err);
+}
+
+hdx_status hdx_table_end(hdx_table_directory *directory, uint64_t item_count, hdx_status status,
+                         uint64_t *offset, hdx_error *err)
+{
+    if (status == HDX_OK)
+        status = write_directory(directory, item_count, offset, err);
+    hdx_free(directory->out->bytes.env, directory->offsets.data);
+    hdx_tape_free(directory->spool, &directory->earlier_offsets);
+    return status;
+}
+
 typedef struct generator {
     const hdx_table_items *items;
-    hdx_spool *spool;
     hdx_sink *out;
     size_t bucket_count;
+    hdx_table_directory directory;
 
     /* Both are NULL while each item's place is its number. */
     size_t *order; /* the items by bucket */
     size_t *ends;  /* where each bucket ends in `order` */
 
     size_t emitted; /* places whose items were given to `emit` */
-    hdx_buffer offsets;
-    hdx_tape earlier_offsets;
 } generator;
-
-/* LLVM's rule, which keeps the load under 3/4. */
-static size_t usual_bucket_count(size_t item_count)
-{
-    size_t count = 1;
-    while (item_count > 2 && count < item_count + item_count / 3 + 1)
-        count *= 2;
-    return count;
-}
 
 static size_t item_at(const generator *table, size_t place)
 {
@@ -98,44 +142,31 @@ static void prefetch_batch(const generator *table)
         items->prefetch(items->context, item_at(table, place));
 }
 
-static hdx_status write_bucket(generator *table, size_t end, hdx_error *err)
+static hdx_status write_bucket(generator *table, size_t bucket, hdx_error *err)
 {
     const hdx_table_items *items = table->items;
-    const size_t size = end - table->emitted;
-    hdx_put_u64(&table->offsets, size ? hdx_sink_offset(table->out) : 0);
-    if (size)
-        items->put_bucket(&table->out->bytes, size);
+    const size_t end = end_of(table, bucket);
+    if (end == table->emitted)
+        return HDX_OK;
+    HDX_TRY(hdx_table_begin_bucket(&table->directory, bucket, err));
+    items->put_bucket(&table->out->bytes, end - table->emitted);
     while (table->emitted < end) {
         if (items->prefetch && table->emitted % PREFETCH_BATCH == 0)
             prefetch_batch(table);
         HDX_TRY(items->emit(items->context, item_at(table, table->emitted++), table->out, err));
         HDX_TRY(hdx_sink_drain(table->out, err));
     }
-    if (table->spool)
-        return hdx_tape_drain(table->spool, &table->earlier_offsets, &table->offsets, err);
     return HDX_OK;
 }
 
-static hdx_status write_directory(generator *table, uint64_t *directory, hdx_error *err)
-{
-    hdx_sink *out = table->out;
-    HDX_TRY(hdx_buffer_check(&table->offsets, err));
-    hdx_put_zeros(&out->bytes, -hdx_sink_offset(out) % 8);
-    *directory = hdx_sink_offset(out);
-    hdx_put_u64(&out->bytes, table->bucket_count);
-    hdx_put_u64(&out->bytes, table->items->count);
-    if (table->spool)
-        HDX_TRY(hdx_tape_copy(table->spool, &table->earlier_offsets, out, err));
-    return hdx_sink_write(out, hdx_buffer_bytes(&table->offsets), err);
-}
-
-static hdx_status write_table(generator *table, uint64_t *directory, hdx_error *err)
+static hdx_status write_payload(generator *table, hdx_error *err)
 {
     if (table->items->hashes)
         HDX_TRY(sort_by_bucket(table, err));
+    table->directory.bucket_count = table->bucket_count;
     for (size_t bucket = 0; bucket < table->bucket_count; bucket++)
-        HDX_TRY(write_bucket(table, end_of(table, bucket), err));
-    return write_directory(table, directory, err);
+        HDX_TRY(write_bucket(table, bucket, err));
+    return HDX_OK;
 }
 
 hdx_status hdx_table_write(const hdx_table_items *items, hdx_spool *spool, hdx_sink *out,
@@ -143,16 +174,13 @@ hdx_status hdx_table_write(const hdx_table_items *items, hdx_spool *spool, hdx_s
 {
     const hdx_env *env = out->bytes.env;
     generator table = {.items = items,
-                       .spool = spool,
                        .out = out,
-                       .bucket_count = usual_bucket_count(items->count),
-                       .offsets.env = env};
-    const hdx_status status = write_table(&table, directory, err);
+                       .bucket_count = (size_t)hdx_table_bucket_count(items->count),
+                       .directory = {.out = out, .spool = spool}};
+    const hdx_status status = write_payload(&table, err);
     for (size_t place = table.emitted; items->release && place < items->count; place++)
         items->release(items->context, item_at(&table, place));
     hdx_free(env, table.order);
     hdx_free(env, table.ends);
-    hdx_buffer_free(&table.offsets);
-    hdx_tape_free(spool, &table.earlier_offsets);
-    return status;
+    return hdx_table_end(&table.directory, items->count, status, directory, err);
 }

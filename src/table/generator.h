@@ -12,6 +12,29 @@
 #include "base/sink.h"
 #include "spool/spool.h"
 
+/* LLVM's choice for so many items, which keeps the load under 3/4. */
+uint64_t hdx_table_bucket_count(uint64_t item_count);
+
+/* The directory of a table whose payload its caller writes, bucket by bucket. Set the first three
+   members, and zero the rest. It waits for its turn in `spool`, or in memory if that is NULL. */
+typedef struct hdx_table_directory {
+    hdx_sink *out;
+    hdx_spool *spool;
+    uint64_t bucket_count;
+
+    uint64_t next_bucket;
+    hdx_buffer offsets;
+    hdx_tape earlier_offsets;
+} hdx_table_directory;
+
+/* Notes that `bucket`, which is above all before it, begins where the sink stands. */
+hdx_status hdx_table_begin_bucket(hdx_table_directory *directory, uint64_t bucket, hdx_error *err);
+
+/* If `status` is HDX_OK, writes the directory and gives its offset. Frees it in any case, and
+   gives the overall result. */
+hdx_status hdx_table_end(hdx_table_directory *directory, uint64_t item_count, hdx_status status,
+                         uint64_t *offset, hdx_error *err);
+
 /* Items are numbered from 0, and keep that order within a bucket. */
 typedef struct hdx_table_items {
     size_t count;

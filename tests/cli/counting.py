@@ -1,6 +1,8 @@
 """What the tests of PGO and coverage counters share."""
 
 import hashlib
+import re
+import struct
 
 from toolbox import BUILD, PROGRAMS, cache_folder, run
 
@@ -59,12 +61,30 @@ def profdata_merge(*arguments, **options):
     return run(BUILD / "bin" / "profdata-merge", "merge", *arguments, **options)
 
 
+def without_aliases(text):
+    """LLVM's text, without the 15 long forms of each hash that has all 16."""
+    record = re.compile(r"(.+)\n# Func Hash:\n(\d+)\n(?s:.*?)(?=.+\n# Func Hash:|\Z)")
+    known = {(match[1], int(match[2])) for match in record.finditer(text)}
+
+    def is_alias(name, hash):
+        return hash >> 60 and all((name, hash % 2**60 | top << 60) in known for top in range(16))
+    return record.sub(lambda match: "" if is_alias(match[1], int(match[2])) else match[0], text)
+
+
+def stored_summaries(path):
+    """The words that a compiler reads; LLVM's `show` works its own out from the records."""
+    data = path.read_bytes()
+    version, count = data[8], 1 + (data[15] >> 1 & 1)
+    start = 40 + 8 * sum(version >= since for since in (8, 9, 10, 12))
+    return struct.unpack_from(f"<{count * (8 + 3 * 16)}Q", data, start)
+
+
 def llvm_view(path, llvm=22):
-    """All that LLVM's tool tells of the counters in an indexed file."""
+    """All that LLVM's tool tells of the counters in an indexed file, and its summaries."""
     tool = f"llvm-profdata-{llvm}"
-    return [run(tool, "merge", "--text", path).stdout,
-            run(tool, "show", "--detailed-summary", "--binary-ids", path).stdout,
-            run(tool, "show", "--detailed-summary", "--showcs", path).stdout]
+    shown = run(tool, "show", "--binary-ids", path).stdout
+    return [without_aliases(run(tool, "merge", "--text", path).stdout),
+            (shown.splitlines()[0], shown.partition("Binary IDs:")[2]), stored_summaries(path)]
 
 
 def merged_as_by_llvm(folder, *arguments, llvm=22):

@@ -197,7 +197,7 @@ def test_a_folder_of_runs_is_an_input(tmp_path):
 def test_info_verify_and_show_take_counters(tmp_path):
     raws = counted(*IR)[1]
     indexed = llvm_merge(raws[:1], tmp_path / "indexed")
-    text, summary, _ = llvm_view(indexed)
+    text, summary = llvm_view(indexed)[0], run("llvm-profdata-22", "show", indexed).stdout
     for path in raws[0], indexed:
         assert heapdex("show", path).stdout == text
         facts = json.loads(heapdex("info", path, "--json").stdout)["pgo"]

@@ -80,7 +80,7 @@ def test_merge_may_come_first_and_output_goes_to_standard_output(tmp_path):
 
 def test_only_empty_inputs_give_an_empty_profile():
     assert "empty: the file is empty" in run(*OURS, "empty", "-o", "out").stderr
-    assert sites(as_llvm_sees("out")) == []
+    assert "Total functions: 0" in run("llvm-profdata-22", "show", "out").stdout
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])

@@ -1,4 +1,5 @@
 /* What holds for the cursors of every format: the walk over contexts, and how much they read. */
+#include "container/container.h"
 #include "heap/hdx/native.h"
 #include "heap/llvm/read.h"
 #include "support/harness.h"
@@ -29,7 +30,7 @@ static void open_file(const hdx_buffer *bytes, size_t cache_size)
     assert_ok(hdx_scratch_open(env, &fd, &test_error));
     cr_assert_eq(hdx_write_all(fd, 0, bytes->data, bytes->size), 0);
     assert_ok(hdx_file_adopt(env, "file", fd, &file, &test_error));
-    const bool is_llvm = hdx_llvm_sniff(hdx_buffer_bytes(bytes));
+    const bool is_llvm = hdx_container_sniff(hdx_buffer_bytes(bytes));
     assert_ok(
         (is_llvm ? hdx_llvm_open : hdx_native_open)(env, &file, &options, &reader, &test_error));
     assert_ok(hdx_cursor_new(reader, &cursor, &test_error));

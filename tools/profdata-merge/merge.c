@@ -27,7 +27,6 @@ typedef struct filter {
 
 typedef struct request {
     hdx_inputs *inputs; /* without the binaries */
-    hdx_inputs *merged; /* the binaries, and in the end those inputs that are not empty */
     word_list weighted, lists;
     filter function, no_function;
     const char *output;
@@ -120,33 +119,6 @@ static hdx_status add_inputs(const request *job, operand_list paths, hdx_error *
     return status;
 }
 
-static bool is_empty_file(const char *path)
-{
-    hdx_file_info about;
-    return strcmp(path, "-") != 0 && hdx_examine(path, &about) == 0 &&
-           about.type == HDX_REGULAR_FILE && about.size == 0;
-}
-
-/* LLVM passes over the empty file that a killed program leaves, whatever the failure mode. */
-static hdx_status choose_inputs(const request *job, hdx_error *err)
-{
-    static const char no_records[] = "HeapProfileRecords: []";
-    hdx_status status = hdx_inputs_check_merge(
-        job->inputs, strcmp(job->output, "-") ? job->output : NULL, NULL, err);
-    uint64_t weight;
-    const char *path;
-    for (size_t i = 0; status == HDX_OK && (path = hdx_inputs_get(job->inputs, i, &weight)); i++) {
-        if (is_empty_file(path))
-            console_say("warning: %s: the file is empty, and is left out", path);
-        else
-            status = hdx_inputs_add_path(job->merged, path, weight, err);
-    }
-    if (status == HDX_OK && hdx_inputs_count(job->merged) == 0)
-        status =
-            hdx_inputs_add_buffer(job->merged, job->output, no_records, strlen(no_records), 1, err);
-    return status;
-}
-
 static int merge(const command *self, request *job)
 {
     const hdx_destination destination = console_destination(job->output);
@@ -168,11 +140,8 @@ static int merge(const command *self, request *job)
     }
     hdx_error err;
     use_llvm_phrases((profile_kind)job->kind, job->inputs, NULL);
-    hdx_status status = choose_inputs(job, &err);
     hdx_use_huge_pages();
-    if (status == HDX_OK)
-        status = hdx_merge(job->merged, &destination, options, NULL, &err);
-    return console_result(status, &err);
+    return console_result(hdx_merge(job->inputs, &destination, options, NULL, &err), &err);
 }
 
 static int carry_out(const command *self, request *job, operand_list paths)
@@ -226,18 +195,18 @@ static int parse_and_run(const command *self, request *job, int argc, char **arg
          "how many temporal traces to keep; default: 100"},
         {"temporal-profile-max-trace-length", 0, "N", parse_number, &pgo->max_trace_length,
          "how many functions of each; default: 10000"},
-        {"binary-file", 0, "PATH", parse_optional_binary, job->merged,
+        {"binary-file", 0, "PATH", parse_optional_binary, job->inputs,
          "the binary of counters that were written alone; repeatable"},
-        {"debug-info", 0, "PATH", parse_optional_binary, job->merged,
+        {"debug-info", 0, "PATH", parse_optional_binary, job->inputs,
          "the same, or its debug file"},
-        {"debug-file-directory", 0, "DIR", parse_debug_files, job->merged,
+        {"debug-file-directory", 0, "DIR", parse_debug_files, job->inputs,
          "a directory of such files"},
         {"correlate", 0, "debug-info|binary", accept_correlation, NULL,
          "accepted; the binary shows which it is"},
         {"debuginfod", 0, NULL, refuse_debuginfod, NULL, "only =false is accepted"},
         {"max-debug-info-correlation-warnings", 0, "N", parse_count, &(uint32_t){0},
          "accepted; debug info that does not fit is an error"},
-        {"profiled-binary", 0, "PATH", parse_optional_binary, job->merged,
+        {"profiled-binary", 0, "PATH", parse_optional_binary, job->inputs,
          "the program or library of raw heap profiles; repeatable"},
         {"memprof-version", 0, "N", parse_version, &how->memprof_version,
          "the version of the MemProf section: 2, 3 (default) or 4"},
@@ -272,15 +241,11 @@ static int run(const command *self, int argc, char **argv)
                     .like_llvm_profdata = true},
         .pgo = {.size = sizeof job.pgo, .trace_reservoir_size = 100, .max_trace_length = 10000},
         .thresholds = hdx_default_thresholds()};
-    hdx_error err;
-    const hdx_status status = hdx_inputs_new(console_env(), &job.merged, &err);
-    const int exit_status =
-        status == HDX_OK ? parse_and_run(self, &job, argc, argv) : console_result(status, &err);
+    const int exit_status = parse_and_run(self, &job, argc, argv);
     free(job.function.escaped);
     free(job.no_function.escaped);
     words_free(&job.weighted);
     words_free(&job.lists);
-    hdx_inputs_free(job.merged);
     return exit_status;
 }
 

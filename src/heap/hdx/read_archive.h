@@ -24,7 +24,7 @@ typedef struct hdx_archive_section {
 } hdx_archive_section;
 
 typedef struct hdx_archive {
-    hdx_reader reader;
+    hdx_heap_reader reader;
     hdx_file file;
     size_t cache_size;      /* of each cursor */
     uint32_t wanted_fields; /* by cursors */
@@ -40,7 +40,7 @@ typedef struct hdx_archive {
 
 static inline const hdx_archive *hdx_archive_of(const hdx_reader *reader)
 {
-    return (const hdx_archive *)reader;
+    return (const hdx_archive *)hdx_heap_reader_of(reader);
 }
 
 static inline uint64_t hdx_archive_count(const hdx_archive *archive, hdx_section_kind kind)

@@ -299,9 +299,7 @@ static hdx_status next_data_entry(hdx_cursor *base, const hdx_data_entry **entry
     return HDX_OK;
 }
 
-const hdx_reader_ops hdx_native_ops = {.close = hdx_native_close,
-                                       .verify = hdx_native_verify,
-                                       .cursor_new = cursor_new,
+const hdx_reader_ops hdx_native_ops = {.cursor_new = cursor_new,
                                        .cursor_free = cursor_free,
                                        .find = find,
                                        .next = next,

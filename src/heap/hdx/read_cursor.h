@@ -5,5 +5,4 @@
 
 extern const hdx_reader_ops hdx_native_ops;
 
-void hdx_native_close(hdx_reader *reader);
 hdx_status hdx_native_verify(const hdx_reader *reader, hdx_error *err);

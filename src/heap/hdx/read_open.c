@@ -102,6 +102,16 @@ static hdx_status read_archive(hdx_archive *self, const hdx_reader_options *thei
     return status;
 }
 
+static void close_archive(hdx_kind_reader *base)
+{
+    hdx_archive *self = (hdx_archive *)base;
+    const hdx_env *env = &self->reader.env;
+    hdx_file_close(env, &self->file);
+    hdx_free(env, self->sections);
+    hdx_free(env, self->sizes);
+    hdx_free(env, self);
+}
+
 hdx_status hdx_native_open(const hdx_env *env, hdx_file *file, const hdx_reader_options *options,
                            hdx_reader **out, hdx_error *err)
 {
@@ -111,51 +121,9 @@ hdx_status hdx_native_open(const hdx_env *env, hdx_file *file, const hdx_reader_
         hdx_file_close(env, file);
         return hdx_fail_memory(err);
     }
-    self->reader = (hdx_reader){.ops = &hdx_native_ops, .env = *env};
+    self->reader = (hdx_heap_reader){
+        .base = {close_archive, hdx_native_verify}, .ops = &hdx_native_ops, .env = *env};
     self->file = *file;
     *file = (hdx_file){0};
-    const hdx_status status = read_archive(self, options, err);
-    if (status == HDX_OK)
-        *out = &self->reader;
-    else
-        hdx_native_close(&self->reader);
-    return status;
-}
-
-void hdx_native_close(hdx_reader *reader)
-{
-    hdx_archive *self = (hdx_archive *)reader;
-    hdx_file_close(&reader->env, &self->file);
-    hdx_free(&reader->env, self->sections);
-    hdx_free(&reader->env, self->sizes);
-    hdx_free(&reader->env, self);
-}
-
-static hdx_status env_of(const hdx_reader_options *theirs, hdx_env *env, hdx_error *err)
-{
-    hdx_reader_options options;
-    HDX_TRY(hdx_options_copy(&options, sizeof options, theirs, err));
-    return hdx_env_copy(env, options.env, err);
-}
-
-hdx_status hdx_reader_open(const char *path, const hdx_reader_options *options, hdx_reader **out,
-                           hdx_error *err)
-{
-    hdx_env env;
-    hdx_file file;
-    *out = NULL;
-    HDX_TRY(env_of(options, &env, err));
-    HDX_TRY(hdx_file_open(&env, path, &file, err));
-    return hdx_native_open(&env, &file, options, out, err);
-}
-
-hdx_status hdx_reader_open_buffer(const void *data, size_t size, const hdx_reader_options *options,
-                                  hdx_reader **out, hdx_error *err)
-{
-    hdx_env env;
-    hdx_file file;
-    *out = NULL;
-    HDX_TRY(env_of(options, &env, err));
-    HDX_TRY(hdx_file_wrap(&env, "(buffer)", data, size, &file, err));
-    return hdx_native_open(&env, &file, options, out, err);
+    return hdx_heap_reader_finish(&self->reader, read_archive(self, options, err), out, err);
 }

@@ -5,7 +5,7 @@
 #include "heap/llvm/read_cursor.h"
 
 typedef struct llvm_reader {
-    hdx_reader base;
+    hdx_heap_reader base;
     hdx_file file;
     hdx_llvm_map map;
     size_t cache_size;
@@ -20,15 +20,16 @@ typedef struct public_cursor {
     hdx_llvm_contexts *contexts; /* made on first use */
 } public_cursor;
 
-bool hdx_llvm_sniff(hdx_bytes head)
+static const llvm_reader *reader_of(const hdx_reader *reader)
 {
-    return head.size >= sizeof(uint64_t) && hdx_load_u64(head.data) == HDX_LLVM_MAGIC;
+    return (const llvm_reader *)hdx_heap_reader_of(reader);
 }
 
-static void close_reader(hdx_reader *base)
+static void close_reader(hdx_kind_reader *base)
 {
-    hdx_file_close(&base->env, &((llvm_reader *)base)->file);
-    hdx_free(&base->env, base);
+    llvm_reader *reader = (llvm_reader *)base;
+    hdx_file_close(&reader->base.env, &reader->file);
+    hdx_free(&reader->base.env, reader);
 }
 
 static void cursor_free(hdx_cursor *base)
@@ -40,7 +41,7 @@ static void cursor_free(hdx_cursor *base)
 
 static hdx_status cursor_new(const hdx_reader *base, hdx_cursor **out, hdx_error *err)
 {
-    const llvm_reader *reader = (const llvm_reader *)base;
+    const llvm_reader *reader = reader_of(base);
     public_cursor *cursor = hdx_new(&base->env, public_cursor);
     if (!cursor)
         return hdx_fail_memory(err);
@@ -114,7 +115,7 @@ static hdx_status next_call_site(hdx_cursor *base, const hdx_call_site **out, hd
 static hdx_status next_context(hdx_cursor *base, const hdx_alloc_site **context, hdx_error *err)
 {
     public_cursor *cursor = (public_cursor *)base;
-    const llvm_reader *reader = (const llvm_reader *)base->reader;
+    const llvm_reader *reader = reader_of(base->reader);
     if (!cursor->contexts)
         HDX_TRY(hdx_llvm_contexts_new(&reader->base.env, &reader->file, reader->fields,
                                       reader->cache_size, &cursor->contexts, err));
@@ -126,9 +127,7 @@ static hdx_status next_data_entry(hdx_cursor *base, const hdx_data_entry **entry
     return hdx_llvm_next_data_entry(&inner_of(base)->data, entry, err);
 }
 
-static const hdx_reader_ops ops = {.close = close_reader,
-                                   .verify = verify,
-                                   .cursor_new = cursor_new,
+static const hdx_reader_ops ops = {.cursor_new = cursor_new,
                                    .cursor_free = cursor_free,
                                    .find = find,
                                    .next = next,
@@ -147,20 +146,16 @@ static hdx_status begin_reading(llvm_reader *reader, const hdx_reader_options *t
     const uint32_t fields = map->schema.ids & HDX_FIELDS_ALL;
     reader->cache_size = options.cache_size;
     reader->fields = options.fields ? fields & (uint32_t)options.fields : fields;
-    reader->base.info = (hdx_reader_info){.format = HDX_FORMAT_LLVM,
-                                          .version = map->version,
-                                          .container_version = map->container.version,
-                                          .fields = fields,
-                                          .file_size = reader->file.size,
-                                          .record_count = map->records.item_count,
-                                          .has_pgo_counters = map->container.has_pgo_counters,
-                                          .sections = map->parts,
-                                          .section_count = map->part_count};
-    reader->base.counters = map->container.has_pgo_counters ? &reader->file : NULL;
-    reader->base.has_only_counters = reader->base.counters && !map->container.memprof;
-    if (map->container.memprof)
-        reader->base.info.traits =
-            (hdx_traits){.flags = HDX_TRAIT_RUNS_GUESSED, .tallies[HDX_TALLY_RUNS] = 1};
+    reader->base.info =
+        (hdx_reader_info){.format = HDX_FORMAT_LLVM,
+                          .version = map->version,
+                          .container_version = map->container.version,
+                          .fields = fields,
+                          .file_size = reader->file.size,
+                          .record_count = map->records.item_count,
+                          .traits = {.flags = HDX_TRAIT_RUNS_GUESSED, .tallies[HDX_TALLY_RUNS] = 1},
+                          .sections = map->parts.sections,
+                          .section_count = map->parts.count};
     return HDX_OK;
 }
 
@@ -173,12 +168,8 @@ hdx_status hdx_llvm_open(const hdx_env *env, hdx_file *file, const hdx_reader_op
         hdx_file_close(env, file);
         return hdx_fail_memory(err);
     }
-    *reader = (llvm_reader){.base = {.ops = &ops, .env = *env}, .file = *file};
+    *reader = (llvm_reader){.base = {.base = {close_reader, verify}, .ops = &ops, .env = *env},
+                            .file = *file};
     *file = (hdx_file){0};
-    const hdx_status status = begin_reading(reader, options, err);
-    if (status == HDX_OK)
-        *out = &reader->base;
-    else
-        close_reader(&reader->base);
-    return status;
+    return hdx_heap_reader_finish(&reader->base, begin_reading(reader, options, err), out, err);
 }

@@ -1,9 +1,8 @@
 #include "heap/llvm/read_cursor.h"
 
-static hdx_llvm_extent extent_of(const hdx_llvm_map *map, hdx_llvm_extent array,
-                                 const hdx_table *table)
+static hdx_extent extent_of(const hdx_llvm_map *map, hdx_extent array, const hdx_table *table)
 {
-    return map->dialect.has_arrays ? array : (hdx_llvm_extent){table->payload, table->end};
+    return map->dialect.has_arrays ? array : (hdx_extent){table->payload, table->end};
 }
 
 void hdx_llvm_cursor_open(const hdx_env *env, const hdx_llvm_map *map, size_t cache_size,

@@ -48,7 +48,7 @@ static hdx_status read_text(hdx_llvm_data *data, hdx_error *err)
     uint8_t *text = hdx_buffer_extend(&data->text, size + 1);
     if (!text)
         return hdx_fail_memory(err);
-    text[size] = HDX_LLVM_NAME_SEPARATOR;
+    text[size] = HDX_NAME_SEPARATOR;
     if (packed_size)
         return inflate_text(in, stored, text, size, err);
     if (size)
@@ -63,7 +63,7 @@ static hdx_status split_names(hdx_llvm_data *data, uint64_t count, hdx_error *er
     for (size_t at = 0; at < text->size && data->name_starts.count < count; at++) {
         if (!hdx_scan_require(&data->in, text->data[at] != 0, "a name contains a zero byte"))
             break;
-        if (text->data[at] != HDX_LLVM_NAME_SEPARATOR)
+        if (text->data[at] != HDX_NAME_SEPARATOR)
             continue;
         text->data[at] = 0;
         HDX_TRY(hdx_vec_push(text->env, &data->name_starts, (uint32_t)start, err));

@@ -163,8 +163,6 @@ static hdx_status take_data(loader *self, hdx_error *err)
 static hdx_status load(loader *self, hdx_error *err)
 {
     hdx_llvm_cursor_open(self->env, &self->map, 0, &self->cursor);
-
-    HDX_TRY(hdx_llvm_verify_counters(&self->map, &self->cursor.pages, err));
     if (!self->map.container.memprof) {
         self->catalog->traits = (hdx_traits){0}; /* it is no run */
         return HDX_OK;

@@ -1,7 +1,5 @@
 #include "heap/llvm/read_map.h"
 
-#include "base/vec.h"
-
 #include <inttypes.h>
 
 #define SECTION_HEADER "MemProf header"
@@ -10,24 +8,16 @@ enum {
     FIRST_V0_OFFSET = 24 /* section 0 has no version word, and begins with an offset */
 };
 
-typedef struct part {
-    hdx_llvm_extent extent;
-    const char *name;
-} part;
-
 typedef struct surveyor {
     hdx_llvm_map *map;
     hdx_scanner in;
     hdx_llvm_pages pages;
     uint64_t offsets[HDX_LLVM_MAX_OFFSETS];
-    part parts[HDX_LLVM_MAX_PARTS];
-    size_t part_count;
 } surveyor;
 
 static void add_part(surveyor *self, const char *name, uint64_t start, uint64_t end)
 {
-    if (start < end)
-        self->parts[self->part_count++] = (part){{start, end}, name};
+    hdx_container_add_part(&self->map->parts, name, start, end);
 }
 
 static hdx_status read_version(surveyor *self, hdx_error *err)
@@ -112,8 +102,8 @@ static hdx_status find_arrays(surveyor *self, hdx_error *err)
     hdx_scan_require(&self->in, frames <= stacks && stacks <= records && data < map->file->size,
                      "an offset is out of range");
     HDX_TRY(hdx_scan_check(&self->in, SECTION_HEADER, err));
-    map->frame_array = (hdx_llvm_extent){frames, stacks};
-    map->stack_array = (hdx_llvm_extent){stacks, records};
+    map->frame_array = (hdx_extent){frames, stacks};
+    map->stack_array = (hdx_extent){stacks, records};
     add_part(self, "frames", frames, stacks);
     add_part(self, "stacks", stacks, records);
 
@@ -125,64 +115,31 @@ static hdx_status find_arrays(surveyor *self, hdx_error *err)
                       table_at("records", records, at[HDX_LLVM_ARRAY_RECORD_TABLE]), err);
 }
 
-static void add_container_parts(surveyor *self)
-{
-    const hdx_llvm_container *container = &self->map->container;
-    add_part(self, "header", 0, container->header_size);
-    add_part(self, "PGO summary", container->header_size, container->counters.start);
-    add_part(self, "PGO counters", container->counters.start, container->counters.end);
-    for (size_t i = 0; i < HDX_LLVM_TRAILER_COUNT; i++)
-        add_part(self, hdx_llvm_trailer_name((hdx_llvm_trailer)i), container->trailers[i].start,
-                 container->trailers[i].end);
-}
-
-/* A part is credited with the padding after it. */
-static hdx_status measure_parts(surveyor *self, hdx_error *err)
-{
-    hdx_llvm_map *map = self->map;
-    hdx_sort_array(self->parts, self->part_count, sizeof *self->parts, hdx_compare_u64);
-    for (size_t i = 0; i < self->part_count; i++) {
-        const part *here = &self->parts[i];
-        const uint64_t next = i + 1 < self->part_count ? here[1].extent.start : map->file->size;
-        if (here->extent.end > next)
-            return hdx_llvm_fail(&self->pages, here->name, next, "two parts overlap", err);
-        if (here->extent.start && here->extent.start == map->data_access.start)
-            map->data_access.end = next;
-        map->parts[map->part_count++] = (hdx_section){here->name, next - here->extent.start};
-    }
-    return HDX_OK;
-}
-
 static hdx_status survey(surveyor *self, hdx_error *err)
 {
-    add_container_parts(self);
-    if (self->map->container.memprof) {
+    hdx_llvm_map *map = self->map;
+    hdx_container_list_parts(&map->container, &map->parts);
+    if (map->container.memprof) {
         HDX_TRY(read_section_header(self, err));
-        HDX_TRY(self->map->dialect.has_arrays ? find_arrays(self, err) : find_tables(self, err));
+        HDX_TRY(map->dialect.has_arrays ? find_arrays(self, err) : find_tables(self, err));
     }
-    return measure_parts(self, err);
+    HDX_TRY(hdx_container_measure_parts(&map->parts, map->file, err));
+    for (size_t i = 0; map->data_access.start && i < map->parts.count; i++)
+        if (map->parts.list[i].extent.start == map->data_access.start)
+            map->data_access = map->parts.list[i].extent;
+    return HDX_OK;
 }
 
 hdx_status hdx_llvm_read_map(const hdx_env *env, const hdx_file *file, hdx_llvm_map *map,
                              hdx_error *err)
 {
     *map = (hdx_llvm_map){.file = file};
-    HDX_TRY(hdx_llvm_read_container(env, file, &map->container, err));
+    HDX_TRY(hdx_container_read(env, file, &map->container, err));
     surveyor self = {.map = map, .in = hdx_scan_file(env, file, 0, file->size, HDX_LLVM_PAGE_SIZE)};
-    const hdx_llvm_extent none = {0};
+    const hdx_extent none = {0};
     self.pages = hdx_llvm_pages_open(env, file, HDX_LLVM_PAGE_SIZE, none, none);
     const hdx_status status = survey(&self, err);
     hdx_llvm_pages_close(&self.pages);
     hdx_scan_close(&self.in);
     return status;
-}
-
-hdx_status hdx_llvm_verify_counters(const hdx_llvm_map *map, hdx_llvm_pages *pages, hdx_error *err)
-{
-    hdx_table table =
-        table_at("PGO counters", map->container.counters.start, map->container.counter_directory);
-    table.format = &hdx_llvm_counter_table;
-    table.file = map->file->name;
-    HDX_TRY(hdx_table_open(&table, pages, map->file->size, err));
-    return hdx_table_verify(pages->env, &table, pages, err);
 }

@@ -6,30 +6,22 @@
 
 #include <heapdex/reader.h>
 
-enum {
-    HDX_LLVM_MAX_PARTS = 8 + HDX_LLVM_TRAILER_COUNT
-};
-
 /* Threads may share one. What the file does not have is all zeros. */
 typedef struct hdx_llvm_map {
     const hdx_file *file;
-    hdx_llvm_container container;
+    hdx_container container;
 
     uint32_t version; /* of the MemProf section */
     hdx_llvm_dialect dialect;
     hdx_llvm_schema schema;
     hdx_table records;
-    hdx_table frames, stacks;                 /* without arrays */
-    hdx_llvm_extent frame_array, stack_array; /* with them */
-    hdx_llvm_extent data_access;
+    hdx_table frames, stacks;            /* without arrays */
+    hdx_extent frame_array, stack_array; /* with them */
+    hdx_extent data_access;
 
-    hdx_section parts[HDX_LLVM_MAX_PARTS]; /* in file order; they cover the file */
-    size_t part_count;
+    hdx_container_parts parts;
 } hdx_llvm_map;
 
 /* `file` must outlive `map`, which needs no freeing. */
 hdx_status hdx_llvm_read_map(const hdx_env *env, const hdx_file *file, hdx_llvm_map *map,
                              hdx_error *err);
-
-/* Checks the table of PGO counters, but not what its items hold. */
-hdx_status hdx_llvm_verify_counters(const hdx_llvm_map *map, hdx_llvm_pages *pages, hdx_error *err);

@@ -1,7 +1,5 @@
 #include "heap/llvm/read_pages.h"
 
-#include "base/guid.h"
-
 #define LEAST_SHELF_SIZE HDX_MIB /* unless the caller wants less */
 #define SLOT_SIZE ((size_t)HDX_LLVM_PAGE_SIZE + HDX_LLVM_MAX_PEEK)
 
@@ -12,7 +10,7 @@ enum {
 };
 
 /* A shelf of up to `*budget` bytes, which it takes from there. */
-static hdx_llvm_shelf plan_shelf(hdx_llvm_extent part, uint64_t wish, size_t *budget)
+static hdx_llvm_shelf plan_shelf(hdx_extent part, uint64_t wish, size_t *budget)
 {
     const uint64_t pages = HDX_MIN(wish, part.end - part.start) / HDX_LLVM_PAGE_SIZE + 2;
     hdx_llvm_shelf shelf = {.part = part, .slot_count = 1};
@@ -23,13 +21,13 @@ static hdx_llvm_shelf plan_shelf(hdx_llvm_extent part, uint64_t wish, size_t *bu
 }
 
 hdx_llvm_pages hdx_llvm_pages_open(const hdx_env *env, const hdx_file *file, size_t cache_size,
-                                   hdx_llvm_extent frames, hdx_llvm_extent stacks)
+                                   hdx_extent frames, hdx_extent stacks)
 {
     size_t budget = cache_size ? cache_size : SIZE_MAX, share = budget / 8;
     budget -= share;
     const uint64_t usual = (frames.end - frames.start) * STACK_BYTES_PER_FRAME_BYTE;
     hdx_llvm_pages pages = {.env = env, .file = file};
-    pages.rest = plan_shelf((hdx_llvm_extent){0, file->size}, LEAST_SHELF_SIZE / 2, &share);
+    pages.rest = plan_shelf((hdx_extent){0, file->size}, LEAST_SHELF_SIZE / 2, &share);
     pages.frames = plan_shelf(frames, UINT64_MAX, &budget);
     pages.stacks = plan_shelf(stacks, cache_size ? cache_size : usual + LEAST_SHELF_SIZE, &budget);
     return pages;
@@ -145,38 +143,5 @@ static hdx_status read_stack_item(void *pages, uint64_t offset, hdx_table_item *
     return read_numbered_item(pages, offset, 3, item, err);
 }
 
-static hdx_status hash_name_at(const hdx_llvm_pages *pages, uint64_t offset, size_t size,
-                               uint64_t *hash, hdx_error *err)
-{
-    uint8_t *name = hdx_alloc(pages->env, size);
-    if (!name)
-        return hdx_fail_memory(err);
-    const hdx_status status = hdx_file_read(pages->file, offset, name, size, err);
-    if (status == HDX_OK)
-        *hash = hdx_hash_name((hdx_bytes){name, size});
-    hdx_free(pages->env, name);
-    return status;
-}
-
-static hdx_status read_counter_item(void *context, uint64_t offset, hdx_table_item *item,
-                                    hdx_error *err)
-{
-    hdx_llvm_pages *pages = context;
-    const size_t head_size = 3 * sizeof(uint64_t);
-    const uint8_t *head;
-    HDX_TRY(hdx_llvm_peek(pages, offset, head_size, &head, err));
-    const uint64_t name = offset + head_size, name_size = hdx_load_u64(head + 8);
-    item->hash = hdx_load_u64(head);
-    item->data = hdx_saturating_add(name, name_size);
-    item->end = hdx_saturating_add(item->data, hdx_load_u64(head + 16));
-    if (item->end > pages->file->size)
-        return hdx_llvm_fail(pages, "PGO counters", offset, "data runs past the end", err);
-    HDX_TRY(hash_name_at(pages, name, name_size, &item->key, err));
-    if (item->hash == item->key)
-        return HDX_OK;
-    return hdx_llvm_fail(pages, "PGO counters", offset, "a name disagrees with its hash", err);
-}
-
 const hdx_table_format hdx_llvm_plain_table = {read_u64, read_bucket, read_plain_item};
 const hdx_table_format hdx_llvm_stack_table = {read_u64, read_bucket, read_stack_item};
-const hdx_table_format hdx_llvm_counter_table = {read_u64, read_bucket, read_counter_item};

@@ -13,7 +13,7 @@ enum {
 
 /* The pages of one part of the file. A page's number decides its slot. */
 typedef struct hdx_llvm_shelf {
-    hdx_llvm_extent part;
+    hdx_extent part;
     size_t slot_count; /* a power of two */
     uint64_t *numbers; /* of the page in each slot, plus one; NULL until the shelf is used */
     uint8_t *bytes;
@@ -33,7 +33,7 @@ typedef struct hdx_llvm_pages {
    from all over them, and some times as much of `stacks`: it grows with the program, and not with
    the runs. The two may be empty. Close the result. */
 hdx_llvm_pages hdx_llvm_pages_open(const hdx_env *env, const hdx_file *file, size_t cache_size,
-                                   hdx_llvm_extent frames, hdx_llvm_extent stacks);
+                                   hdx_extent frames, hdx_extent stacks);
 void hdx_llvm_pages_close(hdx_llvm_pages *pages);
 
 hdx_status hdx_llvm_pages_load(hdx_llvm_pages *pages, uint64_t offset, size_t size,
@@ -73,6 +73,5 @@ hdx_status hdx_llvm_check_effort(const hdx_llvm_pages *pages, hdx_error *err);
     hdx_fail_at(err, HDX_ERR_CORRUPT, (pages)->file->name, section, offset,                        \
                 "truncated or damaged: %s", problem)
 
-/* Their context is an hdx_llvm_pages. In the table of PGO counters, an item's key is the hash of
-   the name that it holds. */
-extern const hdx_table_format hdx_llvm_plain_table, hdx_llvm_stack_table, hdx_llvm_counter_table;
+/* Their context is an hdx_llvm_pages. */
+extern const hdx_table_format hdx_llvm_plain_table, hdx_llvm_stack_table;

@@ -140,7 +140,7 @@ static inline hdx_status read_word(const decoder *self, uint64_t offset, uint32_
    is. */
 static inline hdx_status step(const decoder *self, uint64_t *at, uint64_t *frame, hdx_error *err)
 {
-    const hdx_llvm_extent frames = self->map->frame_array;
+    const hdx_extent frames = self->map->frame_array;
     uint32_t word;
     *at += WORD;
     HDX_TRY(read_word(self, *at, &word, err));
@@ -156,7 +156,7 @@ static inline hdx_status step(const decoder *self, uint64_t *at, uint64_t *frame
 
 static hdx_status read_from_array(decoder *self, uint64_t index, hdx_error *err)
 {
-    const hdx_llvm_extent array = self->map->stack_array;
+    const hdx_extent array = self->map->stack_array;
     hdx_llvm_stack *stack = self->stack;
     uint64_t at = array.start + index * WORD, frame;
     uint32_t count;

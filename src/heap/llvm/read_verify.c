@@ -66,7 +66,7 @@ static hdx_status verify_tables(hdx_llvm_cursor *cursor, hdx_error *err)
     for (size_t i = 0; i < HDX_COUNT_OF(tables); i++)
         if (tables[i]->format)
             HDX_TRY(hdx_table_verify(cursor->pages.env, tables[i], &cursor->pages, err));
-    return hdx_llvm_verify_counters(map, &cursor->pages, err);
+    return HDX_OK;
 }
 
 static hdx_status verify_data(hdx_llvm_cursor *cursor, hdx_error *err)

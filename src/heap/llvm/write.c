@@ -1,7 +1,6 @@
 /* Lays out the MemProf section. Its header and summary are patched in last. */
 #include "heap/llvm/write.h"
 
-#include "heap/llvm/write_container.h"
 #include "heap/llvm/write_data.h"
 #include "heap/llvm/write_gather.h"
 
@@ -83,16 +82,17 @@ static hdx_status write_section(writer *self, hdx_error *err)
     put_schema(self->layout.schema.ids, &out->bytes);
     HDX_TRY(dialect->has_arrays ? write_with_arrays(self, err) : write_with_tables(self, err));
     if (summary_words)
-        HDX_TRY(hdx_llvm_patch_words(out, summary_at, self->summary, summary_words, err));
-    return hdx_llvm_patch_words(out, offsets_at, self->offsets, dialect->offset_count, err);
+        HDX_TRY(hdx_patch_words(out, summary_at, self->summary, summary_words, err));
+    return hdx_patch_words(out, offsets_at, self->offsets, dialect->offset_count, err);
 }
 
 static hdx_status write_file(writer *self, hdx_error *err)
 {
-    uint64_t memprof;
-    HDX_TRY(hdx_llvm_begin_container(&self->layout, self->out, &memprof, err));
-    HDX_TRY(write_section(self, err));
-    return hdx_llvm_end_container(&self->layout, memprof, self->out, err);
+    hdx_container_writer own = {.sink = self->out};
+    hdx_container_writer *container = self->options->container ? self->options->container : &own;
+    hdx_container_begin_without_counters(container, self->layout.container_version);
+    container->header.memprof = hdx_sink_offset(self->out);
+    return hdx_container_end(&own, write_section(self, err), err);
 }
 
 hdx_status hdx_llvm_write(hdx_writing *writing, hdx_spool *spool, const hdx_llvm_options *options,

@@ -1,7 +1,7 @@
 /* Writes LLVM's indexed profile. */
 #pragma once
 
-#include "base/file.h"
+#include "container/write.h"
 #include "heap/model/writer.h"
 #include "spool/spool.h"
 
@@ -15,9 +15,9 @@ typedef struct hdx_llvm_options {
     bool full_schema;
     const hdx_thresholds *thresholds; /* for the summary of section 4 */
 
-    /* An indexed file of IR counters that the section is added to, or NULL. Its container is kept,
-       and must be one that can hold a section. */
-    const hdx_file *pgo;
+    /* The file that the section is added to, which the caller ends; or NULL for one of its own.
+       If it has begun, its version must be one that can hold a section. */
+    hdx_container_writer *container;
 
     /* If not NULL, the only functions that get a record, ascending. */
     const uint64_t *only;
@@ -26,9 +26,6 @@ typedef struct hdx_llvm_options {
 
 /* Checks that the options agree with each other, and gives the fields that they will write. */
 hdx_status hdx_llvm_plan(const hdx_llvm_options *options, uint32_t *fields, hdx_error *err);
-
-/* The last container that a release of clang reads, which hdx_llvm_plan() has taken; 0 for 0. */
-uint32_t hdx_llvm_last_container(uint32_t clang);
 
 /* What grows with the profile goes to `spool`. What the layout cannot hold is named in a warning,
    or refused. */

@@ -32,7 +32,7 @@ static void find_kinds(data_writer *self)
 static hdx_status add_name(data_writer *self, uint32_t string, hdx_error *err)
 {
     const char *name = hdx_catalog_string(self->catalog, string);
-    if (strchr(name, HDX_LLVM_NAME_SEPARATOR)) {
+    if (strchr(name, HDX_NAME_SEPARATOR)) {
         const hdx_status status =
             hdx_fail(err, HDX_ERR_INCOMPATIBLE, NULL,
                      "a data-access name contains the byte 0x01, which LLVM's format cannot hold");
@@ -42,7 +42,7 @@ static hdx_status add_name(data_writer *self, uint32_t string, hdx_error *err)
         return status;
     }
     hdx_put_text(&self->names, name);
-    hdx_put_u8(&self->names, HDX_LLVM_NAME_SEPARATOR);
+    hdx_put_u8(&self->names, HDX_NAME_SEPARATOR);
     return hdx_buffer_check(&self->names, err);
 }
 

@@ -15,29 +15,25 @@
 enum {
     DEFAULT_CONTAINER = 9,
     DEFAULT_SECTION = 3,
-    FIRST_CLANG = HDX_OLDEST_CLANG,
-    LAST_CLANG = 23,
     FIELD_LIST_SIZE = 640
 };
 
 /* What a reader of the file takes. */
 typedef struct audience {
-    uint32_t last_container;
     uint32_t first_section, last_section;
     uint32_t needed_fields;
 } audience;
 
-static const audience anybody = {HDX_LLVM_LAST_CONTAINER, 0, HDX_LLVM_LAST_SECTION, 0};
+static const audience anybody = {0, HDX_LLVM_LAST_SECTION, 0};
 
-static const audience clangs[LAST_CLANG - FIRST_CLANG + 1] = {
-    {9, 0, 0, BY_EXTREMES},  {10, 0, 0, BY_AVERAGES}, {11, 0, 0, BY_AVERAGES},
-    {12, 0, 3, BY_AVERAGES}, {12, 2, 3, BY_AVERAGES}, {12, 2, 4, BY_AVERAGES},
-    {13, 2, 4, BY_AVERAGES}, {14, 2, 4, BY_AVERAGES},
+static const audience clangs[HDX_LAST_CLANG - HDX_OLDEST_CLANG + 1] = {
+    {0, 0, BY_EXTREMES}, {0, 0, BY_AVERAGES}, {0, 0, BY_AVERAGES}, {0, 3, BY_AVERAGES},
+    {2, 3, BY_AVERAGES}, {2, 4, BY_AVERAGES}, {2, 4, BY_AVERAGES}, {2, 4, BY_AVERAGES},
 };
 
 static const audience *audience_of(const hdx_llvm_options *options)
 {
-    return options->for_clang ? &clangs[options->for_clang - FIRST_CLANG] : &anybody;
+    return options->for_clang ? &clangs[options->for_clang - HDX_OLDEST_CLANG] : &anybody;
 }
 
 static uint32_t section_version(const hdx_llvm_options *options, bool needs_extras)
@@ -58,41 +54,27 @@ static uint32_t schema_ids(const hdx_llvm_options *options, uint32_t section)
     return HDX_FIELDS_CLANG;
 }
 
-static hdx_status check_ranges(const hdx_llvm_options *options, hdx_error *err)
+static hdx_status check_section(const hdx_llvm_options *options, hdx_error *err)
 {
-    const uint32_t clang = options->for_clang, container = options->container_version;
-    if (clang && (clang < FIRST_CLANG || clang > LAST_CLANG))
-        return hdx_fail(err, HDX_ERR_USAGE, NULL,
-                        "cannot write for clang %" PRIu32 ", only for %d to %d", clang, FIRST_CLANG,
-                        LAST_CLANG);
     if ((unsigned)options->memprof_version > HDX_MEMPROF_V4)
         return hdx_fail(err, HDX_ERR_USAGE, NULL, "the MemProf version must be 0 to %d",
                         HDX_LLVM_LAST_SECTION);
-    if (container && (container < HDX_LLVM_FIRST_CONTAINER || container > HDX_LLVM_LAST_CONTAINER))
-        return hdx_fail(err, HDX_ERR_USAGE, NULL, "the container version must be %d to %d",
-                        HDX_LLVM_FIRST_CONTAINER, HDX_LLVM_LAST_CONTAINER);
-    return HDX_OK;
-}
-
-static hdx_status refuse_version(const hdx_llvm_options *options, const char *kind,
-                                 uint32_t version, hdx_error *err)
-{
-    const hdx_status status =
-        hdx_fail(err, HDX_ERR_USAGE, NULL, "clang %" PRIu32 " does not read %s version %" PRIu32,
-                 options->for_clang, kind, version);
+    const audience *readers = audience_of(options);
+    const uint32_t section = section_version(options, false);
+    if (section >= readers->first_section && section <= readers->last_section)
+        return HDX_OK;
+    hdx_error_set(err, HDX_ERR_USAGE, NULL, NULL, HDX_NO_OFFSET,
+                  "clang %" PRIu32 " does not read MemProf version %" PRIu32, options->for_clang,
+                  section);
     hdx_error_hint(err, "leave the choice of version to hdx_merge_options.for_clang");
-    return status;
+    return HDX_ERR_USAGE;
 }
 
 hdx_status hdx_llvm_plan(const hdx_llvm_options *options, uint32_t *fields, hdx_error *err)
 {
-    HDX_TRY(check_ranges(options, err));
-    const audience *readers = audience_of(options);
+    HDX_TRY(hdx_container_check_target(options->for_clang, options->container_version, err));
+    HDX_TRY(check_section(options, err));
     const uint32_t section = section_version(options, false);
-    if (section < readers->first_section || section > readers->last_section)
-        return refuse_version(options, "MemProf", section, err);
-    if (options->container_version > readers->last_container)
-        return refuse_version(options, "container", options->container_version, err);
     *fields = schema_ids(options, section) & HDX_FIELDS_ALL;
     return HDX_OK;
 }
@@ -147,11 +129,6 @@ static void warn_of_extras(const hdx_env *env, const hdx_catalog *catalog, uint3
                  section);
 }
 
-uint32_t hdx_llvm_last_container(uint32_t clang)
-{
-    return clang ? clangs[clang - FIRST_CLANG].last_container : 0;
-}
-
 hdx_status hdx_llvm_choose_layout(const hdx_env *env, const hdx_llvm_options *options,
                                   const hdx_catalog *catalog, hdx_llvm_layout *layout,
                                   hdx_error *err)
@@ -163,12 +140,9 @@ hdx_status hdx_llvm_choose_layout(const hdx_env *env, const hdx_llvm_options *op
     const uint32_t section = section_version(options, needs_extras);
     *layout = (hdx_llvm_layout){.section_version = section,
                                 .dialect = &hdx_llvm_dialects[section],
-                                .container.version = options->container_version
+                                .container_version = options->container_version
                                                          ? options->container_version
-                                                         : DEFAULT_CONTAINER,
-                                .pgo = options->pgo};
-    if (options->pgo)
-        HDX_TRY(hdx_llvm_read_container(env, options->pgo, &layout->container, err));
+                                                         : DEFAULT_CONTAINER};
     uint32_t ids = schema_ids(options, section);
     for (hdx_field field; (field = hdx_take_field(&ids));)
         (void)hdx_llvm_schema_add(&layout->schema, field);

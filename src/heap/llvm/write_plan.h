@@ -7,11 +7,8 @@
 typedef struct hdx_llvm_layout {
     uint32_t section_version;
     const hdx_llvm_dialect *dialect;
-    hdx_llvm_schema schema; /* in field order */
-
-    /* That of `pgo` if there is one. Otherwise only its version is set. */
-    hdx_llvm_container container;
-    const hdx_file *pgo;
+    hdx_llvm_schema schema;     /* in field order */
+    uint32_t container_version; /* unless counters have begun the file */
 } hdx_llvm_layout;
 
 /* Refuses a layout that its compiler could not use, and warns of what it cannot hold. */

@@ -1,15 +1,12 @@
 #include "heap/llvm/write_table.h"
 
-static void put_bucket(hdx_buffer *out, size_t item_count)
-{
-    hdx_put_u16(out, (uint16_t)item_count);
-}
+#include "container/write.h"
 
 hdx_status hdx_llvm_write_table(hdx_table_items items, hdx_spool *spool, hdx_sink *out,
                                 uint64_t *directory, hdx_error *err)
 {
-    items.put_bucket = put_bucket;
-    items.max_bucket_items = UINT16_MAX;
+    items.put_bucket = hdx_container_put_bucket;
+    items.max_bucket_items = HDX_MAX_BUCKET_ITEMS;
     const hdx_status status = hdx_table_write(&items, spool, out, directory, err);
     if (status == HDX_ERR_LIMIT)
         hdx_error_hint(

@@ -42,6 +42,9 @@ void hdx_archive_input_close(const hdx_archives *archives, hdx_archive_input *in
 hdx_status hdx_archives_commit(hdx_archives *archives, hdx_archive_input *input,
                                hdx_catalog *catalog, hdx_error *err);
 
+/* Checks archive number `index` if it has stayed open, and so has not been read to its end. */
+hdx_status hdx_archives_verify(const hdx_archives *archives, size_t index, hdx_error *err);
+
 hdx_status hdx_archives_spill(hdx_archives *archives, hdx_error *err);
 
 /* The union of all archives and `others`, whose catalog is the one that they were committed to,

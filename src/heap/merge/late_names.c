@@ -15,9 +15,9 @@ typedef struct naming {
     hdx_buffer module;
 } naming;
 
-bool hdx_may_name_late(const hdx_inputs *inputs, const hdx_catalog *catalog)
+bool hdx_may_name_late(const hdx_binaries *binaries, const hdx_catalog *catalog)
 {
-    return (inputs->binaries.count || inputs->debug_dirs.count) && hdx_has_unnamed(catalog);
+    return (binaries->list.count || binaries->debug_dirs->count) && hdx_has_unnamed(catalog);
 }
 
 static hdx_status add_module(naming *self, const hdx_symbol *symbol, uint32_t *id, hdx_error *err)

@@ -1,14 +1,11 @@
-/* What a format implements to stand behind the public reader and cursor. Its own structs embed
-   these as their first members. Each operation is as heapdex/reader.h describes it. */
+/* What a format of heap profiles implements to stand behind the public reader and cursor. Its own
+   structs embed these as their first members. Each operation is as heapdex/reader.h describes it.
+ */
 #pragma once
 
-#include "base/env.h"
-
-#include <heapdex/reader.h>
+#include "kind/reader.h"
 
 typedef struct hdx_reader_ops {
-    void (*close)(hdx_reader *reader);
-    hdx_status (*verify)(const hdx_reader *reader, hdx_error *err);
     hdx_status (*cursor_new)(const hdx_reader *reader, hdx_cursor **out, hdx_error *err);
     void (*cursor_free)(hdx_cursor *cursor);
     hdx_status (*find)(hdx_cursor *cursor, uint64_t guid, hdx_error *err);
@@ -24,15 +21,26 @@ typedef struct hdx_reader_ops {
     hdx_status (*next_build_id)(hdx_cursor *cursor, const hdx_build_id **build_id, hdx_error *err);
 } hdx_reader_ops;
 
-struct hdx_reader {
+typedef struct hdx_heap_reader {
+    hdx_kind_reader base;
     const hdx_reader_ops *ops;
     hdx_env env;
     hdx_reader_info info;
-    const struct hdx_file *counters; /* an indexed file with its PGO counters, or NULL */
-    bool has_only_counters;
-};
+} hdx_heap_reader;
 
 struct hdx_cursor {
     const hdx_reader *reader;
+    const hdx_reader_ops *ops;
     hdx_status contexts_failure; /* that which ended the walk over contexts, or HDX_OK */
 };
+
+/* NULL if the reader has no heap profile. */
+static inline const hdx_heap_reader *hdx_heap_reader_of(const hdx_reader *reader)
+{
+    return (const hdx_heap_reader *)reader->kinds[HDX_KIND_HEAP];
+}
+
+/* Gives a reader of `heap` alone if `status`, the result of opening it, is HDX_OK; else closes it.
+ */
+hdx_status hdx_heap_reader_finish(hdx_heap_reader *heap, hdx_status status, hdx_reader **out,
+                                  hdx_error *err);

@@ -283,7 +283,9 @@ static hdx_status resolve(hdx_pending_raw *self, findings *found, hdx_error *err
     if (status == HDX_OK)
         status = hand_on(self, found, &chain_ids, err);
     hdx_vec_free(self->env, &chain_ids);
-    return status == HDX_OK ? tell_of_losses(self, found, err) : status;
+    if (status != HDX_OK || *found->destination->has_failed)
+        return status;
+    return tell_of_losses(self, found, err);
 }
 
 hdx_status hdx_pending_raw_finish(hdx_pending_raw *pending, const hdx_raw_destination *destination,

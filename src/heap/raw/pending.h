@@ -12,6 +12,7 @@ typedef struct hdx_pending_raw hdx_pending_raw;
 typedef struct hdx_raw_destination {
     hdx_collector *collector;
     bool wants_names, wants_origins;
+    const bool *has_failed; /* then nothing is written, and what it would lack is not told */
     void *context;
 
     /* Decides on an input that cannot be symbolized: gives HDX_OK to go on without it. */

@@ -23,7 +23,7 @@ typedef struct job {
 
 static hdx_status check_profile(const hdx_reader_info *info, hdx_error *err)
 {
-    if (info->format == HDX_FORMAT_LLVM) {
+    if (info->format == HDX_FORMAT_LLVM || !(info->kinds & HDX_KIND_BIT(HDX_KIND_HEAP))) {
         hdx_error_set(err, HDX_ERR_FORMAT, NULL, NULL, HDX_NO_OFFSET, "not an .hdx profile");
         hdx_error_hint(err, "convert it with heapdex merge -o FILE.hdx");
         return HDX_ERR_FORMAT;

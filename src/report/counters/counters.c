@@ -1,6 +1,6 @@
 #include "report/counters/counters.h"
 
-#include "counters/store.h"
+#include "counters/model/count.h"
 
 static const struct {
     uint64_t bit;

@@ -154,7 +154,7 @@ static hdx_status put_functions(account *self, hdx_error *err)
 
 static hdx_status write_account(account *self, hdx_error *err)
 {
-    self->report.thresholds = *self->repair->job->options.thresholds;
+    self->report.thresholds = *self->repair->context.options.thresholds;
     HDX_TRY(list_rows(self, err));
     if (hdx_report_is_json(&self->report))
         write_json(self);

@@ -1,11 +1,9 @@
 #include "output_options.h"
 #include "port/program.h"
 
-#include <errno.h>
-#include <inttypes.h>
+#include <heapdex/report.h>
+
 #include <limits.h>
-#include <stdio.h>
-#include <string.h>
 
 static hdx_status parse_fields(const char *text, void *target, hdx_error *err)
 {
@@ -35,34 +33,39 @@ static hdx_status parse_list(const char *text, void *target, hdx_error *err)
     return hdx_inputs_add_list(named->inputs, text, err);
 }
 
-static int write_summary(const hdx_merge_summary *summary, const char *path)
+typedef struct skipped_list {
+    hdx_inputs *names;
+    hdx_status status;
+    hdx_error err;
+} skipped_list;
+
+static void note_skipped(void *context, const hdx_error *why)
 {
-#define MEMBER(name)                                                                               \
-    {                                                                                              \
-        #name, summary->name                                                                       \
-    }
-    const struct {
-        const char *name;
-        uint64_t value;
-    } members[] = {MEMBER(inputs),          MEMBER(raw_inputs),
-                   MEMBER(skipped_inputs),  MEMBER(runs),
-                   MEMBER(contexts),        MEMBER(pruned_contexts),
-                   MEMBER(functions),       MEMBER(cold_contexts),
-                   MEMBER(allocated_bytes), MEMBER(unsymbolized_bytes),
-                   MEMBER(output_size),     MEMBER(spilled_bytes),
-                   MEMBER(pgo_inputs),      MEMBER(pgo_functions)};
-#undef MEMBER
-    FILE *file = fopen(path, "wb");
-    for (size_t i = 0; file && i < sizeof members / sizeof *members; i++)
-        (void)fprintf(file, "%s\"%s\": %" PRIu64, i ? ", " : "{", members[i].name,
-                      members[i].value);
-    if (file) {
-        (void)fputs("}\n", file);
-        if (fclose(file) == 0)
-            return EXIT_DONE;
-    }
-    console_say("%s: cannot write: %s", path, strerror(errno));
-    return EXIT_FAILED;
+    skipped_list *list = context;
+    if (list->status == HDX_OK)
+        list->status = hdx_inputs_add_buffer(list->names, why->file, NULL, 0, 1, &list->err);
+}
+
+static int merge_and_summarize(const hdx_inputs *inputs, const hdx_destination *destination,
+                               hdx_merge_options how, const char *summary_output)
+{
+    const hdx_destination to = {.size = sizeof to, .path = summary_output};
+    hdx_merge_summary summary = {.size = sizeof summary};
+    skipped_list skipped = {0};
+    hdx_error err;
+    how.on_bad_input = summary_output ? note_skipped : NULL;
+    how.bad_input_context = &skipped;
+    hdx_status status = hdx_inputs_new(console_env(), &skipped.names, &err);
+    if (status == HDX_OK)
+        status = hdx_merge(inputs, destination, &how, &summary, &err);
+    if (status == HDX_OK && skipped.status != HDX_OK)
+        status = (err = skipped.err).status;
+    if (status == HDX_OK && summary_output)
+        status = hdx_report_merge(&summary, skipped.names, &to, &err);
+    else if (status == HDX_OK)
+        console_summarize(&summary, destination->path);
+    hdx_inputs_free(skipped.names);
+    return console_result(status, &err);
 }
 
 /* The library knows neither the summary's file, nor what standard output leads to. */
@@ -121,6 +124,8 @@ static int merge(const command *self, int argc, char **argv, hdx_inputs *inputs)
          "leave out the counters of these"},
         {"keep-vtable-symbols", 0, NULL, parse_flag, &pgo.keep_vtable_symbols,
          "store the names of profiled vtables"},
+        {"partial", 0, NULL, parse_flag, &pgo.is_partial,
+         "write the counters as one part of a larger merge, for heapdex alone"},
         {"summary-json", 0, "FILE", parse_text, (void *)&summary_output,
          "write the summary here, for a program to read"},
         {"dry-run", 0, NULL, parse_flag, &is_dry,
@@ -145,22 +150,15 @@ static int merge(const command *self, int argc, char **argv, hdx_inputs *inputs)
     const hdx_destination destination = console_destination(output);
     const hdx_destination apart = console_destination(counters_output);
     pgo.destination = counters_output ? &apart : NULL;
-    hdx_merge_summary summary = {.size = sizeof summary};
     if (status == HDX_OK)
         status = guard_summary(inputs, summary_output,
                                destination.write || (counters_output && apart.write), &err);
-    if (status == HDX_OK && is_dry)
-        return list_inputs(inputs, &destination, &apart);
     if (!how.memory_limit)
         hdx_use_huge_pages();
-    if (status == HDX_OK)
-        status = hdx_merge(inputs, &destination, &how, &summary, &err);
     if (status != HDX_OK)
         return console_result(status, &err);
-    if (summary_output)
-        return write_summary(&summary, summary_output);
-    console_summarize(&summary, destination.path);
-    return EXIT_DONE;
+    return is_dry ? list_inputs(inputs, &destination, &apart)
+                  : merge_and_summarize(inputs, &destination, how, summary_output);
 }
 
 static int run(const command *self, int argc, char **argv)

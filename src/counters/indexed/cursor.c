@@ -1,0 +1,267 @@
+#include "counters/indexed/cursor.h"
+
+#include "base/guid.h"
+#include "counters/indexed/union.h"
+
+enum {
+    WORD = 8,
+    WALK_WINDOW = 64 * HDX_KIB,
+    LOOK_UP_WINDOW = HDX_KIB,
+
+    /* Once a cursor has looked up one name for so many buckets, it reads their whole directory. */
+    BUCKETS_PER_LOOK_UP = 64
+};
+
+typedef struct counter_reader {
+    hdx_kind_reader base;
+    hdx_env env;
+    hdx_pgo_file file;
+} counter_reader;
+
+static void close_reader(hdx_kind_reader *base)
+{
+    counter_reader *self = (counter_reader *)base;
+    hdx_pgo_file_close(&self->env, &self->file);
+    hdx_free(&self->env, self);
+}
+
+static hdx_status verify(const hdx_reader *reader, hdx_error *err)
+{
+    const counter_reader *self = (const counter_reader *)reader->kinds[HDX_KIND_COUNTERS];
+    return hdx_pgo_verify(&reader->env, &self->file, err);
+}
+
+hdx_status hdx_pgo_reader_add(const hdx_env *env, hdx_file *file, hdx_reader **reader,
+                              hdx_error *err)
+{
+    counter_reader *self = hdx_new(env, counter_reader);
+    if (!self) {
+        hdx_file_close(env, file);
+        return hdx_fail_memory(err);
+    }
+    *self = (counter_reader){.base = {close_reader, verify}, .env = *env};
+    const hdx_status status = hdx_pgo_file_open(env, file, &self->file, err);
+    if (status != HDX_OK) {
+        close_reader(&self->base);
+        return status;
+    }
+    HDX_TRY(hdx_reader_add(env, reader, HDX_KIND_COUNTERS, &self->base, err));
+    (*reader)->info.has_pgo_counters = self->file.container.has_counters;
+    if (!self->file.container.has_counters)
+        (*reader)->info.kinds &= ~HDX_KIND_BIT(HDX_KIND_COUNTERS);
+    return HDX_OK;
+}
+
+const hdx_pgo_file *hdx_pgo_file_of(const hdx_reader *reader)
+{
+    const counter_reader *self = (const counter_reader *)reader->kinds[HDX_KIND_COUNTERS];
+    return reader->info.has_pgo_counters ? &self->file : NULL;
+}
+
+hdx_status hdx_pgo_cursor_new(const hdx_reader *reader, hdx_pgo_cursor **out, hdx_error *err)
+{
+    const hdx_env *env = &reader->env;
+    *out = NULL;
+    if (!hdx_pgo_file_of(reader))
+        return HDX_NOT_FOUND;
+    if (!(*out = hdx_new(env, hdx_pgo_cursor)))
+        return hdx_fail_memory(err);
+    const hdx_pgo_place nowhere = {.decoder.env = env, .name.env = env};
+    **out = (hdx_pgo_cursor){.env = env,
+                             .file = hdx_pgo_file_of(reader),
+                             .walked = nowhere,
+                             .found = nowhere,
+                             .name.env = env};
+    return HDX_OK;
+}
+
+static void free_place(hdx_pgo_place *place)
+{
+    hdx_pgo_decoder_free(&place->decoder);
+    hdx_buffer_free(&place->name);
+}
+
+void hdx_pgo_cursor_free(hdx_pgo_cursor *cursor)
+{
+    if (!cursor)
+        return;
+    const hdx_env *env = cursor->env;
+    hdx_pgo_buckets_close(&cursor->buckets);
+    if (cursor->names)
+        hdx_buffer_free(&cursor->names->text);
+    hdx_free(env, cursor->names);
+    free_place(&cursor->walked);
+    free_place(&cursor->found);
+    hdx_scan_close(&cursor->directory);
+    hdx_scan_close(&cursor->payload);
+    hdx_buffer_free(&cursor->name);
+    for (size_t i = 0; i < HDX_COUNT_OF(cursor->summaries); i++)
+        hdx_vec_free(env, &cursor->summaries[i].cutoffs);
+    hdx_pgo_known_extras_free(env, cursor->extras);
+    hdx_free(env, cursor);
+}
+
+uint64_t hdx_pgo_cursor_kind(const hdx_pgo_cursor *cursor)
+{
+    return cursor->file->container.flags & HDX_PGO_KIND_BITS;
+}
+
+static hdx_status copy_name(hdx_buffer *room, hdx_bytes name, const char **text, hdx_error *err)
+{
+    room->size = 0;
+    hdx_put_bytes(room, name.data, name.size);
+    *text = hdx_buffer_text(room);
+    return hdx_buffer_check(room, err);
+}
+
+static hdx_status enter(const hdx_pgo_cursor *self, hdx_pgo_place *place, const hdx_pgo_item *item,
+                        bool folds_aliases, hdx_error *err)
+{
+    hdx_pgo_record *record = &place->decoder.draft.record;
+    record->guid = item->guid;
+    HDX_TRY(copy_name(&place->name, item->name, &record->name, err));
+    return hdx_pgo_decoder_begin(&place->decoder, self->file, item, folds_aliases, err);
+}
+
+static hdx_status begin_walk(hdx_pgo_cursor *self, hdx_error *err)
+{
+    if (!(self->names = hdx_new(self->env, hdx_pgo_name_check)))
+        return hdx_fail_memory(err);
+    self->names->text.env = self->env;
+    return hdx_pgo_buckets_open(&self->buckets, self->env, self->file, WALK_WINDOW, err);
+}
+
+static hdx_status walk(hdx_pgo_cursor *self, hdx_error *err)
+{
+    if (!self->names)
+        HDX_TRY(begin_walk(self, err));
+    hdx_status status = hdx_pgo_decoder_next(&self->walked.decoder, err);
+    if (status != HDX_END)
+        return status;
+    hdx_pgo_item item;
+    status = hdx_pgo_buckets_next(&self->buckets, &item, err);
+    if (status == HDX_END)
+        HDX_TRY(hdx_pgo_check_last_names(self->names, err));
+    HDX_TRY(status);
+    HDX_TRY(hdx_pgo_check_name(self->names, &item, self->file->file.name, err));
+    HDX_TRY(enter(self, &self->walked, &item, true, err));
+    return hdx_pgo_decoder_next(&self->walked.decoder, err);
+}
+
+/* HDX_END after a failure would pass a part of the records off as all. */
+hdx_status hdx_pgo_cursor_next(hdx_pgo_cursor *cursor, const hdx_pgo_record **record,
+                               hdx_error *err)
+{
+    if (cursor->has_failed)
+        return hdx_fail(err, HDX_ERR_CORRUPT, cursor->file->file.name,
+                        "an earlier record could not be read");
+    const hdx_status status = walk(cursor, err);
+    cursor->has_failed = hdx_failed(status);
+    *record = &cursor->walked.decoder.draft.record;
+    return status;
+}
+
+static void reopen(const hdx_pgo_cursor *self, hdx_scanner *in, hdx_extent extent,
+                   size_t window_size)
+{
+    hdx_scan_close(in);
+    *in = hdx_scan_file(self->env, &self->file->file, extent.start, extent.end, window_size);
+}
+
+/* A scanner remembers a failure, which must not hold for the next look-up. */
+static void prepare_look_up(hdx_pgo_cursor *self)
+{
+    const hdx_table *table = &self->file->table;
+    const hdx_extent directory = {table->directory, table->end};
+    const bool is_first = self->look_ups++ == 0;
+    if (is_first || !hdx_scan_ok(&self->payload))
+        reopen(self, &self->payload, (hdx_extent){table->payload, table->directory},
+               LOOK_UP_WINDOW);
+    if (is_first || !hdx_scan_ok(&self->directory))
+        reopen(self, &self->directory, directory, WORD);
+    if (self->look_ups == table->bucket_count / BUCKETS_PER_LOOK_UP + 2) {
+        reopen(self, &self->directory, directory, (size_t)(directory.end - directory.start));
+        (void)hdx_scan_u64(&self->directory);
+    }
+}
+
+/* The name may be NULL. The item is valid until the next look-up. */
+static hdx_status find_item(hdx_pgo_cursor *self, uint64_t guid, hdx_bytes name, hdx_pgo_item *item,
+                            hdx_error *err)
+{
+    hdx_pgo_search search = {&self->directory, &self->payload, name};
+    hdx_table_item place;
+    prepare_look_up(self);
+    HDX_TRY(hdx_table_find(&self->file->table, &search, guid, 1, &place, err));
+    const size_t size = (size_t)(place.end - place.data);
+    hdx_scan_seek(&self->payload, place.data);
+    const uint8_t *bytes = hdx_scan_take(&self->payload, size);
+    HDX_TRY(hdx_scan_check(&self->payload, HDX_PGO_SECTION, err));
+    hdx_scanner in = hdx_scan_bytes((hdx_bytes){bytes, size}, self->file->file.name, place.data);
+    hdx_pgo_scan_item(&in, item);
+    return hdx_scan_check(&in, HDX_PGO_SECTION, err);
+}
+
+static hdx_status find_name(hdx_pgo_cursor *self, const char *name, hdx_pgo_item *item,
+                            hdx_error *err)
+{
+    const hdx_bytes bytes = {(const uint8_t *)name, strlen(name)};
+    return find_item(self, hdx_hash_name(bytes), bytes, item, err);
+}
+
+static hdx_status take_record(hdx_pgo_cursor *self, const hdx_pgo_item *item, size_t index,
+                              const hdx_pgo_record **record, hdx_error *err)
+{
+    hdx_status status = enter(self, &self->found, item, true, err);
+    for (size_t i = 0; status == HDX_OK && i <= index; i++)
+        status = hdx_pgo_decoder_next(&self->found.decoder, err);
+    if (status == HDX_OK)
+        *record = &self->found.decoder.draft.record;
+    return status == HDX_END ? HDX_NOT_FOUND : status;
+}
+
+hdx_status hdx_pgo_cursor_find(hdx_pgo_cursor *cursor, const char *name, size_t index,
+                               const hdx_pgo_record **record, hdx_error *err)
+{
+    hdx_pgo_item item;
+    HDX_TRY(find_name(cursor, name, &item, err));
+    return take_record(cursor, &item, index, record, err);
+}
+
+hdx_status hdx_pgo_cursor_find_guid(hdx_pgo_cursor *cursor, uint64_t guid, size_t index,
+                                    const hdx_pgo_record **record, hdx_error *err)
+{
+    hdx_pgo_item item;
+    HDX_TRY(find_item(cursor, guid, (hdx_bytes){0}, &item, err));
+    return take_record(cursor, &item, index, record, err);
+}
+
+hdx_status hdx_pgo_cursor_find_hash(hdx_pgo_cursor *cursor, const char *name, uint64_t hash,
+                                    const hdx_pgo_record **record, bool *is_mismatch,
+                                    hdx_error *err)
+{
+    const hdx_pgo_record *found = &cursor->found.decoder.draft.record;
+    hdx_pgo_item item;
+    hdx_status status = find_name(cursor, name, &item, err);
+    if (status == HDX_OK)
+        status = enter(cursor, &cursor->found, &item, false, err);
+    while (status == HDX_OK &&
+           (status = hdx_pgo_decoder_next(&cursor->found.decoder, err)) == HDX_OK &&
+           found->hash != hash)
+        continue;
+    if (status == HDX_OK)
+        *record = found;
+    if (is_mismatch)
+        *is_mismatch = status == HDX_END;
+    return status == HDX_END ? HDX_NOT_FOUND : status;
+}
+
+hdx_status hdx_pgo_cursor_name(hdx_pgo_cursor *cursor, uint64_t guid, const char **name,
+                               hdx_error *err)
+{
+    hdx_pgo_item item;
+    const hdx_status status = find_item(cursor, guid, (hdx_bytes){0}, &item, err);
+    if (status == HDX_NOT_FOUND)
+        return hdx_pgo_cursor_vtable(cursor, guid, name, err);
+    return status == HDX_OK ? copy_name(&cursor->name, item.name, name, err) : status;
+}

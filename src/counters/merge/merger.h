@@ -1,0 +1,6 @@
+/* The counters of PGO and coverage as a kind of profile. */
+#pragma once
+
+#include "kind/merger.h"
+
+extern const hdx_merger_ops hdx_pgo_merger_ops;

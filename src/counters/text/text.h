@@ -1,0 +1,31 @@
+/* LLVM's text format for counters. */
+#pragma once
+
+#include "base/file.h"
+#include "base/sink.h"
+#include "counters/model/metadata.h"
+#include "counters/model/sink.h"
+#include "spool/spool.h"
+
+/* What stands for a target whose name is not known. */
+#define HDX_PGO_UNKNOWN_TARGET "** External Symbol **"
+
+/* Whether a file that begins with `head` is meant to be one. */
+bool hdx_pgo_sniff_text(hdx_bytes head);
+
+/* Hands the records to a sink, in the order of the file, and fills an empty `metadata`, which is to
+   be freed after any result. */
+hdx_status hdx_pgo_read_text(const hdx_env *env, const hdx_file *file, uint64_t weight,
+                             hdx_pgo_sink *sink, hdx_pgo_metadata *metadata, hdx_error *err);
+
+/* The one function to write: by its name, or if that is NULL by its GUID. */
+typedef struct hdx_pgo_only {
+    const char *name;
+    uint64_t guid;
+} hdx_pgo_only;
+
+/* Sorts the functions by name, in `spool`. With `only`, it writes just the records of that
+   function, or nothing and gives HDX_NOT_FOUND. */
+hdx_status hdx_pgo_write_text(hdx_pgo_source *source, const hdx_pgo_metadata *metadata,
+                              const hdx_pgo_only *only, hdx_spool *spool, hdx_sink *sink,
+                              hdx_error *err);

@@ -1,0 +1,9 @@
+#include "merge/kinds.h"
+
+#include "counters/merge/merger.h"
+#include "heap/merge/merger.h"
+
+const hdx_merger_ops *const hdx_merger_kinds[HDX_KIND_COUNT] = {
+    [HDX_KIND_COUNTERS] = &hdx_pgo_merger_ops,
+    [HDX_KIND_HEAP] = &hdx_heap_merger_ops,
+};
