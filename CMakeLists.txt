@@ -51,7 +51,7 @@ if(NOT HEAPDEX_READER_ONLY)
   list(REMOVE_ITEM sources ${reader_sources} ${other_libraries})
   heapdex_add_library(heapdex SOURCES ${sources} OBJECTS $<TARGET_OBJECTS:heapdex-reader-static>
                       DESCRIPTION "${PROJECT_DESCRIPTION}")
-  heapdex_library_needs(heapdex MODULES libxxhash libzstd libmd libelf liblzma yaml-0.1 zlib libdeflate
+  heapdex_library_needs(heapdex MODULES libxxhash libzstd libmd liblzma yaml-0.1 zlib libdeflate
                         LIBRARIES -lm)
   heapdex_add_folders(src/*)
   heapdex_add_folders(src/runtime/*)

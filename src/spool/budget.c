@@ -1,7 +1,7 @@
 #include "spool/budget.h"
 
-#include "base/memory.h"
 #include "base/parallel.h"
+#include "port/memory.h"
 
 #include <inttypes.h>
 

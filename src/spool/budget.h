@@ -5,9 +5,9 @@
    cannot be spilled, such as a catalog, is stopped by the budget's allocator. */
 #pragma once
 
+#include "port/thread.h"
 #include "spool/spool.h"
 
-#include <pthread.h>
 #include <stdatomic.h>
 
 typedef struct hdx_budget {

@@ -1,6 +1,6 @@
 #include "spool/sorter.h"
 
-#include <pthread.h>
+#include "port/thread.h"
 
 enum {
     MIN_FAN_IN = 16,

@@ -1,10 +1,9 @@
 #include "spool/spill.h"
 
 #include "base/file.h"
+#include "port/thread.h"
 
-#include <pthread.h>
 #include <stdatomic.h>
-#include <unistd.h>
 #include <zstd.h>
 
 #define NO_ROOM_HINT                                                                               \
@@ -60,7 +59,7 @@ void hdx_spill_free(hdx_spill *spill)
         hdx_free(spill->env, coder);
     }
     if (spill->fd >= 0)
-        (void)close(spill->fd);
+        (void)hdx_close(spill->fd);
     hdx_free(spill->env, spill);
 }
 

@@ -1,6 +1,6 @@
 #include "spool/spool.h"
 
-#include "base/memory.h"
+#include "port/memory.h"
 #include "spool/spill.h"
 
 #include <stdatomic.h>

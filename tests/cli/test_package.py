@@ -175,7 +175,7 @@ def test_the_source_archive_has_no_build_products(source):
 def test_the_reader_builds_alone_without_the_other_libraries(source, tmp_path):
     for module in "libxxhash", "libzstd", "libmd":
         shutil.copy(run("pkg-config", "--path", module).stdout.strip(), tmp_path)
-    for header in "lzma.h", "libelf.h", "gelf.h", "yaml.h", "zlib.h":
+    for header in "lzma.h", "yaml.h", "zlib.h":
         (tmp_path / header).write_text("#error this machine lacks the library\n")
     env = {"PKG_CONFIG_LIBDIR": tmp_path, "PKG_CONFIG_PATH": "", "CFLAGS": f"-I{tmp_path}",
            "LDFLAGS": "-Wl,-z,defs"}
@@ -203,7 +203,7 @@ def test_the_deb_depends_on_what_its_files_load(deb):
     package, _ = deb
     depends = run("dpkg-deb", "--field", package, "Depends").stdout
     names = {entry.split()[0] for entry in depends.split(",")}
-    assert names >= {"libc6", "libelf1", "liblzma5", "libmd0", "libxxhash0",
+    assert names >= {"libc6", "liblzma5", "libmd0", "libxxhash0",
                      "libyaml-0-2", "libzstd1", "zlib1g"}
     assert not any("llvm" in name or "heapdex" in name or "libdw" in name for name in names)
 

@@ -1,5 +1,5 @@
 /* What is live in each phase of a merge. The profiled binary is this program itself, and the heap
-   is measured at malloc(), so libelf's memory counts. */
+   is measured at malloc(), so other libraries' memory counts. */
 #include "base/buffer.h"
 #include "base/file.h"
 #include "heap/symbolize/symbolize.h"

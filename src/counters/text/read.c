@@ -57,7 +57,7 @@ bool hdx_pgo_sniff_text(hdx_bytes head)
     const char *first = next_meaningful(&lines, room, sizeof room);
     if (!first || lines.has_nul)
         return false;
-    if (first[0] == ':' || memmem(head.data, head.size, mark, sizeof mark - 1))
+    if (first[0] == ':' || hdx_find_bytes(head.data, head.size, mark, sizeof mark - 1))
         return true;
     return !parse_number(first, 0, &number) &&
            parse_number(next_meaningful(&lines, room, sizeof room), 0, &number) &&
