@@ -10,3 +10,12 @@ target_link_libraries(write_profile PRIVATE heapdex::heapdex)
 
 add_executable(read_profile read_profile.c)
 target_link_libraries(read_profile PRIVATE heapdex::heapdex-reader-static)
+
+add_executable(tiny_compiler tiny_compiler.c)
+target_link_libraries(tiny_compiler PRIVATE heapdex::heapdex-static)
+
+add_executable(read_counters read_counters.c)
+target_link_libraries(read_counters PRIVATE heapdex::heapdex-reader-static)
+
+add_executable(word_table word_table.c)
+target_link_libraries(word_table PRIVATE heapdex::heapdex-reader-static)

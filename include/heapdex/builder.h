@@ -1,8 +1,10 @@
-/* Builds a profile from a caller's own data, in any order. Everything is copied as it is added,
-   and merged as hdx_merge() would. After a failure, only hdx_builder_free() is of use. */
+/* Builds a heap profile or a profile of counters from a caller's own data, in any order. Everything
+   is copied as it is added, and merged as hdx_merge() would. After a failure, a builder can only be
+   freed. heapdex/samples.h has the builder of samples. */
 #ifndef HEAPDEX_BUILDER_H
 #define HEAPDEX_BUILDER_H
 
+#include "counters.h"
 #include "merge.h"
 
 #ifdef __cplusplus
@@ -10,6 +12,7 @@ extern "C" {
 #endif
 
 typedef struct hdx_builder hdx_builder;
+typedef struct hdx_pgo_builder hdx_pgo_builder;
 
 /* One function's entry, as LLVM's formats have it. Its sites may have any shape. */
 typedef struct hdx_record {
@@ -49,6 +52,31 @@ HDX_API void hdx_builder_set_traits(hdx_builder *builder, const hdx_traits *trai
 /* Writes the profile, which uses the builder up. `summary` may be NULL. */
 HDX_API hdx_status hdx_builder_write(hdx_builder *builder, const hdx_destination *destination,
                                      hdx_merge_summary *summary, hdx_error *err);
+
+/* A builder of counters. `kind` is of HDX_PGO_ bits; `env` and `options` may be NULL. */
+HDX_API hdx_status hdx_pgo_builder_new(const hdx_env *env, uint64_t kind,
+                                       const hdx_merge_options *options, hdx_pgo_builder **out,
+                                       hdx_error *err);
+HDX_API void hdx_pgo_builder_free(hdx_pgo_builder *builder);
+
+/* Records with one name and one hash are added up. A site's values may come in any order. The
+   record's `guid` is not looked at. */
+HDX_API hdx_status hdx_pgo_builder_add_record(hdx_pgo_builder *builder,
+                                              const hdx_pgo_record *record, hdx_error *err);
+
+HDX_API hdx_status hdx_pgo_builder_add_trace(hdx_pgo_builder *builder, const hdx_pgo_trace *trace,
+                                             hdx_error *err);
+HDX_API hdx_status hdx_pgo_builder_add_binary_id(hdx_pgo_builder *builder, const void *id,
+                                                 size_t size, hdx_error *err);
+
+/* The names are stored if the options have `keep_vtable_symbols`. */
+HDX_API hdx_status hdx_pgo_builder_add_vtable_name(hdx_pgo_builder *builder, const char *name,
+                                                   hdx_error *err);
+
+/* Writes an indexed file, or text, and uses the builder up. `summary` may be NULL. */
+HDX_API hdx_status hdx_pgo_builder_write(hdx_pgo_builder *builder,
+                                         const hdx_destination *destination,
+                                         hdx_merge_summary *summary, hdx_error *err);
 
 #ifdef __cplusplus
 }

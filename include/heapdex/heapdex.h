@@ -1,4 +1,4 @@
-/* heapdex: writes, merges and lazily reads indexed heap profiles. This header includes the rest. */
+/* heapdex: writes, merges and lazily reads profiles for compilers. This includes the rest. */
 #ifndef HEAPDEX_HEAPDEX_H
 #define HEAPDEX_HEAPDEX_H
 
@@ -15,5 +15,6 @@
 #include "report.h"
 #include "show.h"
 #include "subset.h"
+#include "table.h"
 
 #endif

@@ -15,11 +15,6 @@ hdx_status hdx_patch_words(hdx_sink *out, uint64_t offset, const uint64_t *words
     return hdx_sink_patch(out, offset, (hdx_bytes){bytes, WORD * count}, err);
 }
 
-void hdx_container_put_bucket(hdx_buffer *out, size_t item_count)
-{
-    hdx_put_u16(out, (uint16_t)item_count);
-}
-
 static size_t header_words(uint32_t version)
 {
     return FIXED_WORDS + (size_t)(version >= HDX_SINCE_MEMPROF) + hdx_trailer_count(version);

@@ -25,7 +25,3 @@ hdx_status hdx_container_end(hdx_container_writer *writer, hdx_status status, hd
 /* Overwrites at most 16 words that were appended before. */
 hdx_status hdx_patch_words(hdx_sink *out, uint64_t offset, const uint64_t *words, size_t count,
                            hdx_error *err);
-
-/* The head of a bucket in any of the file's hash tables, and the most items that it can count. */
-void hdx_container_put_bucket(hdx_buffer *out, size_t item_count);
-#define HDX_MAX_BUCKET_ITEMS UINT16_MAX

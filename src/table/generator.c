@@ -15,6 +15,11 @@ uint64_t hdx_table_bucket_count(uint64_t item_count)
     return count;
 }
 
+void hdx_table_put_bucket(hdx_buffer *out, size_t item_count)
+{
+    hdx_put_u16(out, (uint16_t)item_count);
+}
+
 static hdx_status put_offset(hdx_table_directory *self, uint64_t offset, hdx_error *err)
 {
     self->offsets.env = self->out->bytes.env;

@@ -15,6 +15,10 @@
 /* LLVM's choice for so many items, which keeps the load under 3/4. */
 uint64_t hdx_table_bucket_count(uint64_t item_count);
 
+/* The head of a bucket as LLVM has it, and the most items that it can count. */
+void hdx_table_put_bucket(hdx_buffer *out, size_t item_count);
+#define HDX_MAX_BUCKET_ITEMS UINT16_MAX
+
 /* The directory of a table whose payload its caller writes, bucket by bucket. Set the first three
    members, and zero the rest. It waits for its turn in `spool`, or in memory if that is NULL. */
 typedef struct hdx_table_directory {

@@ -4,12 +4,7 @@
 #include "counters/indexed/union.h"
 
 enum {
-    WORD = 8,
-    WALK_WINDOW = 64 * HDX_KIB,
-    LOOK_UP_WINDOW = HDX_KIB,
-
-    /* Once a cursor has looked up one name for so many buckets, it reads their whole directory. */
-    BUCKETS_PER_LOOK_UP = 64
+    WALK_WINDOW = 64 * HDX_KIB
 };
 
 typedef struct counter_reader {
@@ -61,14 +56,16 @@ const hdx_pgo_file *hdx_pgo_file_of(const hdx_reader *reader)
 hdx_status hdx_pgo_cursor_new(const hdx_reader *reader, hdx_pgo_cursor **out, hdx_error *err)
 {
     const hdx_env *env = &reader->env;
+    const hdx_pgo_file *file = hdx_pgo_file_of(reader);
     *out = NULL;
-    if (!hdx_pgo_file_of(reader))
+    if (!file)
         return HDX_NOT_FOUND;
     if (!(*out = hdx_new(env, hdx_pgo_cursor)))
         return hdx_fail_memory(err);
     const hdx_pgo_place nowhere = {.decoder.env = env, .name.env = env};
     **out = (hdx_pgo_cursor){.env = env,
-                             .file = hdx_pgo_file_of(reader),
+                             .file = file,
+                             .finder = {.env = env, .file = &file->file, .table = &file->table},
                              .walked = nowhere,
                              .found = nowhere,
                              .name.env = env};
@@ -86,14 +83,13 @@ void hdx_pgo_cursor_free(hdx_pgo_cursor *cursor)
     if (!cursor)
         return;
     const hdx_env *env = cursor->env;
-    hdx_pgo_buckets_close(&cursor->buckets);
+    hdx_keyed_walk_close(&cursor->items);
     if (cursor->names)
         hdx_buffer_free(&cursor->names->text);
     hdx_free(env, cursor->names);
     free_place(&cursor->walked);
     free_place(&cursor->found);
-    hdx_scan_close(&cursor->directory);
-    hdx_scan_close(&cursor->payload);
+    hdx_keyed_finder_close(&cursor->finder);
     hdx_buffer_free(&cursor->name);
     for (size_t i = 0; i < HDX_COUNT_OF(cursor->summaries); i++)
         hdx_vec_free(env, &cursor->summaries[i].cutoffs);
@@ -114,12 +110,12 @@ static hdx_status copy_name(hdx_buffer *room, hdx_bytes name, const char **text,
     return hdx_buffer_check(room, err);
 }
 
-static hdx_status enter(const hdx_pgo_cursor *self, hdx_pgo_place *place, const hdx_pgo_item *item,
-                        bool folds_aliases, hdx_error *err)
+static hdx_status enter(const hdx_pgo_cursor *self, hdx_pgo_place *place,
+                        const hdx_keyed_item *item, bool folds_aliases, hdx_error *err)
 {
     hdx_pgo_record *record = &place->decoder.draft.record;
-    record->guid = item->guid;
-    HDX_TRY(copy_name(&place->name, item->name, &record->name, err));
+    record->guid = item->hash;
+    HDX_TRY(copy_name(&place->name, item->key, &record->name, err));
     return hdx_pgo_decoder_begin(&place->decoder, self->file, item, folds_aliases, err);
 }
 
@@ -128,7 +124,8 @@ static hdx_status begin_walk(hdx_pgo_cursor *self, hdx_error *err)
     if (!(self->names = hdx_new(self->env, hdx_pgo_name_check)))
         return hdx_fail_memory(err);
     self->names->text.env = self->env;
-    return hdx_pgo_buckets_open(&self->buckets, self->env, self->file, WALK_WINDOW, err);
+    return hdx_keyed_walk_open(&self->items, self->env, &self->file->file, &self->file->table,
+                               WALK_WINDOW, err);
 }
 
 static hdx_status walk(hdx_pgo_cursor *self, hdx_error *err)
@@ -138,8 +135,8 @@ static hdx_status walk(hdx_pgo_cursor *self, hdx_error *err)
     hdx_status status = hdx_pgo_decoder_next(&self->walked.decoder, err);
     if (status != HDX_END)
         return status;
-    hdx_pgo_item item;
-    status = hdx_pgo_buckets_next(&self->buckets, &item, err);
+    hdx_keyed_item item;
+    status = hdx_keyed_next(&self->items, &item, err);
     if (status == HDX_END)
         HDX_TRY(hdx_pgo_check_last_names(self->names, err));
     HDX_TRY(status);
@@ -161,55 +158,14 @@ hdx_status hdx_pgo_cursor_next(hdx_pgo_cursor *cursor, const hdx_pgo_record **re
     return status;
 }
 
-static void reopen(const hdx_pgo_cursor *self, hdx_scanner *in, hdx_extent extent,
-                   size_t window_size)
-{
-    hdx_scan_close(in);
-    *in = hdx_scan_file(self->env, &self->file->file, extent.start, extent.end, window_size);
-}
-
-/* A scanner remembers a failure, which must not hold for the next look-up. */
-static void prepare_look_up(hdx_pgo_cursor *self)
-{
-    const hdx_table *table = &self->file->table;
-    const hdx_extent directory = {table->directory, table->end};
-    const bool is_first = self->look_ups++ == 0;
-    if (is_first || !hdx_scan_ok(&self->payload))
-        reopen(self, &self->payload, (hdx_extent){table->payload, table->directory},
-               LOOK_UP_WINDOW);
-    if (is_first || !hdx_scan_ok(&self->directory))
-        reopen(self, &self->directory, directory, WORD);
-    if (self->look_ups == table->bucket_count / BUCKETS_PER_LOOK_UP + 2) {
-        reopen(self, &self->directory, directory, (size_t)(directory.end - directory.start));
-        (void)hdx_scan_u64(&self->directory);
-    }
-}
-
-/* The name may be NULL. The item is valid until the next look-up. */
-static hdx_status find_item(hdx_pgo_cursor *self, uint64_t guid, hdx_bytes name, hdx_pgo_item *item,
-                            hdx_error *err)
-{
-    hdx_pgo_search search = {&self->directory, &self->payload, name};
-    hdx_table_item place;
-    prepare_look_up(self);
-    HDX_TRY(hdx_table_find(&self->file->table, &search, guid, 1, &place, err));
-    const size_t size = (size_t)(place.end - place.data);
-    hdx_scan_seek(&self->payload, place.data);
-    const uint8_t *bytes = hdx_scan_take(&self->payload, size);
-    HDX_TRY(hdx_scan_check(&self->payload, HDX_PGO_SECTION, err));
-    hdx_scanner in = hdx_scan_bytes((hdx_bytes){bytes, size}, self->file->file.name, place.data);
-    hdx_pgo_scan_item(&in, item);
-    return hdx_scan_check(&in, HDX_PGO_SECTION, err);
-}
-
-static hdx_status find_name(hdx_pgo_cursor *self, const char *name, hdx_pgo_item *item,
+static hdx_status find_name(hdx_pgo_cursor *self, const char *name, hdx_keyed_item *item,
                             hdx_error *err)
 {
     const hdx_bytes bytes = {(const uint8_t *)name, strlen(name)};
-    return find_item(self, hdx_hash_name(bytes), bytes, item, err);
+    return hdx_keyed_find(&self->finder, hdx_hash_name(bytes), bytes, item, err);
 }
 
-static hdx_status take_record(hdx_pgo_cursor *self, const hdx_pgo_item *item, size_t index,
+static hdx_status take_record(hdx_pgo_cursor *self, const hdx_keyed_item *item, size_t index,
                               const hdx_pgo_record **record, hdx_error *err)
 {
     hdx_status status = enter(self, &self->found, item, true, err);
@@ -223,7 +179,7 @@ static hdx_status take_record(hdx_pgo_cursor *self, const hdx_pgo_item *item, si
 hdx_status hdx_pgo_cursor_find(hdx_pgo_cursor *cursor, const char *name, size_t index,
                                const hdx_pgo_record **record, hdx_error *err)
 {
-    hdx_pgo_item item;
+    hdx_keyed_item item;
     HDX_TRY(find_name(cursor, name, &item, err));
     return take_record(cursor, &item, index, record, err);
 }
@@ -231,8 +187,8 @@ hdx_status hdx_pgo_cursor_find(hdx_pgo_cursor *cursor, const char *name, size_t 
 hdx_status hdx_pgo_cursor_find_guid(hdx_pgo_cursor *cursor, uint64_t guid, size_t index,
                                     const hdx_pgo_record **record, hdx_error *err)
 {
-    hdx_pgo_item item;
-    HDX_TRY(find_item(cursor, guid, (hdx_bytes){0}, &item, err));
+    hdx_keyed_item item;
+    HDX_TRY(hdx_keyed_find(&cursor->finder, guid, (hdx_bytes){0}, &item, err));
     return take_record(cursor, &item, index, record, err);
 }
 
@@ -241,7 +197,7 @@ hdx_status hdx_pgo_cursor_find_hash(hdx_pgo_cursor *cursor, const char *name, ui
                                     hdx_error *err)
 {
     const hdx_pgo_record *found = &cursor->found.decoder.draft.record;
-    hdx_pgo_item item;
+    hdx_keyed_item item;
     hdx_status status = find_name(cursor, name, &item, err);
     if (status == HDX_OK)
         status = enter(cursor, &cursor->found, &item, false, err);
@@ -259,9 +215,9 @@ hdx_status hdx_pgo_cursor_find_hash(hdx_pgo_cursor *cursor, const char *name, ui
 hdx_status hdx_pgo_cursor_name(hdx_pgo_cursor *cursor, uint64_t guid, const char **name,
                                hdx_error *err)
 {
-    hdx_pgo_item item;
-    const hdx_status status = find_item(cursor, guid, (hdx_bytes){0}, &item, err);
+    hdx_keyed_item item;
+    const hdx_status status = hdx_keyed_find(&cursor->finder, guid, (hdx_bytes){0}, &item, err);
     if (status == HDX_NOT_FOUND)
         return hdx_pgo_cursor_vtable(cursor, guid, name, err);
-    return status == HDX_OK ? copy_name(&cursor->name, item.name, name, err) : status;
+    return status == HDX_OK ? copy_name(&cursor->name, item.key, name, err) : status;
 }

@@ -35,14 +35,13 @@ struct hdx_pgo_cursor {
     const hdx_pgo_file *file;
 
     /* The walk. */
-    hdx_pgo_buckets buckets;
+    hdx_keyed_walk items;
     hdx_pgo_name_check *names; /* NULL before it has begun */
     hdx_pgo_place walked;
     bool has_failed;
 
     /* Look-ups. */
-    hdx_scanner directory, payload;
-    uint64_t look_ups;
+    hdx_keyed_finder finder;
     hdx_pgo_place found;
     hdx_buffer name; /* that was last asked for by its GUID */
 

@@ -164,22 +164,25 @@ static int compare_offsets(const void *left, const void *right)
 
 /* Whether the item is large enough for 16 records with as many counters as its first, or with one
    at least. */
-static bool has_room_for_aliases(const hdx_pgo_item *item)
+static bool has_room_for_aliases(const hdx_keyed_item *item)
 {
-    if (item->records.size < (size_t)HDX_PGO_HASH_FORMS * 4 * WORD)
+    if (item->data.size < (size_t)HDX_PGO_HASH_FORMS * 4 * WORD)
         return false;
-    const uint64_t first_count = hdx_load_u64(item->records.data + WORD);
-    return first_count < item->records.size / WORD - (size_t)(HDX_PGO_HASH_FORMS - 1) * 4;
+    const uint64_t first_count = hdx_load_u64(item->data.data + WORD);
+    return first_count < item->data.size / WORD - (size_t)(HDX_PGO_HASH_FORMS - 1) * 4;
 }
 
 hdx_status hdx_pgo_decoder_begin(hdx_pgo_decoder *self, const hdx_pgo_file *file,
-                                 const hdx_pgo_item *item, bool folds_aliases, hdx_error *err)
+                                 const hdx_keyed_item *item, bool folds_aliases, hdx_error *err)
 {
     const hdx_container *container = &file->container;
     const bool cuts = container->version >= HDX_SINCE_CUT_HASHES;
     self->file = file;
     self->listed.count = self->next = 0;
-    hdx_scan_place(&self->in, item->records, file->file.name, item->offset);
+    hdx_scan_place(&self->in, item->data, file->file.name, item->offset);
+    if (!hdx_scan_require(&self->in, item->key.size && item->data.size,
+                          "a function has no name or no record"))
+        return hdx_scan_check(&self->in, HDX_PGO_SECTION, err);
     if (!folds_aliases || container->flags & HDX_PGO_IR ||
         !(cuts ? file->remarks & HDX_PGO_HAS_CUT_ALIASES : has_room_for_aliases(item)))
         return HDX_OK;

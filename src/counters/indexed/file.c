@@ -7,42 +7,6 @@ enum {
     WINDOW_SIZE = 64 * HDX_KIB
 };
 
-static hdx_status read_u64(void *context, uint64_t offset, uint64_t *value, hdx_error *err)
-{
-    hdx_scanner *in = ((hdx_pgo_search *)context)->directory;
-    hdx_scan_seek(in, offset);
-    *value = hdx_scan_u64(in);
-    return hdx_scan_check(in, HDX_PGO_SECTION, err);
-}
-
-static hdx_status read_bucket(void *context, uint64_t *offset, uint64_t *item_count, hdx_error *err)
-{
-    hdx_scanner *in = ((hdx_pgo_search *)context)->payload;
-    hdx_scan_seek(in, *offset);
-    *item_count = hdx_scan_u16(in);
-    *offset += sizeof(uint16_t);
-    return hdx_scan_check(in, HDX_PGO_SECTION, err);
-}
-
-/* Here `data` is the offset of the item itself. */
-static hdx_status read_item(void *context, uint64_t offset, hdx_table_item *item, hdx_error *err)
-{
-    const hdx_pgo_search *search = context;
-    hdx_scanner *in = search->payload;
-    hdx_scan_seek(in, item->data = offset);
-    item->hash = hdx_scan_u64(in);
-    const uint64_t name_size = hdx_scan_u64(in), data_size = hdx_scan_u64(in);
-    item->end =
-        hdx_scan_offset(in) + hdx_scan_fits(in, hdx_saturating_add(name_size, data_size), 1);
-    const uint8_t *name =
-        name_size == search->name.size ? hdx_scan_take(in, search->name.size) : NULL;
-    item->key =
-        !search->name.data || (name && memcmp(name, search->name.data, search->name.size) == 0);
-    return hdx_scan_check(in, HDX_PGO_SECTION, err);
-}
-
-static const hdx_table_format table_format = {read_u64, read_bucket, read_item};
-
 hdx_status hdx_pgo_file_open(const hdx_env *env, hdx_file *file, hdx_pgo_file *self, hdx_error *err)
 {
     *self = (hdx_pgo_file){.file = *file};
@@ -52,16 +16,10 @@ hdx_status hdx_pgo_file_open(const hdx_env *env, hdx_file *file, hdx_pgo_file *s
     if (container->version >= HDX_SINCE_CUT_HASHES &&
         container->remark >> 32 == HDX_PGO_REMARK >> 32)
         self->remarks = (uint32_t)container->remark;
-    self->table = (hdx_table){.format = &table_format,
-                              .file = self->file.name,
-                              .section = HDX_PGO_SECTION,
+    self->table = (hdx_table){.section = HDX_PGO_SECTION,
                               .payload = container->counters.start,
                               .directory = container->counter_directory};
-    hdx_scanner in = hdx_scan_file(env, &self->file, 0, self->file.size, 2 * (size_t)WORD);
-    const hdx_status status =
-        hdx_table_open(&self->table, &(hdx_pgo_search){.directory = &in}, self->file.size, err);
-    hdx_scan_close(&in);
-    HDX_TRY(status);
+    HDX_TRY(hdx_keyed_open(&self->table, env, &self->file, err));
     hdx_container_parts parts;
     hdx_container_list_parts(container, &parts);
     return hdx_container_measure_parts(&parts, &self->file, err);

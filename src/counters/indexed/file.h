@@ -3,7 +3,7 @@
 
 #include "container/container.h"
 #include "counters/model/metadata.h"
-#include "table/lookup.h"
+#include "table/keyed.h"
 
 #define HDX_PGO_SECTION "PGO counters"
 
@@ -32,9 +32,3 @@ void hdx_pgo_file_close(const hdx_env *env, hdx_pgo_file *self);
 /* Fills an empty `metadata`, which is to be freed after any result. */
 hdx_status hdx_pgo_file_metadata(const hdx_env *env, const hdx_pgo_file *self,
                                  hdx_pgo_metadata *metadata, hdx_error *err);
-
-/* The context of `table`'s format. An item's key is 1 if it has the name, or that is NULL. */
-typedef struct hdx_pgo_search {
-    hdx_scanner *directory, *payload;
-    hdx_bytes name;
-} hdx_pgo_search;

@@ -12,14 +12,14 @@ enum {
 
 typedef struct member {
     hdx_pgo_shard *shard;
-    hdx_pgo_buckets buckets;
+    hdx_keyed_walk buckets;
     uint64_t last_function; /* the number of the last that it had a part in */
 } member;
 
 /* An item of the current bucket. */
 typedef struct entry {
     uint64_t rank;
-    hdx_pgo_item item;
+    hdx_keyed_item item;
     member *from;
 } entry;
 
@@ -43,7 +43,7 @@ static int compare_entries(const void *left, const void *right)
 {
     const entry *a = left, *b = right;
     return a->rank != b->rank ? HDX_ORDER(a->rank, b->rank)
-                              : hdx_bytes_compare(a->item.name, b->item.name);
+                              : hdx_bytes_compare(a->item.key, b->item.key);
 }
 
 static hdx_status take_bucket(shard_union *self, member *from, hdx_error *err)
@@ -51,8 +51,8 @@ static hdx_status take_bucket(shard_union *self, member *from, hdx_error *err)
     do {
         HDX_TRY(hdx_vec_reserve(self->env, &self->entries, self->entries.count + 1, err));
         entry *it = &self->entries.items[self->entries.count++];
-        HDX_TRY(hdx_pgo_buckets_next(&from->buckets, &it->item, err));
-        it->rank = hdx_pgo_rank(it->item.guid);
+        HDX_TRY(hdx_keyed_next(&from->buckets, &it->item, err));
+        it->rank = hdx_pgo_rank(it->item.hash);
         it->from = from;
     } while (from->buckets.left_in_bucket);
     return HDX_OK;
@@ -101,7 +101,7 @@ static size_t bring_least_forward(shard_union *self)
 static size_t end_of_name(const entry *entries, size_t first, size_t end)
 {
     size_t at = first + 1;
-    while (at < end && hdx_bytes_compare(entries[at].item.name, entries[first].item.name) == 0)
+    while (at < end && hdx_bytes_compare(entries[at].item.key, entries[first].item.key) == 0)
         at++;
     return at;
 }
@@ -125,7 +125,7 @@ static void note_oddities(const shard_union *self, const entry *it)
     for (size_t i = 0; i < record->site_counts[HDX_PGO_MEMORY_SIZES]; i++)
         if (shard->repeater.size == 0 &&
             hdx_pgo_site_has_repeat(record->sites[HDX_PGO_MEMORY_SIZES][i]))
-            hdx_put_bytes(&shard->repeater, it->item.name.data, it->item.name.size);
+            hdx_put_bytes(&shard->repeater, it->item.key.data, it->item.key.size);
 }
 
 static hdx_status add_entry(shard_union *self, const entry *it, hdx_error *err)
@@ -153,8 +153,8 @@ static hdx_status next_function(hdx_pgo_source *source, hdx_pgo_function **funct
     const size_t end = choose_function(self);
     const entry *first = &self->entries.items[self->next];
     self->function_count++;
-    hdx_pgo_function_begin(*function = &self->function, first->item.guid);
-    HDX_TRY(hdx_pgo_function_name(*function, first->item.name, err));
+    hdx_pgo_function_begin(*function = &self->function, first->item.hash);
+    HDX_TRY(hdx_pgo_function_name(*function, first->item.key, err));
     HDX_TRY(
         hdx_pgo_check_name(&self->names, &first->item, first->from->shard->file.file.name, err));
     while (self->next < end)
@@ -166,7 +166,7 @@ static void close_union(hdx_pgo_source *source)
 {
     shard_union *self = (shard_union *)source;
     for (size_t i = 0; i < self->member_count; i++)
-        hdx_pgo_buckets_close(&self->members[i].buckets);
+        hdx_keyed_walk_close(&self->members[i].buckets);
     hdx_free(self->env, self->members);
     hdx_vec_free(self->env, &self->entries);
     hdx_pgo_function_free(&self->function);
@@ -186,7 +186,9 @@ static hdx_status open_members(shard_union *self, hdx_pgo_shard *const *shards, 
         member *it = &self->members[self->member_count];
         it->shard = shards[self->member_count++];
         it->shard->repeater.env = self->env;
-        HDX_TRY(hdx_pgo_buckets_open(&it->buckets, self->env, &it->shard->file, window_size, err));
+        const hdx_pgo_file *file = &it->shard->file;
+        HDX_TRY(hdx_keyed_walk_open(&it->buckets, self->env, &file->file, &file->table, window_size,
+                                    err));
     }
     return HDX_OK;
 }

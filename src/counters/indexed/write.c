@@ -28,7 +28,7 @@ static hdx_status write_function(table_writer *self, const hdx_pgo_function *fun
         HDX_TRY(hdx_table_begin_bucket(&self->directory, self->bucket = bucket, err));
         self->head_at = out->bytes.size;
         self->item_count = 0;
-        hdx_container_put_bucket(&out->bytes, 0);
+        hdx_table_put_bucket(&out->bytes, 0);
     }
     if (self->item_count++ == HDX_MAX_BUCKET_ITEMS)
         return hdx_fail(err, HDX_ERR_LIMIT, NULL,

@@ -5,7 +5,7 @@
 hdx_status hdx_llvm_write_table(hdx_table_items items, hdx_spool *spool, hdx_sink *out,
                                 uint64_t *directory, hdx_error *err)
 {
-    items.put_bucket = hdx_container_put_bucket;
+    items.put_bucket = hdx_table_put_bucket;
     items.max_bucket_items = HDX_MAX_BUCKET_ITEMS;
     const hdx_status status = hdx_table_write(&items, spool, out, directory, err);
     if (status == HDX_ERR_LIMIT)

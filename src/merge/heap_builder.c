@@ -2,61 +2,60 @@
 #include <heapdex/builder.h>
 
 #include "heap/merge/profile.h"
-#include "input/inputs.h"
-#include "kind/format.h"
+#include "merge/building.h"
 
 struct hdx_builder {
-    hdx_merge_context context;
+    hdx_building base;
     hdx_heap_profile profile;
     hdx_part *part; /* NULL once it is written */
     hdx_catalog *catalog;
 };
 
-static hdx_status close_builder(hdx_builder *builder, hdx_status status, hdx_error *err)
+static hdx_status open_builder(hdx_building *base, hdx_error *err)
 {
-    hdx_part_free(builder->part);
-    hdx_heap_profile_close(&builder->profile);
-    status = hdx_merge_context_close(&builder->context, status, err);
-    hdx_free(&builder->context.budget.callers, builder);
-    return status;
-}
-
-static hdx_status open_builder(hdx_builder *builder, const hdx_env *env,
-                               const hdx_merge_options *options, hdx_error *err)
-{
-    HDX_TRY(hdx_merge_context_open(&builder->context, env, options, HDX_FORMAT_AUTO, err));
-    HDX_TRY(hdx_heap_profile_open(&builder->profile, &builder->context, err));
+    hdx_builder *builder = (hdx_builder *)base;
+    HDX_TRY(hdx_heap_profile_open(&builder->profile, &base->context, err));
     HDX_TRY(hdx_heap_profile_new_part(&builder->profile, &builder->part, err));
     builder->catalog = hdx_part_catalog(builder->part);
     builder->catalog->traits.flags = 0;
     return HDX_OK;
 }
 
+static hdx_status write_profile(hdx_building *base, hdx_target *target, hdx_error *err)
+{
+    hdx_builder *builder = (hdx_builder *)base;
+    builder->profile.seen_fields = hdx_part_seen_fields(builder->part);
+    const hdx_status status = hdx_collector_commit(builder->profile.collector, builder->part, err);
+    hdx_part_free(builder->part);
+    builder->part = NULL;
+    return status == HDX_OK ? hdx_heap_profile_write(&builder->profile, target, err) : status;
+}
+
+static void close_builder(hdx_building *base)
+{
+    hdx_builder *builder = (hdx_builder *)base;
+    hdx_part_free(builder->part);
+    hdx_heap_profile_close(&builder->profile);
+}
+
 hdx_status hdx_builder_new(const hdx_env *env, const hdx_merge_options *options, hdx_builder **out,
                            hdx_error *err)
 {
-    hdx_env hooks;
-    *out = NULL;
-    HDX_TRY(hdx_env_copy(&hooks, env, err));
-    hdx_builder *builder = hdx_new(&hooks, hdx_builder);
-    if (!builder)
-        return hdx_fail_memory(err);
-    const hdx_status status = open_builder(builder, &hooks, options, err);
-    if (status != HDX_OK)
-        return close_builder(builder, status, err);
-    *out = builder;
-    return HDX_OK;
+    static const hdx_building_ops ops = {.kind = HDX_KIND_HEAP,
+                                         .formats = 1U << HDX_FORMAT_HDX | 1U << HDX_FORMAT_LLVM |
+                                                    1U << HDX_FORMAT_YAML,
+                                         .size = sizeof(hdx_builder),
+                                         .open = open_builder,
+                                         .write = write_profile,
+                                         .close = close_builder};
+    hdx_status status;
+    *out = hdx_building_new(&ops, env, options, &status, err);
+    return status;
 }
 
 void hdx_builder_free(hdx_builder *builder)
 {
-    if (builder)
-        (void)close_builder(builder, HDX_OK, NULL);
-}
-
-static hdx_status check_unwritten(const hdx_builder *builder, hdx_error *err)
-{
-    return builder->part ? HDX_OK : hdx_fail(err, HDX_ERR_USAGE, NULL, "the builder is used up");
+    hdx_building_free((hdx_building *)builder);
 }
 
 static hdx_status add_copy(hdx_builder *builder, uint64_t owner, const hdx_alloc_site *site,
@@ -80,7 +79,7 @@ static hdx_status add_call_site(hdx_builder *builder, uint64_t owner, const hdx_
 
 hdx_status hdx_builder_add_record(hdx_builder *builder, const hdx_record *record, hdx_error *err)
 {
-    HDX_TRY(check_unwritten(builder, err));
+    HDX_TRY(hdx_building_check(&builder->base, err));
     if (record->alloc_site_count == 0 && record->call_site_count == 0)
         return hdx_catalog_add_bare_record(builder->catalog, record->guid, err);
     for (size_t i = 0; i < record->alloc_site_count; i++)
@@ -93,7 +92,7 @@ hdx_status hdx_builder_add_record(hdx_builder *builder, const hdx_record *record
 hdx_status hdx_builder_add_context(hdx_builder *builder, const hdx_alloc_site *context,
                                    hdx_error *err)
 {
-    HDX_TRY(check_unwritten(builder, err));
+    HDX_TRY(hdx_building_check(&builder->base, err));
     if (context->frame_count == 0)
         return hdx_fail(err, HDX_ERR_USAGE, NULL,
                         "a context without frames belongs to no function");
@@ -107,14 +106,14 @@ hdx_status hdx_builder_add_context(hdx_builder *builder, const hdx_alloc_site *c
 hdx_status hdx_builder_add_function(hdx_builder *builder, const hdx_function *function,
                                     hdx_error *err)
 {
-    HDX_TRY(check_unwritten(builder, err));
+    HDX_TRY(hdx_building_check(&builder->base, err));
     return hdx_catalog_add_function(builder->catalog, function, err);
 }
 
 hdx_status hdx_builder_add_data_entry(hdx_builder *builder, const hdx_data_entry *entry,
                                       hdx_error *err)
 {
-    HDX_TRY(check_unwritten(builder, err));
+    HDX_TRY(hdx_building_check(&builder->base, err));
     return hdx_catalog_add_data_entry(builder->catalog, entry, err);
 }
 
@@ -127,23 +126,5 @@ void hdx_builder_set_traits(hdx_builder *builder, const hdx_traits *traits)
 hdx_status hdx_builder_write(hdx_builder *builder, const hdx_destination *destination,
                              hdx_merge_summary *summary, hdx_error *err)
 {
-    hdx_merge_context *context = &builder->context;
-    const hdx_format format = context->options.format;
-    hdx_output *output;
-    HDX_TRY(check_unwritten(builder, err));
-    HDX_TRY(hdx_guard_output(NULL, destination, err));
-    HDX_TRY(hdx_output_open(context->env, destination, HDX_OUTPUT_WHOLE, &output, err));
-    context->summary.inputs = 1;
-    builder->profile.seen_fields = hdx_part_seen_fields(builder->part);
-    hdx_status status = hdx_collector_commit(builder->profile.collector, builder->part, err);
-    hdx_part_free(builder->part);
-    builder->part = NULL;
-    if (status == HDX_OK)
-        status = hdx_heap_profile_write_alone(
-            &builder->profile, format ? format : hdx_format_of_output(destination->path),
-            destination->path, hdx_output_sink(output), err);
-    status = hdx_output_close(output, status, err);
-    if (status == HDX_OK)
-        hdx_results_copy(summary, &context->summary, sizeof context->summary);
-    return hdx_budget_explain(&context->budget, status, err);
+    return hdx_building_write(&builder->base, destination, summary, err);
 }
