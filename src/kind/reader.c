@@ -46,11 +46,3 @@ const hdx_reader_info *hdx_reader_get_info(const hdx_reader *reader)
 {
     return &reader->info;
 }
-
-hdx_status hdx_reader_verify(const hdx_reader *reader, hdx_error *err)
-{
-    for (size_t i = 0; i < HDX_KIND_COUNT; i++)
-        if (reader->kinds[i])
-            HDX_TRY(reader->kinds[i]->verify(reader, err));
-    return HDX_OK;
-}

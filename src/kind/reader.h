@@ -11,11 +11,11 @@ enum {
 
 #define HDX_ALL_KINDS (HDX_KIND_BIT(HDX_KIND_COUNT) - 1)
 
-/* A kind's own reader embeds this as its first member. */
+/* A kind's own reader embeds this as its first member. All else that it can do is called by name,
+   so that a program links only the code of the kinds that it asks for. */
 typedef struct hdx_kind_reader hdx_kind_reader;
 struct hdx_kind_reader {
     void (*close)(hdx_kind_reader *self);
-    hdx_status (*verify)(const hdx_reader *reader, hdx_error *err);
 };
 
 struct hdx_reader {

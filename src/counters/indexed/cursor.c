@@ -20,7 +20,7 @@ static void close_reader(hdx_kind_reader *base)
     hdx_free(&self->env, self);
 }
 
-static hdx_status verify(const hdx_reader *reader, hdx_error *err)
+hdx_status hdx_pgo_reader_verify(const hdx_reader *reader, hdx_error *err)
 {
     const counter_reader *self = (const counter_reader *)reader->kinds[HDX_KIND_COUNTERS];
     return hdx_pgo_verify(&reader->env, &self->file, err);
@@ -34,7 +34,7 @@ hdx_status hdx_pgo_reader_add(const hdx_env *env, hdx_file *file, hdx_reader **r
         hdx_file_close(env, file);
         return hdx_fail_memory(err);
     }
-    *self = (counter_reader){.base = {close_reader, verify}, .env = *env};
+    *self = (counter_reader){.base.close = close_reader, .env = *env};
     const hdx_status status = hdx_pgo_file_open(env, file, &self->file, err);
     if (status != HDX_OK) {
         close_reader(&self->base);

@@ -11,6 +11,8 @@
 hdx_status hdx_pgo_reader_add(const hdx_env *env, hdx_file *file, hdx_reader **reader,
                               hdx_error *err);
 
+hdx_status hdx_pgo_reader_verify(const hdx_reader *reader, hdx_error *err);
+
 /* NULL if the reader has no counters. */
 const hdx_pgo_file *hdx_pgo_file_of(const hdx_reader *reader);
 

@@ -12,6 +12,10 @@ bool hdx_native_sniff(hdx_bytes head);
 hdx_status hdx_native_open(const hdx_env *env, hdx_file *file, const hdx_reader_options *options,
                            hdx_reader **out, hdx_error *err);
 
+/* Its operations, and the one of them that checks the whole file. */
+extern const hdx_reader_ops hdx_native_ops;
+hdx_status hdx_native_verify(const hdx_reader *reader, hdx_error *err);
+
 /* The file of a reader from hdx_native_open() as a source, with only the fields in `keep`. The
    reader must outlive the source. */
 hdx_status hdx_native_source(const hdx_reader *reader, uint32_t keep, hdx_source **out,

@@ -1,4 +1,4 @@
-#include "heap/hdx/read_cursor.h"
+#include "heap/hdx/native.h"
 
 #include "heap/hdx/read_contexts.h"
 #include "heap/hdx/read_entries.h"
@@ -299,7 +299,8 @@ static hdx_status next_data_entry(hdx_cursor *base, const hdx_data_entry **entry
     return HDX_OK;
 }
 
-const hdx_reader_ops hdx_native_ops = {.cursor_new = cursor_new,
+const hdx_reader_ops hdx_native_ops = {.verify = hdx_native_verify,
+                                       .cursor_new = cursor_new,
                                        .cursor_free = cursor_free,
                                        .find = find,
                                        .next = next,

@@ -1,8 +1,7 @@
 /* Opens and closes an archive. The work does not depend on the size of the file. */
-#include "heap/hdx/read_cursor.h"
+#include "heap/hdx/native.h"
 
 #include "base/varints.h"
-#include "heap/hdx/native.h"
 #include "heap/hdx/read_pager.h"
 
 static double scan_double(hdx_scanner *in)
@@ -121,8 +120,7 @@ hdx_status hdx_native_open(const hdx_env *env, hdx_file *file, const hdx_reader_
         hdx_file_close(env, file);
         return hdx_fail_memory(err);
     }
-    self->reader = (hdx_heap_reader){
-        .base = {close_archive, hdx_native_verify}, .ops = &hdx_native_ops, .env = *env};
+    self->reader = (hdx_heap_reader){.base.close = close_archive, .env = *env};
     self->file = *file;
     *file = (hdx_file){0};
     return hdx_heap_reader_finish(&self->reader, read_archive(self, options, err), out, err);

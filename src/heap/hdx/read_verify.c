@@ -1,7 +1,6 @@
 /* Reads all of an archive: every block against its checksum, then everything for its sense. */
-#include "heap/hdx/read_cursor.h"
-
 #include "heap/hdx/native.h"
+
 #include "heap/hdx/read_v1.h"
 
 #define PROGRESS_INTERVAL (1 << 16)

@@ -3,14 +3,7 @@
 
 #include "heap/llvm/read_contexts.h"
 #include "heap/llvm/read_cursor.h"
-
-typedef struct llvm_reader {
-    hdx_heap_reader base;
-    hdx_file file;
-    hdx_llvm_map map;
-    size_t cache_size;
-    uint32_t fields; /* those to decode */
-} llvm_reader;
+#include "heap/llvm/read_open.h"
 
 typedef struct public_cursor {
     hdx_cursor base;
@@ -20,16 +13,9 @@ typedef struct public_cursor {
     hdx_llvm_contexts *contexts; /* made on first use */
 } public_cursor;
 
-static const llvm_reader *reader_of(const hdx_reader *reader)
+static const hdx_llvm_reader *reader_of(const hdx_reader *reader)
 {
-    return (const llvm_reader *)hdx_heap_reader_of(reader);
-}
-
-static void close_reader(hdx_kind_reader *base)
-{
-    llvm_reader *reader = (llvm_reader *)base;
-    hdx_file_close(&reader->base.env, &reader->file);
-    hdx_free(&reader->base.env, reader);
+    return (const hdx_llvm_reader *)hdx_heap_reader_of(reader);
 }
 
 static void cursor_free(hdx_cursor *base)
@@ -41,7 +27,7 @@ static void cursor_free(hdx_cursor *base)
 
 static hdx_status cursor_new(const hdx_reader *base, hdx_cursor **out, hdx_error *err)
 {
-    const llvm_reader *reader = reader_of(base);
+    const hdx_llvm_reader *reader = reader_of(base);
     public_cursor *cursor = hdx_new(&base->env, public_cursor);
     if (!cursor)
         return hdx_fail_memory(err);
@@ -115,7 +101,7 @@ static hdx_status next_call_site(hdx_cursor *base, const hdx_call_site **out, hd
 static hdx_status next_context(hdx_cursor *base, const hdx_alloc_site **context, hdx_error *err)
 {
     public_cursor *cursor = (public_cursor *)base;
-    const llvm_reader *reader = reader_of(base->reader);
+    const hdx_llvm_reader *reader = reader_of(base->reader);
     if (!cursor->contexts)
         HDX_TRY(hdx_llvm_contexts_new(&reader->base.env, &reader->file, reader->fields,
                                       reader->cache_size, &cursor->contexts, err));
@@ -127,49 +113,12 @@ static hdx_status next_data_entry(hdx_cursor *base, const hdx_data_entry **entry
     return hdx_llvm_next_data_entry(&inner_of(base)->data, entry, err);
 }
 
-static const hdx_reader_ops ops = {.cursor_new = cursor_new,
-                                   .cursor_free = cursor_free,
-                                   .find = find,
-                                   .next = next,
-                                   .next_alloc_site = next_alloc_site,
-                                   .next_call_site = next_call_site,
-                                   .next_context = next_context,
-                                   .next_data_entry = next_data_entry};
-
-static hdx_status begin_reading(llvm_reader *reader, const hdx_reader_options *theirs,
-                                hdx_error *err)
-{
-    hdx_reader_options options;
-    HDX_TRY(hdx_options_copy(&options, sizeof options, theirs, err));
-    const hdx_llvm_map *map = &reader->map;
-    HDX_TRY(hdx_llvm_read_map(&reader->base.env, &reader->file, &reader->map, err));
-    const uint32_t fields = map->schema.ids & HDX_FIELDS_ALL;
-    reader->cache_size = options.cache_size;
-    reader->fields = options.fields ? fields & (uint32_t)options.fields : fields;
-    reader->base.info =
-        (hdx_reader_info){.format = HDX_FORMAT_LLVM,
-                          .version = map->version,
-                          .container_version = map->container.version,
-                          .fields = fields,
-                          .file_size = reader->file.size,
-                          .record_count = map->records.item_count,
-                          .traits = {.flags = HDX_TRAIT_RUNS_GUESSED, .tallies[HDX_TALLY_RUNS] = 1},
-                          .sections = map->parts.sections,
-                          .section_count = map->parts.count};
-    return HDX_OK;
-}
-
-hdx_status hdx_llvm_open(const hdx_env *env, hdx_file *file, const hdx_reader_options *options,
-                         hdx_reader **out, hdx_error *err)
-{
-    *out = NULL;
-    llvm_reader *reader = hdx_new(env, llvm_reader);
-    if (!reader) {
-        hdx_file_close(env, file);
-        return hdx_fail_memory(err);
-    }
-    *reader = (llvm_reader){.base = {.base = {close_reader, verify}, .ops = &ops, .env = *env},
-                            .file = *file};
-    *file = (hdx_file){0};
-    return hdx_heap_reader_finish(&reader->base, begin_reading(reader, options, err), out, err);
-}
+const hdx_reader_ops hdx_llvm_ops = {.verify = verify,
+                                     .cursor_new = cursor_new,
+                                     .cursor_free = cursor_free,
+                                     .find = find,
+                                     .next = next,
+                                     .next_alloc_site = next_alloc_site,
+                                     .next_call_site = next_call_site,
+                                     .next_context = next_context,
+                                     .next_data_entry = next_data_entry};

@@ -86,7 +86,7 @@ hdx_status hdx_archives_commit(hdx_archives *archives, hdx_archive_input *input,
 hdx_status hdx_archives_verify(const hdx_archives *archives, size_t index, hdx_error *err)
 {
     const hdx_reader *reader = archives->list.items[index].reader;
-    return reader ? hdx_reader_verify(reader, err) : HDX_OK;
+    return reader ? hdx_native_verify(reader, err) : HDX_OK;
 }
 
 hdx_status hdx_archives_spill(hdx_archives *archives, hdx_error *err)

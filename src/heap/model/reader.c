@@ -14,19 +14,6 @@ hdx_status hdx_heap_reader_finish(hdx_heap_reader *heap, hdx_status status, hdx_
     return HDX_OK;
 }
 
-/* A cursor of a reader without a heap profile has no operations, and finds nothing. */
-hdx_status hdx_cursor_new(const hdx_reader *reader, hdx_cursor **out, hdx_error *err)
-{
-    const hdx_heap_reader *heap = hdx_heap_reader_of(reader);
-    *out = NULL;
-    if (heap)
-        HDX_TRY(heap->ops->cursor_new(reader, out, err));
-    else if (!(*out = hdx_new(&reader->env, hdx_cursor)))
-        return hdx_fail_memory(err);
-    **out = (hdx_cursor){.reader = reader, .ops = heap ? heap->ops : NULL};
-    return HDX_OK;
-}
-
 void hdx_cursor_free(hdx_cursor *cursor)
 {
     if (cursor && cursor->ops)

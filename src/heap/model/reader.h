@@ -6,6 +6,7 @@
 #include "kind/reader.h"
 
 typedef struct hdx_reader_ops {
+    hdx_status (*verify)(const hdx_reader *reader, hdx_error *err);
     hdx_status (*cursor_new)(const hdx_reader *reader, hdx_cursor **out, hdx_error *err);
     void (*cursor_free)(hdx_cursor *cursor);
     hdx_status (*find)(hdx_cursor *cursor, uint64_t guid, hdx_error *err);
@@ -23,14 +24,13 @@ typedef struct hdx_reader_ops {
 
 typedef struct hdx_heap_reader {
     hdx_kind_reader base;
-    const hdx_reader_ops *ops;
     hdx_env env;
     hdx_reader_info info;
 } hdx_heap_reader;
 
 struct hdx_cursor {
     const hdx_reader *reader;
-    const hdx_reader_ops *ops;
+    const hdx_reader_ops *ops;   /* NULL if the reader has no heap profile: it finds nothing */
     hdx_status contexts_failure; /* that which ended the walk over contexts, or HDX_OK */
 };
 
