@@ -3,7 +3,7 @@ cmake_minimum_required(VERSION 3.21)
 file(STRINGS include/heapdex/core.h version_line REGEX "^#define HDX_VERSION ")
 string(REGEX MATCH "[0-9.]+" version "${version_line}")
 project(heapdex VERSION ${version} LANGUAGES C
-        DESCRIPTION "Writes, merges and lazily reads indexed heap profiles")
+        DESCRIPTION "Writes, merges and lazily reads PGO, coverage, sample and heap profiles")
 
 option(HEAPDEX_READER_ONLY "Build only heapdex-reader and the clang plugin" OFF)
 option(HEAPDEX_BUILD_TOOLS "Build the programs and the clang plugin" ${PROJECT_IS_TOP_LEVEL})

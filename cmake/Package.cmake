@@ -19,8 +19,9 @@ endif()
 set(CPACK_STRIP_FILES ON)
 set(CPACK_PACKAGE_CONTACT "The heapdex project")
 set(CPACK_PACKAGE_DESCRIPTION
-    "Turns the raw heap profiles of clang's MemProf into one profile for the compiler,
-and reports on them. This package has the programs, the C libraries and their headers.")
+    "Merges and reports on the profiles that compilers read: the counters of PGO and coverage,
+samples (AutoFDO) and heap profiles (MemProf). It stands in for llvm-profdata.
+This package has the programs, the C libraries and their headers.")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION devel)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)

@@ -1,10 +1,10 @@
 # The parts that a build can leave out, with the libraries that only they need.
 
-# heapdex_part(NAME DEFAULT HELP [SOURCES glob... STAND_IN file] [KEEPS file...] [MODULES name...])
+# heapdex_part(NAME DEFAULT HELP [SOURCES glob... STAND_IN file...] [KEEPS file...] [MODULES name...])
 #
 # Without the part, the stand-in takes the place of its sources, and says what the build lacks.
 function(heapdex_part name default help)
-  cmake_parse_arguments(PARSE_ARGV 3 arg "" STAND_IN "SOURCES;KEEPS;MODULES")
+  cmake_parse_arguments(PARSE_ARGV 3 arg "" "" "SOURCES;STAND_IN;KEEPS;MODULES")
   option(HEAPDEX_WITH_${name} "${help}" ${default})
   set(unwanted ${arg_STAND_IN})
   if(arg_SOURCES AND NOT HEAPDEX_WITH_${name})
@@ -36,8 +36,9 @@ heapdex_part(YAML ON "Reading YAML, which needs libyaml" MODULES yaml-0.1
                      src/heap/yaml/values.c
              STAND_IN src/heap/yaml/absent.c)
 heapdex_part(SYMBOLIZER ON "Turning addresses into frames, which needs liblzma" MODULES liblzma
-             SOURCES src/heap/symbolize/*.c KEEPS src/heap/symbolize/places.c
-             STAND_IN src/heap/symbolize/absent.c)
+             SOURCES src/heap/symbolize/*.c src/report/llvm/debug_info.c
+             KEEPS src/heap/symbolize/places.c
+             STAND_IN src/heap/symbolize/absent.c src/report/llvm/debug_info_absent.c)
 heapdex_part(PPROF ON "The export for pprof, which needs protobuf-c" MODULES libprotobuf-c
              SOURCES src/report/print/pprof.c STAND_IN src/report/print/pprof_absent.c)
 

@@ -7,6 +7,7 @@
 #include "counters.h"
 #include "inputs.h"
 #include "merge.h"
+#include "profdata.h"
 #include "profile.h"
 #include "reader.h"
 #include "record.h"

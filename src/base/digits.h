@@ -2,7 +2,7 @@
    end, and needs HDX_MAX_DECIMAL_SIZE bytes of room. */
 #pragma once
 
-#include "base/bytes.h"
+#include "base/buffer.h"
 
 enum {
     HDX_MAX_DECIMAL_SIZE = 20
@@ -16,6 +16,17 @@ static inline uint8_t *hdx_store_decimal(uint8_t *at, uint64_t value)
     for (uint8_t *digit = end; digit > at; value /= 10)
         *--digit = (uint8_t)('0' + value % 10);
     return end;
+}
+
+/* A number between two texts. */
+static inline void hdx_put_labelled(hdx_buffer *out, const char *before, uint64_t number,
+                                    const char *after)
+{
+    hdx_put_text(out, before);
+    uint8_t *at = hdx_buffer_reserve(out, HDX_MAX_DECIMAL_SIZE);
+    if (at)
+        hdx_buffer_end_at(out, hdx_store_decimal(at, number));
+    hdx_put_text(out, after);
 }
 
 /* Eight digits at once: each nibble moves to a byte of its own. */

@@ -12,7 +12,9 @@ typedef struct request {
     uint32_t reader_kinds; /* 0 for no reader */
     const hdx_reader_options *reader_options;
     bool wants_source;
-    uint32_t keep; /* in the source */
+    uint32_t keep;          /* in the source */
+    const hdx_file *opened; /* the lone input, or NULL */
+    hdx_format opened_format;
 } request;
 
 /* Whatever opening has made so far. As a source, it passes on that of `stream`. */
@@ -127,7 +129,10 @@ static hdx_status refuse_other_kinds(const opening *self, hdx_error *err)
 static hdx_status open_as_requested(opening *self, const request *wanted, hdx_error *err)
 {
     const hdx_inputs *inputs = self->inputs;
-    if (inputs->list.count == 1 && inputs->list.items[0].weight == 1)
+    self->format = wanted->opened_format;
+    if (wanted->opened)
+        HDX_TRY(hdx_file_share(&inputs->env, wanted->opened, &self->file, err));
+    else if (inputs->list.count == 1 && inputs->list.items[0].weight == 1)
         HDX_TRY(hdx_input_open(&inputs->env, inputs->list.items, &self->file, &self->format, err));
     const bool is_in_place = self->format == HDX_FORMAT_HDX || self->format == HDX_FORMAT_LLVM;
     HDX_TRY((is_in_place ? open_in_place : open_merged)(self, wanted, err));
@@ -166,6 +171,13 @@ hdx_status hdx_inputs_open(const hdx_inputs *inputs, const hdx_reader_options *o
 {
     return open_inputs(inputs, (request){.reader_kinds = HDX_ALL_KINDS, .reader_options = options},
                        out, NULL, err);
+}
+
+hdx_status hdx_inputs_open_file(const hdx_inputs *inputs, const hdx_file *file, hdx_format format,
+                                hdx_reader **out, hdx_error *err)
+{
+    const request wanted = {.reader_kinds = HDX_ALL_KINDS, .opened = file, .opened_format = format};
+    return open_inputs(inputs, wanted, out, NULL, err);
 }
 
 hdx_status hdx_inputs_source(const hdx_inputs *inputs, uint32_t keep, hdx_source **out,

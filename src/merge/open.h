@@ -19,3 +19,7 @@ hdx_status hdx_inputs_open_both(const hdx_inputs *inputs, uint32_t keep, hdx_rea
    none, though its `kinds` tell whether there is one. */
 hdx_status hdx_inputs_open_kinds(const hdx_inputs *inputs, uint32_t keep, hdx_reader **reader,
                                  hdx_source **source, hdx_error *err);
+
+/* hdx_inputs_open() for a list whose one input the caller has opened already. */
+hdx_status hdx_inputs_open_file(const hdx_inputs *inputs, const hdx_file *file, hdx_format format,
+                                hdx_reader **out, hdx_error *err);

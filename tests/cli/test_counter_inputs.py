@@ -96,7 +96,7 @@ def test_a_count_saturates_with_a_warning(write, tmp_path):
     inputs = [write(record("f", 1, 2**63, 1))] * 3
     merged_as_by_llvm(tmp_path, *inputs)
     done = profdata_merge("--text", *inputs)
-    assert lines(done.stdout)[-2:] == [str(LARGEST), "3"] and "overflow: counts of f" in done.stderr
+    assert lines(done.stdout)[-2:] == [str(LARGEST), "3"] and ": f: counter overflow" in done.stderr
 
 
 def test_of_records_that_disagree_the_one_that_counted_most_stays(write):
@@ -104,7 +104,7 @@ def test_of_records_that_disagree_the_one_that_counted_most_stays(write):
     for inputs in [short, long], [long, short]:
         done = profdata_merge("--text", *inputs)
         assert lines(done.stdout) == lines(record("f", 1, 30, 4))
-        assert "warning: f: the inputs disagree" in done.stderr
+        assert ": f: function basic block count change" in done.stderr
 
 
 def test_a_value_is_weighted_when_it_is_first_met(write):
@@ -130,7 +130,7 @@ def test_a_remapping_file_renames(write, tmp_path):
 def test_front_end_and_ir_counters_do_not_mix():
     one, other = counted(*FRONT_END)[1][0], counted(*IR)[1][1]
     message = profdata_merge("-j", 1, one, other, "--text", status=1).stderr
-    assert f"{other}: has IR counters" in message and f"front-end counters of {one}" in message
+    assert f"{other}: Merge IR generated" in message and f"front-end counters of {one}" in message
 
 
 def test_sample_profiles_are_refused_by_name(write):
@@ -183,4 +183,4 @@ def test_no_size_in_a_header_is_trusted(word, write):
 @pytest.mark.parametrize("version", [7, 12])
 def test_an_unknown_raw_version_is_named(version, write):
     refusal = profdata_merge(write(profraw.profile(sample(8), version)), status=1).stderr
-    assert f"version {version}" in refusal
+    assert f"version = {version}" in refusal

@@ -3,7 +3,7 @@
 
 #include "common/options.h"
 
-extern const command merge_command;
+extern const command merge_command, show_command, overlap_command, order_command;
 
 /* The list for a command's inputs, which protects the response files. It is main()'s. */
 hdx_inputs *profdata_inputs(void);
@@ -33,17 +33,20 @@ hdx_status parse_optional_binary(const char *text, void *target, hdx_error *err)
 /* Stores a uint32_t: the bits of a discriminator that count. */
 hdx_status parse_discriminator_pass(const char *text, void *target, hdx_error *err);
 
-typedef enum profile_kind {
-    KIND_INSTR,
-    KIND_SAMPLE,
-    KIND_MEMORY
-} profile_kind;
-
 /* From now on, a message about one of these profiles begins with LLVM's phrase for its cause.
    `others` may be NULL. */
-void use_llvm_phrases(profile_kind kind, const hdx_inputs *inputs, const hdx_inputs *others);
+void use_llvm_phrases(hdx_kind kind, const hdx_inputs *inputs, const hdx_inputs *others);
+
+/* Whether `file`, as a message names it, is one of those profiles. */
+bool is_profile(const char *file);
 
 /* clang-format off */
 #define OUTPUT_OPTION(path)                                                                        \
     {"output", 'o', "FILE", parse_text, (void *)(path), "where to write; default: standard output"}
+
+#define DISCRIMINATOR_OPTIONS(how)                                                                 \
+    {"fs-discriminator-pass", 0, DISCRIMINATOR_PASSES, parse_discriminator_pass,                   \
+     &(how)->discriminator_mask, "for samples: leave out the bits of later passes"},               \
+    {"profile-isfs", 0, NULL, parse_flag, &(how)->flow_sensitive,                                  \
+     "for samples: the discriminators are flow-sensitive"}
 /* clang-format on */

@@ -72,7 +72,8 @@ static void print_version(void)
 /* The parser reorders the words, so it gets a copy of the array. */
 static int dispatch(const word_list *words)
 {
-    static const command *const commands[] = {&merge_command, NULL};
+    static const command *const commands[] = {&merge_command, &show_command, &overlap_command,
+                                              &order_command, NULL};
     static const command_set set = {
         .summary = "Stands in for llvm-profdata, on the counters of PGO and coverage, samples\n"
                    "(AutoFDO) and heap profiles (MemProf).",

@@ -30,7 +30,7 @@ typedef struct request {
     word_list weighted, lists;
     filter function, no_function;
     const char *output;
-    int kind;     /* a profile_kind */
+    int kind;     /* an hdx_kind */
     int encoding; /* an encoding */
     hdx_merge_options options;
     hdx_pgo_options pgo;
@@ -119,6 +119,26 @@ static hdx_status add_inputs(const request *job, operand_list paths, hdx_error *
     return status;
 }
 
+static void note_bad_input(void *has_bad_input, const hdx_error *why)
+{
+    (void)why;
+    *(bool *)has_bad_input = true;
+}
+
+/* LLVM tells of each bad input in a warning, and then fails in words of its own. */
+static void blame_inputs(hdx_error *err, bool has_bad_input)
+{
+    const bool is_of_input = is_profile(err->file) && err->status != HDX_ERR_IO;
+    if (!is_of_input && (err->file[0] || !has_bad_input || err->status != HDX_ERR_FORMAT))
+        return;
+    hdx_error warning = *err;
+    warning.hint[0] = '\0';
+    if (is_of_input)
+        console_env()->on_warning(NULL, &warning);
+    err->file[0] = '\0';
+    (void)snprintf(err->message, sizeof err->message, "no profile can be merged");
+}
+
 static int merge(const command *self, request *job)
 {
     const hdx_destination destination = console_destination(job->output);
@@ -139,9 +159,18 @@ static int merge(const command *self, request *job)
             return options_misuse(self, "standard output is a terminal; name a file with -o");
     }
     hdx_error err;
-    use_llvm_phrases((profile_kind)job->kind, job->inputs, NULL);
+    use_llvm_phrases((hdx_kind)job->kind, job->inputs, NULL);
     hdx_use_huge_pages();
-    return console_result(hdx_merge(job->inputs, &destination, options, NULL, &err), &err);
+    if (!destination.write &&
+        hdx_inputs_check_merge(job->inputs, job->output, NULL, &err) != HDX_OK)
+        return console_result(err.status, &err);
+    bool has_bad_input = false;
+    options->on_bad_input = note_bad_input;
+    options->bad_input_context = &has_bad_input;
+    const hdx_status status = hdx_merge(job->inputs, &destination, options, NULL, &err);
+    if (status != HDX_OK && job->kind == HDX_KIND_COUNTERS)
+        blame_inputs(&err, has_bad_input);
+    return console_result(status, &err);
 }
 
 static int carry_out(const command *self, request *job, operand_list paths)
@@ -174,7 +203,7 @@ static int parse_and_run(const command *self, request *job, int argc, char **arg
          "print each input as WEIGHT,FILE and merge nothing"},
         FAILURE_MODE_OPTION(how),
         {"num-threads", 'j', "N", parse_count, &how->threads, "default: one for each core"},
-        {"instr", 0, NULL, SELECTS(&job->kind, KIND_INSTR),
+        {"instr", 0, NULL, SELECTS(&job->kind, HDX_KIND_COUNTERS),
          "the inputs come from instrumentation (default)"},
         {"text", 0, NULL, SELECTS(&job->encoding, ENCODING_TEXT), "write text, or YAML"},
         {"binary", 0, NULL, SELECTS(&job->encoding, ENCODING_BINARY), "write an indexed profile"},

@@ -53,6 +53,12 @@ const hdx_pgo_file *hdx_pgo_file_of(const hdx_reader *reader)
     return reader->info.has_pgo_counters ? &self->file : NULL;
 }
 
+uint64_t hdx_pgo_reader_kind(const hdx_reader *reader)
+{
+    const counter_reader *self = (const counter_reader *)reader->kinds[HDX_KIND_COUNTERS];
+    return self ? self->file.container.flags & HDX_PGO_KIND_BITS : 0;
+}
+
 hdx_status hdx_pgo_cursor_new(const hdx_reader *reader, hdx_pgo_cursor **out, hdx_error *err)
 {
     const hdx_env *env = &reader->env;

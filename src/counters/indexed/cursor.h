@@ -16,6 +16,9 @@ hdx_status hdx_pgo_reader_verify(const hdx_reader *reader, hdx_error *err);
 /* NULL if the reader has no counters. */
 const hdx_pgo_file *hdx_pgo_file_of(const hdx_reader *reader);
 
+/* The HDX_PGO_ bits of an indexed file, even of one without counters. */
+uint64_t hdx_pgo_reader_kind(const hdx_reader *reader);
+
 /* The room of a record that a cursor hands out. */
 typedef struct hdx_pgo_place {
     hdx_pgo_decoder decoder;
@@ -51,6 +54,9 @@ struct hdx_pgo_cursor {
     hdx_pgo_known_extras *extras;
 };
 
+/* Points `known`, which is all zeros but for its metadata, at what `all` holds. */
+hdx_status hdx_pgo_list_extras(const hdx_env *env, const hdx_pgo_metadata *all,
+                               hdx_pgo_known_extras *known, hdx_error *err);
 void hdx_pgo_known_extras_free(const hdx_env *env, hdx_pgo_known_extras *known);
 
 /* The name of a vtable, or HDX_NOT_FOUND. */

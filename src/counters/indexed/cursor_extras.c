@@ -33,9 +33,9 @@ void hdx_pgo_known_extras_free(const hdx_env *env, hdx_pgo_known_extras *known)
     hdx_free(env, known);
 }
 
-static hdx_status list_extras(const hdx_env *env, hdx_pgo_known_extras *known, hdx_error *err)
+hdx_status hdx_pgo_list_extras(const hdx_env *env, const hdx_pgo_metadata *all,
+                               hdx_pgo_known_extras *known, hdx_error *err)
 {
-    const hdx_pgo_metadata *all = &known->metadata;
     const uint32_t ids = hdx_set_count(&all->binary_ids), names = hdx_set_count(&all->vtable_names);
     known->binary_ids = hdx_new_array(env, hdx_build_id, ids);
     known->traces = hdx_new_array(env, hdx_pgo_trace, all->traces.kept.count);
@@ -67,7 +67,7 @@ static hdx_status read_extras(hdx_pgo_cursor *self, hdx_error *err)
         return hdx_fail_memory(err);
     hdx_status status = hdx_pgo_file_metadata(self->env, self->file, &known->metadata, err);
     if (status == HDX_OK)
-        status = list_extras(self->env, known, err);
+        status = hdx_pgo_list_extras(self->env, &known->metadata, known, err);
     if (status == HDX_OK)
         self->extras = known;
     else

@@ -13,7 +13,8 @@ hdx_status hdx_pgo_summarizer_add(hdx_pgo_summarizer *self, const uint64_t *coun
         uint64_t *most = i ? &summary->max_inner_count : &summary->max_entry_count;
         *most = HDX_MAX(*most, counters[i]);
         summary->total_count += counters[i];
-        HDX_TRY(hdx_histogram_add(&self->histogram, counters[i], err));
+        if (self->histogram.spool)
+            HDX_TRY(hdx_histogram_add(&self->histogram, counters[i], err));
     }
     return HDX_OK;
 }

@@ -4,7 +4,8 @@
 #include "counters/indexed/summary.h"
 #include "spool/histogram.h"
 
-/* Set up the histogram, which is to be freed, and zero the rest. It must not move once finished. */
+/* Set up the histogram, which is to be freed, and zero the rest. It must not move once finished.
+   Without a spool for the histogram, it gives only the totals, and needs no finishing. */
 typedef struct hdx_pgo_summarizer {
     hdx_histogram histogram;
     hdx_pgo_summary summary;

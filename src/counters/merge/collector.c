@@ -93,7 +93,7 @@ static hdx_status add_name(hdx_pgo_sink *sink, uint64_t guid, hdx_bytes name, ui
 
 void hdx_pgo_collector_open(hdx_pgo_collector *self, const hdx_env *env, hdx_spool *spool)
 {
-    *self = (hdx_pgo_collector){.sink = {add_record, add_name},
+    *self = (hdx_pgo_collector){.sink = {.add_record = add_record, .add_name = add_name},
                                 .sorter = {.env = env, .spool = spool},
                                 .function.name.env = env};
 }

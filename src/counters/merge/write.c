@@ -17,9 +17,10 @@ static void tell_losses(hdx_pgo_profile *self)
     const hdx_pgo_traces *traces = &self->metadata.traces;
     hdx_pgo_losses_tell(&self->losses);
     if (self->saturated.size)
-        hdx_warn(env, NULL, "use smaller weights",
-                 "counter overflow: counts of %.500s, and maybe of others, stop at 2^64 - 3",
-                 hdx_buffer_text(&self->saturated));
+        hdx_warn(
+            env, NULL, "use smaller weights",
+            "%.500s: counter overflow: its counts, and maybe those of others, stop at 2^64 - 3",
+            hdx_buffer_text(&self->saturated));
     if (self->metadata.had_uniformity)
         hdx_warn(env, NULL, "for a GPU's profile, use llvm-profdata",
                  "the uniformity of a GPU's threads is left out; the counters are kept");

@@ -127,7 +127,10 @@ bool hdx_pgo_scan_binary_id(hdx_scanner *in, hdx_byte_order order, hdx_bytes *id
 {
     if (!hdx_scan_left(in))
         return false;
-    id->size = (size_t)hdx_scan_fits(in, hdx_scan_ordered(in, WORD, order), 1);
+    const uint64_t size = hdx_scan_ordered(in, WORD, order);
+    if (!hdx_scan_require(in, size <= hdx_scan_left(in), "not enough data to read binary id data"))
+        return false;
+    id->size = (size_t)size;
     id->data = hdx_scan_take(in, (id->size + WORD - 1) / WORD * WORD);
     return hdx_scan_require(in, id->size > 0, "a binary id is empty");
 }

@@ -42,14 +42,15 @@ static hdx_status reconcile(hdx_pgo_function *function, hdx_pgo_sum *kept, const
 {
     const hdx_pgo_shape *a = &kept->shape, *b = &other->shape;
     const bool counters_agree = a->counter_count == b->counter_count && a->is_mark == b->is_mark;
-    const char *loss = !counters_agree                    ? "counters"
-                       : a->bitmap_size != b->bitmap_size ? "MC/DC bitmaps"
-                                                          : "value sites";
+    const char *change = !counters_agree ? "basic block count change detected (counter mismatch)"
+                         : a->bitmap_size != b->bitmap_size
+                             ? "bitmap size change detected (bitmap size mismatch)"
+                             : "value site count change detected (counter mismatch)";
     if (losses->conflict_count++ < MAX_NAMED_CONFLICTS) {
         hdx_put_format(&losses->conflicts,
-                       "%.500s: the inputs disagree on the number of its %s (hash %#" PRIx64
-                       "); those of the variant that counted less are left out",
-                       hdx_pgo_name(function), loss, a->hash);
+                       "%.500s: function %s: the inputs disagree on their number for hash %#" PRIx64
+                       ", and those of the variant that counted less are left out",
+                       hdx_pgo_name(function), change, a->hash);
         hdx_put_u8(&losses->conflicts, 0);
         HDX_TRY(hdx_buffer_check(&losses->conflicts, err));
     }
@@ -103,7 +104,9 @@ void hdx_pgo_losses_tell(const hdx_pgo_losses *losses)
     const hdx_env *env = losses->conflicts.env;
     const char *lines = (const char *)losses->conflicts.data;
     for (size_t at = 0; at < losses->conflicts.size; at += strlen(lines + at) + 1)
-        hdx_warn(env, NULL, "merge only the profiles of one build", "%s", lines + at);
+        hdx_warn(env, NULL,
+                 "Make sure that all profile data to be merged is generated from the same binary.",
+                 "%s", lines + at);
     if (losses->conflict_count > MAX_NAMED_CONFLICTS)
         hdx_warn(env, NULL, NULL, "the inputs disagree on %" PRIu64 " more functions",
                  losses->conflict_count - MAX_NAMED_CONFLICTS);

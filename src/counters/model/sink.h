@@ -14,6 +14,9 @@ struct hdx_pgo_sink {
     /* For raw inputs. `expected` is about how many names their program has. */
     hdx_status (*add_name)(hdx_pgo_sink *sink, uint64_t guid, hdx_bytes name, uint64_t expected,
                            hdx_error *err);
+
+    /* For text: the name of each call target and vtable. It may be NULL. */
+    hdx_status (*add_target)(hdx_pgo_sink *sink, uint64_t guid, const char *name, hdx_error *err);
 };
 
 /* The warning for an input in which a function lists a value twice at a site. */

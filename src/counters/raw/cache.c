@@ -86,8 +86,9 @@ static hdx_status admit(hdx_profraw_cache *cache, const hdx_profraw_profile *pro
     hdx_profraw_binary *it = hdx_new(cache->env, hdx_profraw_binary);
     if (!it)
         return hdx_fail_memory(err);
-    *it = (hdx_profraw_binary){.layout = {.env = cache->env, .spool = cache->spool},
-                               .number = number};
+    *it = (hdx_profraw_binary){
+        .layout = {.env = cache->env, .spool = cache->spool, .is_bare = cache->is_bare},
+        .number = number};
     const hdx_status status = fill(cache, profile, it, err);
     if (status != HDX_OK) {
         free_binary(cache, it);

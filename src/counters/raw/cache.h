@@ -24,6 +24,8 @@ typedef struct hdx_profraw_cache {
     uint64_t room;        /* the most memory for sums; with 0 there are none */
     pthread_mutex_t lock; /* held during each call of the sink */
 
+    bool is_bare; /* its layouts are; this too may be set */
+
     hdx_profraw_names names;
     hdx_set vtable_names; /* of the binaries that have had a run added */
     hdx_set headers;      /* the short signatures of all binaries so far */

@@ -68,6 +68,7 @@ static hdx_status scan_dialect(hdx_scanner *in, hdx_profraw_dialect *dialect, hd
     HDX_TRY(hdx_scan_check(in, "header", err));
     *dialect = (hdx_profraw_dialect){.version = (uint32_t)word,
                                      .order = order,
+                                     .version_word = word,
                                      .kind = word & HDX_PGO_KIND_BITS,
                                      .pointer_size = magic == MAGIC_64 ? 8 : 4,
                                      .counter_size = word & HDX_PGO_SINGLE_BYTE ? 1 : WORD};
@@ -76,8 +77,8 @@ static hdx_status scan_dialect(hdx_scanner *in, hdx_profraw_dialect *dialect, hd
         dialect->version <= HDX_PROFRAW_LAST_VERSION)
         return HDX_OK;
     hdx_error_set(err, HDX_ERR_VERSION, in->name, NULL, HDX_NO_OFFSET,
-                  "has raw counters of version %" PRIu32
-                  ", but heapdex reads %d to %d (clang 16 to 23)",
+                  "raw profile version mismatch: Profile uses raw profile format version = %" PRIu32
+                  "; expected version = %d to %d (clang 16 to 23)",
                   dialect->version, HDX_PROFRAW_FIRST_VERSION, HDX_PROFRAW_LAST_VERSION);
     hdx_error_hint(err, "index it with the llvm-profdata of its compiler, and merge the result");
     return HDX_ERR_VERSION;
@@ -120,10 +121,10 @@ static hdx_status take_section(hdx_scanner *in, const char *name, uint64_t count
     const uint64_t size = hdx_saturating_multiply(count, item_size);
     const uint64_t needed = hdx_saturating_add(size, padding), left = hdx_scan_left(in);
     if (needed > left) {
-        hdx_error_set(err, HDX_ERR_CORRUPT, in->name, name, hdx_scan_offset(in),
+        hdx_error_set(err, HDX_ERR_CORRUPT, in->name, "header", HDX_NO_OFFSET,
                       "truncated or damaged: %" PRIu64 " bytes are left for the %" PRIu64
-                      " that the header promises",
-                      left, needed);
+                      " of %s that the header promises at offset %" PRIu64,
+                      left, needed, name, hdx_scan_offset(in));
         hdx_error_hint(err, "a program that is killed while it writes leaves such a file");
         return HDX_ERR_CORRUPT;
     }
@@ -172,6 +173,8 @@ hdx_status hdx_profraw_scan_profile(hdx_scanner *in, const hdx_file *file,
     for (size_t i = 0; i < WORDS; i++)
         words[i] =
             dialect->version >= word_since[i] ? hdx_scan_ordered(in, WORD, dialect->order) : 0;
+    (void)hdx_scan_require(in, words[BINARY_IDS_SIZE] % WORD == 0,
+                           "the size of the binary ids is no multiple of 8");
     HDX_TRY(hdx_scan_check(in, "header", err));
     /* To or from a section that is not there, the distance changes with each run. */
     profile->counters_delta = words[RECORD_COUNT] ? words[COUNTERS_DELTA] : 0;

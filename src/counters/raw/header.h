@@ -17,7 +17,8 @@ enum {
 typedef struct hdx_profraw_dialect {
     uint32_t version;
     hdx_byte_order order;
-    uint64_t kind; /* HDX_PGO_ bits */
+    uint64_t kind;         /* HDX_PGO_ bits */
+    uint64_t version_word; /* as it stands, with all flags */
     size_t pointer_size, counter_size, record_size, value_kinds;
     size_t bitmap_at, function_at, count_at, sites_at, bitmap_size_at; /* 0 if it has none */
 } hdx_profraw_dialect;

@@ -3,6 +3,8 @@
 #include "counters/raw/correlate.h"
 #include "counters/raw/doubt.h"
 
+#include <inttypes.h>
+
 enum {
     WORD = 8,
     TIMESTAMP_SIZE = 8,
@@ -45,11 +47,16 @@ static hdx_status check_record(builder *self, const hdx_profraw_record *it, uint
     if (self->claimed == 0)
         self->layout->phase = (size_t)(it->counters_at & (size - 1));
     self->claimed += bytes + it->bitmap_size;
-    HDX_TRY(require(hdx_profraw_names_have(self->names, it->guid),
+    HDX_TRY(require(self->layout->is_bare || hdx_profraw_names_have(self->names, it->guid),
                     "a function's name is not among the names", err));
-    HDX_TRY(require(it->counter_count >= least_counters, "a function has no counters", err));
-    HDX_TRY(require(fits(it->counters_at, bytes, profile->counters),
+    HDX_TRY(require(it->counter_count >= least_counters, "number of counters is zero", err));
+    HDX_TRY(require(it->counters_at < profile->counters.size,
                     "a function's counters lie outside their section", err));
+    if (!fits(it->counters_at, bytes, profile->counters))
+        return hdx_fail(err, HDX_ERR_CORRUPT, NULL,
+                        "truncated or damaged: number of counters %" PRIu32
+                        " is greater than the maximum number of counters %" PRIu64,
+                        it->counter_count, (profile->counters.size - it->counters_at) / size);
     HDX_TRY(require((it->counters_at & (size - 1)) == self->layout->phase,
                     "a function's counters are not aligned as the others are", err));
     HDX_TRY(require(!it->bitmap_size || fits(it->bitmap_at, it->bitmap_size, profile->bitmaps),
@@ -89,9 +96,13 @@ static hdx_status add_record(builder *self, hdx_profraw_record it, uint32_t stam
     HDX_TRY(check_record(self, &it, HDX_MAX(stamp, 1U), err));
     if (self->profile->is_absolute) /* such a profile has no values */
         memset(it.site_counts, 0, sizeof it.site_counts);
-    if (stamp)
+    if (layout->is_bare) {
+        layout->skipped_values += hdx_pgo_site_total(it.site_counts) > 0;
+        memset(it.site_counts, 0, sizeof it.site_counts);
+    } else if (stamp) {
         HDX_TRY(hdx_vec_push(layout->env, &layout->timestamps,
                              ((hdx_profraw_mark){it.counters_at, it.guid}), err));
+    }
     if (hdx_pgo_site_total(it.site_counts)) {
         const hdx_profraw_site_counts counts = {
             {it.site_counts[0], it.site_counts[1], it.site_counts[2]}};
@@ -150,7 +161,8 @@ static hdx_status build(builder *self, hdx_profraw_names *names, hdx_error *err)
     hdx_profraw_layout *layout = self->layout;
     const hdx_profraw_profile *profile = self->profile;
     HDX_TRY(read_vtable_names(layout, profile->vtable_names, err));
-    HDX_TRY(hdx_profraw_doubt_find(names, profile, &self->doubt, err));
+    if (!layout->is_bare)
+        HDX_TRY(hdx_profraw_doubt_find(names, profile, &self->doubt, err));
     HDX_TRY(hdx_profraw_visit_records(layout->env, profile, add_records, self, err));
     if (layout->valued.count)
         HDX_TRY(hdx_profraw_visit_records(layout->env, profile, add_addresses, self, err));
@@ -170,6 +182,7 @@ hdx_status hdx_profraw_layout_read(hdx_profraw_layout *layout, const hdx_profraw
     if (profile->records.size == 0 && profile->counters.size > 0) {
         status = hdx_correlate(binaries, profile, &correlation, err);
         self.profile = &correlation.profile;
+        layout->is_bare = false; /* the names are not to be had later */
     }
     if (status == HDX_OK)
         status = build(&self, names, err);

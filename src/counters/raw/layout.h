@@ -18,16 +18,18 @@ typedef struct hdx_profraw_site_counts {
     uint32_t of[HDX_PGO_VALUE_KINDS];
 } hdx_profraw_site_counts;
 
-/* Set the first two members, and zero the rest. */
+/* Set the first three members, and zero the rest. */
 typedef struct hdx_profraw_layout {
     const hdx_env *env;
     hdx_spool *spool;
+    bool is_bare; /* it reads no names, and its records get no sites: memory then stays small */
 
     hdx_tape entries; /* they are only ever read in order */
     size_t phase;     /* the bytes before the first counter: 7 on Windows, after its marker */
 
     HDX_VEC(hdx_profraw_site_counts) valued; /* of the functions that have value sites */
     size_t site_count;
+    size_t skipped_values;                /* how many such functions a bare layout has */
     HDX_VEC(hdx_profraw_mark) addresses;  /* of functions, from that of the first; ascending */
     HDX_VEC(hdx_profraw_mark) timestamps; /* for temporal traces; ascending */
     hdx_set vtable_names;

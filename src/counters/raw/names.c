@@ -58,7 +58,8 @@ static hdx_status add_batch(const reading *reader, const hdx_bytes *batch, size_
 {
     hdx_profraw_names *self = reader->names;
     uint64_t guids[BATCH_SIZE];
-    HDX_TRY(reserve(self, HDX_MAX(reader->expected, (uint64_t)(self->count + count)), err));
+    if (!self->forgets)
+        HDX_TRY(reserve(self, HDX_MAX(reader->expected, (uint64_t)(self->count + count)), err));
     hdx_hash_names(batch, count, guids);
     for (size_t i = 0; i < count; i++)
         hdx_profraw_names_prefetch(self, guids[i]);
@@ -68,6 +69,8 @@ static hdx_status add_batch(const reading *reader, const hdx_bytes *batch, size_
         if (hdx_profraw_names_have(self, guids[i]))
             continue;
         HDX_TRY(self->sink->add_name(self->sink, guids[i], batch[i], reader->expected, err));
+        if (self->forgets)
+            continue;
         *slot_of(self, guids[i]) = guids[i];
         self->has_zero |= guids[i] == 0;
         self->count++;

@@ -16,6 +16,7 @@ typedef struct hdx_profraw_block {
 typedef struct hdx_profraw_names {
     const hdx_env *env;
     hdx_pgo_sink *sink;
+    bool forgets; /* the GUIDs, so that a name may come again; this too may be set */
 
     uint64_t *guids; /* a hash table, in which 0 is an empty slot */
     size_t slot_count, count;

@@ -4,6 +4,7 @@
 
 enum {
     WORD = 8,
+    LEAST_HEADER_SIZE = 11 * WORD,
     HEADER_WINDOW = 512
 };
 
@@ -122,7 +123,8 @@ static bool find_next_profile(hdx_scanner *in)
         const uint64_t start = hdx_scan_offset(in);
         if (hdx_scan_u8(in) != 0) {
             hdx_scan_seek(in, start);
-            return true;
+            return hdx_scan_require(in, hdx_scan_left(in) >= LEAST_HEADER_SIZE,
+                                    "not enough space for another header");
         }
     }
     return false;

@@ -90,11 +90,22 @@ static hdx_status scan_values(namer *self, hdx_scanner *in, hdx_error *err)
     return hdx_scan_check(in, "value profiles", err);
 }
 
+/* Each function's values begin with their size. */
+static hdx_status skip_values(const hdx_profraw_run *run, hdx_scanner *in, hdx_error *err)
+{
+    for (size_t left = run->layout->skipped_values; left && hdx_scan_ok(in); left--) {
+        const uint64_t size = hdx_scan_ordered(in, sizeof(uint32_t), run->profile.dialect.order);
+        if (hdx_scan_require(in, size >= WORD, "a value profile is smaller than its header"))
+            hdx_scan_skip(in, size - sizeof(uint32_t));
+    }
+    return hdx_scan_check(in, "value profiles", err);
+}
+
 hdx_status hdx_profraw_read_values(hdx_profraw_run *run, hdx_scanner *in, uint64_t base,
                                    hdx_error *err)
 {
     const hdx_env *env = run->layout->env;
-    if (run->layout->valued.count == 0)
+    if (run->layout->valued.count + run->layout->skipped_values == 0)
         return HDX_OK;
     if (!hdx_scan_left(in)) {
         hdx_error_set(err, HDX_ERR_CORRUPT, NULL, NULL, HDX_NO_OFFSET,
@@ -102,6 +113,8 @@ hdx_status hdx_profraw_read_values(hdx_profraw_run *run, hdx_scanner *in, uint64
         hdx_error_hint(err, "for continuous mode, compile with -mllvm -disable-vp");
         return HDX_ERR_CORRUPT;
     }
+    if (run->layout->is_bare)
+        return skip_values(run, in, err);
     namer self = {.run = run, .base = base};
     hdx_scanner vtables = hdx_profraw_scan_section(env, run->profile.vtables);
     hdx_status status = scan_vtables(&self, &vtables, err);

@@ -47,7 +47,8 @@ static bool parse_number(const char *text, int radix, uint64_t *number)
     return errno == 0 && !*end;
 }
 
-/* A heading, or a name that a hash and a number of counters follow. */
+/* A heading, or a name with a hash, a number of counters and a counter, of which one may be wrong.
+ */
 bool hdx_pgo_sniff_text(hdx_bytes head)
 {
     static const char mark[] = "# Func Hash:";
@@ -59,18 +60,22 @@ bool hdx_pgo_sniff_text(hdx_bytes head)
         return false;
     if (first[0] == ':' || hdx_find_bytes(head.data, head.size, mark, sizeof mark - 1))
         return true;
-    return !parse_number(first, 0, &number) &&
-           parse_number(next_meaningful(&lines, room, sizeof room), 0, &number) &&
-           parse_number(next_meaningful(&lines, room, sizeof room), 10, &number);
+    if (parse_number(first, 0, &number))
+        return false;
+    int numbers = 0;
+    for (int line = 0; line < 3; line++)
+        numbers += parse_number(next_meaningful(&lines, room, sizeof room), 0, &number);
+    return numbers >= 2;
 }
 
 static hdx_status fail_expecting(const parser *self, const char *what, hdx_error *err)
 {
     const char *name = self->lines.in.name;
     if (!self->line)
-        return hdx_fail(err, HDX_ERR_CORRUPT, name,
-                        "expected %s, but the file ends after line %" PRIu64, what,
-                        self->lines.number);
+        return hdx_fail(
+            err, HDX_ERR_CORRUPT, name,
+            "truncated profile data: expected %s, but the file ends after line %" PRIu64, what,
+            self->lines.number);
     return hdx_fail(err, HDX_ERR_CORRUPT, name,
                     "line %" PRIu64 ": expected %s, but found \"%.80s\"", self->lines.number, what,
                     self->line);
@@ -166,15 +171,29 @@ static hdx_status read_counters(parser *self, hdx_error *err)
     return HDX_OK;
 }
 
+static hdx_status refuse_number(const parser *self, const char *what, hdx_error *err)
+{
+    return hdx_fail(err, HDX_ERR_CORRUPT, self->lines.in.name,
+                    "%s is not a valid integer: line %" PRIu64 " has \"%.80s\"", what,
+                    self->lines.number, self->line);
+}
+
 static hdx_status read_bitmap(parser *self, hdx_error *err)
 {
     uint64_t left, byte;
-    if (!self->line || self->line[0] != '$' || !parse_number(hdx_trim(self->line + 1), 0, &left))
-        return HDX_OK; /* a name may begin with a $ too */
+    if (!self->line || self->line[0] != '$')
+        return HDX_OK;
+    const char *size = hdx_trim(self->line + 1);
+    if (!parse_number(size, 0, &left)) /* a name may begin with a $ too */
+        return size[0] && !size[strspn(size, "0123456789.-")]
+                   ? refuse_number(self, "number of bitmap bytes", err)
+                   : HDX_OK;
     HDX_TRY(advance(self, err));
     if (left)
         self->metadata->container = HDX_SINCE_TEST_VECTORS;
     for (; left; left--) {
+        if (self->line && !parse_number(self->line, 0, &byte))
+            return refuse_number(self, "bitmap byte", err);
         HDX_TRY(read_number(self, 0, UINT8_MAX, "a byte of a bitmap", &byte, err));
         HDX_TRY(hdx_vec_push(self->env, &self->draft.bitmap, (uint8_t)byte, err));
     }
@@ -196,6 +215,8 @@ static hdx_status read_value(parser *self, uint64_t kind, hdx_error *err)
             return fail_expecting(self, "a size", err);
     } else if (strcmp(text, HDX_PGO_UNKNOWN_TARGET) != 0) {
         it.value = hdx_hash_text(text);
+        if (self->sink->add_target)
+            HDX_TRY(self->sink->add_target(self->sink, it.value, text, err));
         if (kind == HDX_PGO_VTABLES)
             HDX_TRY(
                 hdx_set_add(env, &self->metadata->vtable_names, text, strlen(text) + 1, NULL, err));

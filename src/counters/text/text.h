@@ -18,6 +18,13 @@ bool hdx_pgo_sniff_text(hdx_bytes head);
 hdx_status hdx_pgo_read_text(const hdx_env *env, const hdx_file *file, uint64_t weight,
                              hdx_pgo_sink *sink, hdx_pgo_metadata *metadata, hdx_error *err);
 
+/* Gives the name of a call target or a vtable, or "". */
+typedef hdx_status (*hdx_pgo_namer)(void *context, uint64_t guid, const char **name,
+                                    hdx_error *err);
+
+hdx_status hdx_pgo_print_record(const hdx_pgo_record *record, hdx_pgo_namer name, void *context,
+                                hdx_sink *sink, hdx_error *err);
+
 /* The one function to write: by its name, or if that is NULL by its GUID. */
 typedef struct hdx_pgo_only {
     const char *name;

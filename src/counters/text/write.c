@@ -18,6 +18,7 @@ typedef struct printer {
     hdx_pgo_draft draft;
     hdx_pgo_function function;
     hdx_pgo_losses losses;
+    HDX_VEC(hdx_pgo_site) sites;
 } printer;
 
 /* The format has no quoting, so such a name would be read as something else. */
@@ -37,20 +38,6 @@ static hdx_status check_name(const char *name, hdx_error *err)
     return HDX_ERR_INCOMPATIBLE;
 }
 
-static void put_number(hdx_buffer *out, const char *before, uint64_t number, char after)
-{
-    hdx_put_text(out, before);
-    uint8_t *at = hdx_buffer_reserve(out, HDX_MAX_DECIMAL_SIZE);
-    if (at)
-        hdx_buffer_end_at(out, hdx_store_decimal(at, number));
-    hdx_put_u8(out, (uint8_t)after);
-}
-
-static void put_line(hdx_buffer *out, const char *before, uint64_t number)
-{
-    put_number(out, before, number, '\n');
-}
-
 static void put_headings(hdx_buffer *out, uint64_t kind)
 {
     if (kind & HDX_PGO_CONTEXT_SENSITIVE)
@@ -68,12 +55,13 @@ static void put_headings(hdx_buffer *out, uint64_t kind)
 static hdx_status print_traces(const printer *self, hdx_error *err)
 {
     const hdx_pgo_traces *traces = &self->metadata->traces;
-    put_line(self->out, ":temporal_prof_traces\n# Num Temporal Profile Traces:\n",
-             traces->kept.count);
-    put_line(self->out, "# Temporal Profile Trace Stream Size:\n", traces->stream_size);
+    hdx_put_labelled(self->out, ":temporal_prof_traces\n# Num Temporal Profile Traces:\n",
+                     traces->kept.count, "\n");
+    hdx_put_labelled(self->out, "# Temporal Profile Trace Stream Size:\n", traces->stream_size,
+                     "\n");
     for (size_t i = 0; i < traces->kept.count; i++) {
         const hdx_pgo_trace *trace = &traces->kept.items[i].trace;
-        put_line(self->out, "# Weight:\n", trace->weight);
+        hdx_put_labelled(self->out, "# Weight:\n", trace->weight, "\n");
         for (size_t at = 0; at < trace->length; at++) {
             hdx_put_text(self->out, hdx_pgo_target_name(&self->names, trace->functions[at], ""));
             hdx_put_u8(self->out, ',');
@@ -85,65 +73,31 @@ static hdx_status print_traces(const printer *self, hdx_error *err)
     return HDX_OK;
 }
 
-static hdx_status print_site(const printer *self, size_t kind, const hdx_pgo_tally *site,
-                             hdx_error *err)
+static hdx_status name_target(void *names, uint64_t guid, const char **name, hdx_error *err)
 {
-    put_line(self->out, "", site->count);
-    for (size_t i = 0; i < site->count; i++) {
-        const hdx_pgo_value it = site->values[i];
-        if (kind == HDX_PGO_MEMORY_SIZES) {
-            put_number(self->out, "", it.value, ':');
-        } else {
-            hdx_put_text(self->out,
-                         hdx_pgo_target_name(&self->names, it.value, HDX_PGO_UNKNOWN_TARGET));
-            hdx_put_u8(self->out, ':');
-        }
-        put_line(self->out, "", it.count);
-        HDX_TRY(hdx_sink_drain(self->sink, err));
-    }
+    (void)err;
+    *name = hdx_pgo_target_name(names, guid, "");
     return HDX_OK;
 }
 
-static hdx_status print_sites(const printer *self, const hdx_pgo_shape *shape,
-                              const hdx_pgo_tally *site, hdx_error *err)
-{
-    static const char *const headings[] = {"# ValueKind = IPVK_IndirectCallTarget:\n",
-                                           "# ValueKind = IPVK_MemOPSize:\n",
-                                           "# ValueKind = IPVK_VTableTarget:\n"};
-    const uint32_t *counts = shape->site_counts;
-    put_line(self->out, "# Num Value Kinds:\n", (uint64_t)!!counts[0] + !!counts[1] + !!counts[2]);
-    for (size_t kind = 0; kind < HDX_PGO_VALUE_KINDS; kind++) {
-        if (counts[kind] == 0)
-            continue;
-        put_line(self->out, headings[kind], kind);
-        put_line(self->out, "# NumValueSites:\n", counts[kind]);
-        for (uint32_t i = 0; i < counts[kind]; i++)
-            HDX_TRY(print_site(self, kind, site++, err));
-    }
-    return HDX_OK;
-}
-
-static hdx_status print_record(const printer *self, const hdx_pgo_sum *sum, hdx_error *err)
+static hdx_status print_record(printer *self, const hdx_pgo_sum *sum, hdx_error *err)
 {
     const hdx_pgo_shape *shape = &sum->shape;
-    hdx_buffer *out = self->out;
-    hdx_put_text(out, hdx_pgo_name(&self->function));
-    put_line(out, "\n# Func Hash:\n", shape->hash);
-    put_line(out, "# Num Counters:\n", shape->counter_count);
-    hdx_put_text(out, "# Counter Values:\n");
-    for (size_t i = 0; i < shape->counter_count; i++)
-        put_line(out, "", sum->counters.items[i]);
-    if (shape->bitmap_size) {
-        put_line(out, "# Num Bitmap Bytes:\n$", shape->bitmap_size);
-        hdx_put_text(out, "# Bitmap Byte Values:\n");
-        for (size_t i = 0; i < shape->bitmap_size; i++)
-            hdx_put_format(out, "0x%x\n", sum->bitmap.items[i]);
-        hdx_put_u8(out, '\n');
+    hdx_pgo_record record = {.name = hdx_pgo_name(&self->function),
+                             .hash = shape->hash,
+                             .counters = sum->counters.items,
+                             .counter_count = shape->counter_count,
+                             .bitmap = sum->bitmap.items,
+                             .bitmap_size = shape->bitmap_size};
+    HDX_TRY(hdx_vec_reserve(self->out->env, &self->sites,
+                            hdx_pgo_site_total(shape->site_counts) + 1, err));
+    for (size_t kind = 0, site = 0; kind < HDX_PGO_VALUE_KINDS; kind++) {
+        record.sites[kind] = self->sites.items + site;
+        record.site_counts[kind] = shape->site_counts[kind];
+        for (size_t i = 0; i < shape->site_counts[kind]; i++, site++)
+            self->sites.items[site] = hdx_pgo_tally_site(&sum->sites.items[site]);
     }
-    if (hdx_pgo_site_total(shape->site_counts))
-        HDX_TRY(print_sites(self, shape, sum->sites.items, err));
-    hdx_put_u8(out, '\n');
-    return hdx_sink_drain(self->sink, err);
+    return hdx_pgo_print_record(&record, name_target, &self->names, self->sink, err);
 }
 
 static bool is_chosen(const hdx_pgo_only *only, const hdx_pgo_function *function)
@@ -215,6 +169,7 @@ hdx_status hdx_pgo_write_text(hdx_pgo_source *source, const hdx_pgo_metadata *me
     const hdx_status status = print_all(&self, source, err);
     hdx_sorter_free(self.sorter);
     hdx_pgo_target_names_free(&self.names);
+    hdx_vec_free(env, &self.sites);
     hdx_pgo_draft_free(env, &self.draft);
     hdx_pgo_function_free(&self.function);
     hdx_buffer_free(&self.losses.conflicts);

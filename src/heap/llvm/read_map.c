@@ -52,7 +52,9 @@ static hdx_status read_section_header(surveyor *self, hdx_error *err)
     if (map->dialect.has_extras) {
         const uint64_t words = hdx_scan_u32(in);
         hdx_scan_require(in, words >= HDX_LLVM_SUMMARY_WORDS, "the summary is too short");
-        hdx_scan_skip(in, 8 * words);
+        for (size_t i = 0; i < HDX_LLVM_SUMMARY_WORDS; i++)
+            map->summary[i] = hdx_scan_u64(in);
+        hdx_scan_skip(in, 8 * (words - HDX_LLVM_SUMMARY_WORDS));
     }
     for (uint64_t left = hdx_scan_fits(in, hdx_scan_u64(in), 8); left && hdx_scan_ok(in); left--)
         hdx_scan_require(in, hdx_llvm_schema_add(&map->schema, hdx_scan_u64(in)),

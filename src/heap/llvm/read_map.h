@@ -14,6 +14,7 @@ typedef struct hdx_llvm_map {
     uint32_t version; /* of the MemProf section */
     hdx_llvm_dialect dialect;
     hdx_llvm_schema schema;
+    uint64_t summary[HDX_LLVM_SUMMARY_WORDS];
     hdx_table records;
     hdx_table frames, stacks;            /* without arrays */
     hdx_extent frame_array, stack_array; /* with them */
