@@ -6,6 +6,7 @@ if(WIN32)
   # The programs' stack is that of Linux, and they take mingw's own libraries along.
   add_link_options(LINKER:--gc-sections -static
                    $<$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>:LINKER:--stack,0x800000>)
+  list(APPEND HEAPDEX_WARNINGS -Wno-float-conversion) # mingw's isnan() and its like trip it
   enable_language(RC)
   set(HEAPDEX_PROGRAM_RESOURCES ${PROJECT_SOURCE_DIR}/src/port/windows/program.rc)
   set(HEAPDEX_SYSTEM_LIBRARIES -lshlwapi)

@@ -9,10 +9,10 @@ void hdx_buffer_free(hdx_buffer *buffer)
     *buffer = (hdx_buffer){.env = buffer->env};
 }
 
-uint8_t *hdx_buffer_grow(hdx_buffer *buffer, size_t extra)
+uint8_t *hdx_buffer_grow(hdx_buffer *buffer, uint64_t extra)
 {
     /* One spare byte keeps the inline test in hdx_buffer_reserve() to a single comparison. */
-    const size_t needed = hdx_saturating_add(buffer->size + 1, extra);
+    const size_t needed = hdx_size_of(hdx_saturating_add(buffer->size + 1, extra));
     const size_t capacity = HDX_MAX(needed, buffer->capacity + buffer->capacity / 2 + 32);
     uint8_t *data = buffer->failed ? NULL : hdx_realloc(buffer->env, buffer->data, capacity);
     if (!data) {

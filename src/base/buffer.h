@@ -16,10 +16,10 @@ typedef struct hdx_buffer {
 /* Leaves an empty buffer. */
 void hdx_buffer_free(hdx_buffer *buffer);
 
-uint8_t *hdx_buffer_grow(hdx_buffer *buffer, size_t extra);
+uint8_t *hdx_buffer_grow(hdx_buffer *buffer, uint64_t extra);
 
 /* Gives room for `extra` bytes after the end, or NULL. The caller adds what it used to `size`. */
-static inline uint8_t *hdx_buffer_reserve(hdx_buffer *buffer, size_t extra)
+static inline uint8_t *hdx_buffer_reserve(hdx_buffer *buffer, uint64_t extra)
 {
     if (extra < buffer->capacity - buffer->size)
         return buffer->data + buffer->size;
@@ -27,11 +27,11 @@ static inline uint8_t *hdx_buffer_reserve(hdx_buffer *buffer, size_t extra)
 }
 
 /* Appends `size` bytes for the caller to fill, or gives NULL. */
-static inline uint8_t *hdx_buffer_extend(hdx_buffer *buffer, size_t size)
+static inline uint8_t *hdx_buffer_extend(hdx_buffer *buffer, uint64_t size)
 {
     uint8_t *room = hdx_buffer_reserve(buffer, size);
     if (room)
-        buffer->size += size;
+        buffer->size += (size_t)size;
     return room;
 }
 

@@ -41,20 +41,20 @@ void hdx_results_copy(void *theirs, const void *ours, size_t our_size)
     memcpy(theirs, &size, sizeof size);
 }
 
-void *hdx_realloc(const hdx_env *env, void *block, size_t size)
+void *hdx_realloc(const hdx_env *env, void *block, uint64_t size)
 {
     if (size > PTRDIFF_MAX)
         return NULL;
-    size = size ? size : 1;
-    return env->reallocate ? env->reallocate(env->context, block, size) : realloc(block, size);
+    const size_t bytes = size ? (size_t)size : 1;
+    return env->reallocate ? env->reallocate(env->context, block, bytes) : realloc(block, bytes);
 }
 
-void *hdx_alloc(const hdx_env *env, size_t size)
+void *hdx_alloc(const hdx_env *env, uint64_t size)
 {
     return hdx_realloc(env, NULL, size);
 }
 
-void *hdx_alloc_zeroed(const hdx_env *env, size_t count, size_t size)
+void *hdx_alloc_zeroed(const hdx_env *env, uint64_t count, size_t size)
 {
     size_t total;
     if (__builtin_mul_overflow(count, size, &total))
@@ -63,7 +63,7 @@ void *hdx_alloc_zeroed(const hdx_env *env, size_t count, size_t size)
     return block ? memset(block, 0, total) : NULL;
 }
 
-void *hdx_new_table(const hdx_env *env, size_t count, size_t size)
+void *hdx_new_table(const hdx_env *env, uint64_t count, size_t size)
 {
     size_t total;
     char *block = __builtin_mul_overflow(count, size, &total) ? NULL : hdx_alloc(env, total);

@@ -16,14 +16,15 @@ static inline hdx_status hdx_env_copy(hdx_env *ours, const hdx_env *theirs, hdx_
     return hdx_options_copy(ours, sizeof *ours, theirs, err);
 }
 
-/* These give NULL only when memory runs out, also for a size of 0. */
-void *hdx_alloc(const hdx_env *env, size_t size);
-void *hdx_alloc_zeroed(const hdx_env *env, size_t count, size_t size);
-void *hdx_realloc(const hdx_env *env, void *block, size_t size);
+/* These give NULL only when memory runs out, also for a size of 0. Sizes have 64 bits, here and in
+   buffers and vectors, so that one from a file is not cut short on a machine with 32. */
+void *hdx_alloc(const hdx_env *env, uint64_t size);
+void *hdx_alloc_zeroed(const hdx_env *env, uint64_t count, size_t size);
+void *hdx_realloc(const hdx_env *env, void *block, uint64_t size);
 char *hdx_copy_text(const hdx_env *env, const char *text);
 
 /* As hdx_alloc_zeroed(), for a table that is read all over. A large one asks for huge pages. */
-void *hdx_new_table(const hdx_env *env, size_t count, size_t size);
+void *hdx_new_table(const hdx_env *env, uint64_t count, size_t size);
 
 /* `env` may lie inside `block`. */
 void hdx_free(const hdx_env *env, void *block);

@@ -53,7 +53,7 @@ hdx_status hdx_file_wrap(const hdx_env *env, const char *name, const void *data,
 hdx_status hdx_file_share(const hdx_env *env, const hdx_file *file, hdx_file *copy, hdx_error *err)
 {
     if (file->data)
-        return hdx_file_wrap(env, file->name, file->data, file->size, copy, err);
+        return hdx_file_wrap(env, file->name, file->data, (size_t)file->size, copy, err);
     int fd;
     const int code = hdx_duplicate(file->fd, &fd);
     if (code)

@@ -25,7 +25,8 @@ hdx_scanner hdx_scan_file(const hdx_env *env, const hdx_file *file, uint64_t off
     if (!hdx_scan_require(&in, offset <= limit && limit <= file->size, "an offset is out of range"))
         return in;
     if (file->data)
-        return hdx_scan_bytes((hdx_bytes){file->data + offset, limit - offset}, file->name, offset);
+        return hdx_scan_bytes((hdx_bytes){file->data + offset, (size_t)(limit - offset)},
+                              file->name, offset);
     in.limit = limit;
     in.file = file;
     in.window.env = env;
@@ -87,13 +88,13 @@ void hdx_scan_skip(hdx_scanner *in, uint64_t size)
         hdx_scan_seek(in, hdx_scan_offset(in) + size);
 }
 
-const uint8_t *hdx_scan_refill(hdx_scanner *in, size_t size)
+const uint8_t *hdx_scan_refill(hdx_scanner *in, uint64_t size)
 {
     const uint64_t offset = hdx_scan_offset(in), left = hdx_scan_left(in);
     if (!hdx_scan_require(in, in->file && size <= left, PAST_THE_END))
         return NULL;
     drop_window(in, offset);
-    const size_t amount = HDX_MAX(size, HDX_MIN(in->window_size, left));
+    const size_t amount = hdx_size_of(HDX_MAX(size, HDX_MIN(in->window_size, left)));
     uint8_t *window = hdx_buffer_reserve(&in->window, amount);
     if (window)
         in->system_error = hdx_read_all(in->file->fd, offset, window, amount);

@@ -96,10 +96,10 @@ static inline hdx_bytes hdx_scan_at_hand(const hdx_scanner *in)
     return (hdx_bytes){in->at, (size_t)(in->end - in->at)};
 }
 
-const uint8_t *hdx_scan_refill(hdx_scanner *in, size_t size);
+const uint8_t *hdx_scan_refill(hdx_scanner *in, uint64_t size);
 
 /* The next `size` bytes, valid until the next read; NULL after a failure, and maybe for 0 bytes. */
-static inline const uint8_t *hdx_scan_take(hdx_scanner *in, size_t size)
+static inline const uint8_t *hdx_scan_take(hdx_scanner *in, uint64_t size)
 {
     const uint8_t *at = in->at;
     if (__builtin_expect(size > (size_t)(in->end - at), 0))
@@ -160,8 +160,8 @@ static inline uint64_t hdx_scan_varint(hdx_scanner *in)
 
 /* Gives `count` if that many items of at least `item_size` bytes remain; else fails and gives 0.
    Every count from a file passes here before it sizes an allocation or a loop. */
-static inline uint64_t hdx_scan_fits(hdx_scanner *in, uint64_t count, size_t item_size)
+static inline size_t hdx_scan_fits(hdx_scanner *in, uint64_t count, size_t item_size)
 {
-    const bool fits = hdx_saturating_multiply(count, item_size) <= hdx_scan_left(in);
-    return hdx_scan_require(in, fits, "a count exceeds the bytes that remain") ? count : 0;
+    const bool fits = hdx_saturating_multiply(count, item_size) <= hdx_size_of(hdx_scan_left(in));
+    return hdx_scan_require(in, fits, "a count exceeds the bytes that remain") ? (size_t)count : 0;
 }

@@ -2,10 +2,10 @@
 
 #include "base/bytes.h"
 
-hdx_status hdx_vec_grow(const hdx_env *env, void *items_member, size_t *capacity, size_t total,
+hdx_status hdx_vec_grow(const hdx_env *env, void *items_member, size_t *capacity, uint64_t total,
                         size_t item_size, hdx_error *err)
 {
-    const size_t wanted = HDX_MAX(total, *capacity + *capacity / 2 + 2);
+    const size_t wanted = HDX_MAX(hdx_size_of(total), *capacity + *capacity / 2 + 2);
     void *items;
     memcpy((void *)&items, items_member, sizeof items);
     items = hdx_realloc(env, items, hdx_saturating_multiply(wanted, item_size));

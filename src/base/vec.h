@@ -34,7 +34,7 @@ typedef HDX_VEC(uint64_t) hdx_u64_vec;
 #define hdx_vec_sort(vec, compare)                                                                 \
     hdx_sort_array((void *)(vec)->items, (vec)->count, sizeof *(vec)->items, compare)
 
-hdx_status hdx_vec_grow(const hdx_env *env, void *items_member, size_t *capacity, size_t total,
+hdx_status hdx_vec_grow(const hdx_env *env, void *items_member, size_t *capacity, uint64_t total,
                         size_t item_size, hdx_error *err);
 
 /* qsort() and qsort_r(), but equal items keep their order, and `items` may be NULL when there are

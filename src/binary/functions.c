@@ -46,7 +46,7 @@ static hdx_status list_probed(listing *self, const hdx_sections *object, hdx_byt
         const uint8_t *name = hdx_scan_take(&in, size);
         HDX_TRY(hdx_scan_check(&in, ".pseudo_probe_desc", err));
         self->name.size = 0;
-        hdx_put_bytes(&self->name, name, size);
+        hdx_put_bytes(&self->name, name, (size_t)size);
         HDX_TRY(
             visit_name(self, object->is_big_endian ? __builtin_bswap64(checksum) : checksum, err));
     }

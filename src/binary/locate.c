@@ -41,7 +41,7 @@ static const char *scan_name(hdx_scanner *in)
 static hdx_bytes scan_id(hdx_scanner *in, uint64_t size)
 {
     const uint8_t *bytes = hdx_scan_take(in, hdx_scan_fits(in, size, 1));
-    return hdx_scan_ok(in) ? (hdx_bytes){bytes, size} : (hdx_bytes){0};
+    return hdx_scan_ok(in) ? (hdx_bytes){bytes, (size_t)size} : (hdx_bytes){0};
 }
 
 /* After any result, `link->section` is to be freed. */
@@ -69,7 +69,7 @@ static bool matches_checksum(const hdx_file *file, uint32_t expected)
     uint8_t block[16 * HDX_KIB];
     uLong checksum = 0;
     for (uint64_t offset = 0; offset < file->size; offset += sizeof block) {
-        const size_t size = HDX_MIN(sizeof block, file->size - offset);
+        const size_t size = (size_t)HDX_MIN(sizeof block, file->size - offset);
         if (hdx_file_read(file, offset, block, size, NULL) != HDX_OK)
             return false;
         checksum = crc32(checksum, block, (uInt)size);

@@ -148,8 +148,8 @@ hdx_status hdx_sections_read(const hdx_sections *sections, const hdx_binary_sect
                        hdx_sections_name(sections, section));
         return HDX_ERR_SYMBOLS;
     }
-    const size_t size = hdx_size_of(section->stored_size);
-    uint8_t *room = hdx_buffer_extend(out, size);
-    return room ? hdx_file_read(&sections->file, section->offset, room, size, err)
+    uint8_t *room = hdx_buffer_extend(out, section->stored_size);
+    return room ? hdx_file_read(&sections->file, section->offset, room,
+                                (size_t)section->stored_size, err)
                 : hdx_fail_memory(err);
 }

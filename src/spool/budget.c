@@ -30,7 +30,8 @@ static void share_out(hdx_budget *budget, uint64_t resident)
 {
     const uint64_t others = less_or_zero(resident, hdx_spool_resident(budget->spool));
     const uint64_t reserves = FIXED_RESERVE + budget->threads * THREAD_RESERVE;
-    hdx_spool_set_budget(budget->spool, less_or_zero(budget->limit, others + reserves) / 7 * 4);
+    hdx_spool_set_budget(budget->spool,
+                         hdx_size_of(less_or_zero(budget->limit, others + reserves) / 7 * 4));
 }
 
 /* Threads beyond the first may take half of what is left. */

@@ -40,7 +40,7 @@ static player player_of(const hdx_sequence_merge *merge, size_t number, size_t s
 
 static size_t shared_of(player one)
 {
-    return one >> (SEQUENCE_BITS + VALUE_BITS);
+    return (size_t)(one >> (SEQUENCE_BITS + VALUE_BITS));
 }
 
 static hdx_bytes item_of(const hdx_sequence_merge *merge, player one)
@@ -61,7 +61,8 @@ static inline hdx_status advance(hdx_sequence_merge *merge, size_t number, playe
         from->at = block.data;
         from->end = block.data + block.size;
     }
-    const size_t shared = hdx_load_varint(&from->at), rest = hdx_load_varint(&from->at);
+    const size_t shared = (size_t)hdx_load_varint(&from->at),
+                 rest = (size_t)hdx_load_varint(&from->at);
     from->item.size = shared;
     uint8_t *room = hdx_buffer_reserve(&from->item, rest + HDX_SORT_SLACK);
     if (!room)

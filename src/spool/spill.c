@@ -175,15 +175,15 @@ static hdx_status read_block(const hdx_spill *spill, codec *coder, uint64_t *off
     const uint64_t start = *offset + sizeof header;
     *offset = header.next;
     if (plain && !header.compressed_size)
-        return read_at(spill, start, plain, header.size, err);
+        return read_at(spill, start, plain, (size_t)header.size, err);
     uint8_t *compressed = hdx_buffer_reserve(&coder->compressed, header.compressed_size);
     if (!coder->decompressor)
         coder->decompressor = ZSTD_createDCtx();
     if (!plain || !compressed || !coder->decompressor)
         return hdx_fail_memory(err);
-    HDX_TRY(read_at(spill, start, compressed, header.compressed_size, err));
-    if (ZSTD_decompressDCtx(coder->decompressor, plain, header.size, compressed,
-                            header.compressed_size) != header.size)
+    HDX_TRY(read_at(spill, start, compressed, (size_t)header.compressed_size, err));
+    if (ZSTD_decompressDCtx(coder->decompressor, plain, (size_t)header.size, compressed,
+                            (size_t)header.compressed_size) != header.size)
         return hdx_fail(err, HDX_ERR_IO, hdx_temp_dir(spill->env), "a temporary file was damaged");
     return HDX_OK;
 }

@@ -37,7 +37,8 @@ static hdx_scanner scan(const hdx_dwarf_cache *cache, const hdx_dwarf_section *s
                         uint64_t end, size_t window_size)
 {
     if (section->bytes)
-        return hdx_scan_bytes((hdx_bytes){section->bytes, end}, cache->file->name, section->offset);
+        return hdx_scan_bytes((hdx_bytes){section->bytes, (size_t)end}, cache->file->name,
+                              section->offset);
     return hdx_scan_file(cache->env, cache->file, section->offset, section->offset + end,
                          window_size);
 }
@@ -84,6 +85,6 @@ hdx_scanner hdx_dwarf_hold(hdx_dwarf_cache *cache, uint64_t offset, uint64_t end
     in.window = (hdx_buffer){.env = cache->env};
     if (!bytes)
         return in;
-    cache->held.size = size;
-    return cache->held_scanner = hdx_scan_bytes((hdx_bytes){bytes, size}, in.name, start);
+    cache->held.size = (size_t)size;
+    return cache->held_scanner = hdx_scan_bytes((hdx_bytes){bytes, (size_t)size}, in.name, start);
 }

@@ -2,7 +2,7 @@
 
 #include "base/scanner.h"
 
-#include <zlib.h>
+#include <libdeflate.h>
 #include <zstd.h>
 
 #define GNU_PREFIX ".zdebug_"
@@ -50,7 +50,7 @@ static hdx_status read_compression(const hdx_sections *object, const char *name,
                                    hdx_dwarf_section *section, hdx_error *err)
 {
     uint8_t header[WIDE_HEADER_SIZE];
-    const hdx_bytes bytes = {header, HDX_MIN(sizeof header, section->stored_size)};
+    const hdx_bytes bytes = {header, (size_t)HDX_MIN(sizeof header, section->stored_size)};
     HDX_TRY(hdx_file_read(&object->file, section->offset, header, bytes.size, err));
     hdx_scanner in = hdx_scan_bytes(bytes, object->file.name, section->offset);
     scan_compression(&in, is_gnu, object->pointer_size == 8, section);
@@ -112,14 +112,20 @@ uint64_t hdx_dwarf_file_memory(const hdx_dwarf_file *file)
     return kept + passing;
 }
 
-static bool decompress(hdx_dwarf_section *section, const uint8_t *packed)
+/* Both sizes have been allocated. Gives HDX_ERR_CORRUPT or HDX_ERR_MEMORY without a message. */
+static hdx_status decompress(hdx_dwarf_section *section, const uint8_t *packed)
 {
+    const size_t size = (size_t)section->size, packed_size = (size_t)section->stored_size;
     if (section->compression == ELF_ZSTD)
-        return ZSTD_decompress(section->bytes, section->size, packed, section->stored_size) ==
-               section->size;
-    uLongf size = section->size;
-    return uncompress(section->bytes, &size, packed, section->stored_size) == Z_OK &&
-           size == section->size;
+        return ZSTD_decompress(section->bytes, size, packed, packed_size) == size ? HDX_OK
+                                                                                  : HDX_ERR_CORRUPT;
+    struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor();
+    if (!inflater)
+        return HDX_ERR_MEMORY;
+    const enum libdeflate_result result =
+        libdeflate_zlib_decompress(inflater, packed, packed_size, section->bytes, size, NULL);
+    libdeflate_free_decompressor(inflater);
+    return result == LIBDEFLATE_SUCCESS ? HDX_OK : HDX_ERR_CORRUPT;
 }
 
 static hdx_status unpack(const hdx_env *env, const hdx_file *file, const char *name,
@@ -129,8 +135,12 @@ static hdx_status unpack(const hdx_env *env, const hdx_file *file, const char *n
     uint8_t *packed = section->bytes ? hdx_alloc(env, section->stored_size) : NULL;
     if (!packed)
         return hdx_fail_memory(err);
-    hdx_status status = hdx_file_read(file, section->offset, packed, section->stored_size, err);
-    if (status == HDX_OK && !decompress(section, packed))
+    hdx_status status =
+        hdx_file_read(file, section->offset, packed, (size_t)section->stored_size, err);
+    const hdx_status result = status == HDX_OK ? decompress(section, packed) : HDX_OK;
+    if (result == HDX_ERR_MEMORY)
+        status = hdx_fail_memory(err);
+    else if (result != HDX_OK)
         status = hdx_fail_at(err, HDX_ERR_CORRUPT, file->name, name, section->offset,
                              "truncated or damaged: the section cannot be decompressed");
     hdx_free(env, packed);

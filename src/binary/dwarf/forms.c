@@ -74,7 +74,7 @@ static const struct {
 
 hdx_dwarf_form hdx_dwarf_form_of(uint64_t code, hdx_dwarf_format format)
 {
-    size_t i = code >= 3 && code - 2 < HDX_COUNT_OF(forms) ? code - 2 : 0;
+    size_t i = (size_t)(code >= 3 && code - 2 < HDX_COUNT_OF(forms) ? code - 2 : 0);
     while (i < HDX_COUNT_OF(forms) && forms[i].code != code)
         i++;
     if (i == HDX_COUNT_OF(forms))

@@ -192,7 +192,7 @@ static outcome run(hdx_line_table *table, uint8_t opcode)
 static void run_up_to(hdx_line_table *table, uint64_t address)
 {
     const hdx_bytes bytes = hdx_scan_at_hand(&table->in);
-    const size_t size = HDX_MIN(bytes.size, table->end - hdx_scan_offset(&table->in));
+    const size_t size = (size_t)HDX_MIN(bytes.size, table->end - hdx_scan_offset(&table->in));
     hdx_line_row state = table->state, last_row = table->last_row;
     size_t done = 0;
     while (done + 2 < size) {

@@ -57,7 +57,7 @@ void hdx_dwarf_scan_entry(hdx_scanner *in, const hdx_dwarf_abbreviations *table,
             entry->values[field->attribute] =
                 (hdx_dwarf_value){.number = field->implicit_value, .meaning = HDX_DWARF_CONSTANT};
         else if (field->attribute == HDX_AT_OTHER && field->form.size >= 0)
-            (void)hdx_scan_take(in, (size_t)field->form.size);
+            (void)hdx_scan_take(in, (uint64_t)field->form.size);
         else if (field->form.size == 1 || field->form.size == sizeof(uint32_t))
             entry->values[field->attribute] = (hdx_dwarf_value){
                 .number = field->form.size == 1 ? hdx_scan_u8(in) : hdx_scan_u32(in),

@@ -12,7 +12,7 @@ static void skip_fields(hdx_scanner *in, const hdx_dwarf_abbreviations *table,
     for (uint32_t i = 0; i < layout->field_count; i++) {
         const hdx_dwarf_form form = table->fields.items[layout->first_field + i].form;
         if (form.size >= 0)
-            (void)hdx_scan_take(in, (size_t)form.size);
+            (void)hdx_scan_take(in, (uint64_t)form.size);
         else
             (void)hdx_dwarf_scan_value(in, form, table->format);
     }

@@ -53,7 +53,7 @@ static hdx_context decode(const uint8_t *at, uint32_t callers[HDX_MAX_CHAINS])
     context.stack.caller_count = (uint32_t)hdx_load_varint(&at);
     for (uint32_t i = 0; i < context.stack.caller_count; i++)
         callers[i] = (uint32_t)hdx_load_varint(&at);
-    context.counters.size = hdx_load_varint(&at);
+    context.counters.size = (size_t)hdx_load_varint(&at);
     context.counters.data = at;
     return context;
 }

@@ -66,7 +66,7 @@ static inline void hdx_staged_next(hdx_bytes *block, hdx_staged_context *context
     at = context->ids + context->id_count * context->id_width;
     context->counters.size = *at++;
     if (context->counters.size == UINT8_MAX) {
-        context->counters.size = hdx_load_u64(at);
+        context->counters.size = (size_t)hdx_load_u64(at);
         at += 8;
     }
     context->counters.data = at;

@@ -63,7 +63,7 @@ static hdx_status read_header(const hdx_archive *self, header *head, hdx_error *
 {
     const hdx_file *file = &self->file;
     uint8_t bytes[HDX_HEADER_SIZE];
-    const size_t size = HDX_MIN(sizeof bytes, file->size);
+    const size_t size = (size_t)HDX_MIN(sizeof bytes, file->size);
     HDX_TRY(hdx_file_read(file, 0, bytes, size, err));
     if (size && !hdx_native_sniff((hdx_bytes){bytes, size}))
         return hdx_fail(err, HDX_ERR_FORMAT, file->name, "is not an .hdx file");
@@ -78,7 +78,7 @@ static hdx_status read_header(const hdx_archive *self, header *head, hdx_error *
     head->section_count = hdx_scan_u32(&in);
     head->file_size = hdx_scan_u64(&in);
     head->directory_checksum = hdx_scan_u64(&in);
-    const uint64_t checksum = hdx_checksum((hdx_bytes){bytes, hdx_scan_offset(&in)}, 0);
+    const uint64_t checksum = hdx_checksum((hdx_bytes){bytes, (size_t)hdx_scan_offset(&in)}, 0);
     const bool is_whole = hdx_checksums_agree(checksum, hdx_scan_u64(&in)) &&
                           memcmp(bytes, HDX_MAGIC, HDX_MAGIC_SIZE) == 0;
     HDX_TRY(hdx_archive_require(self, is_whole, "header", 0, "wrong checksum", err));
@@ -196,8 +196,8 @@ static hdx_status read_directory(hdx_archive *self, const header *head, hdx_erro
     HDX_TRY(hdx_archive_require(self, size && size <= self->file.size - HDX_HEADER_SIZE, "header",
                                 0, "the number of sections does not fit the file", err));
     const uint64_t offset = self->file.size - size;
-    HDX_TRY(hdx_file_read(&self->file, offset, bytes, size, err));
-    const uint64_t checksum = hdx_checksum((hdx_bytes){bytes, size}, 0);
+    HDX_TRY(hdx_file_read(&self->file, offset, bytes, (size_t)size, err));
+    const uint64_t checksum = hdx_checksum((hdx_bytes){bytes, (size_t)size}, 0);
     HDX_TRY(hdx_archive_require(self, hdx_checksums_agree(checksum, head->directory_checksum),
                                 "directory", offset, "wrong checksum", err));
 
@@ -205,7 +205,7 @@ static hdx_status read_directory(hdx_archive *self, const header *head, hdx_erro
     if (!self->sections)
         return hdx_fail_memory(err);
     self->section_count = head->section_count;
-    hdx_scanner in = hdx_scan_bytes((hdx_bytes){bytes, size}, self->file.name, offset);
+    hdx_scanner in = hdx_scan_bytes((hdx_bytes){bytes, (size_t)size}, self->file.name, offset);
     for (size_t i = 0; i < self->section_count; i++)
         scan_section(self, &in, &self->sections[i]);
     (void)hdx_scan_require(&in, place_sections(self) == offset,

@@ -2,7 +2,7 @@
 
 #include "heap/hdx/read_v1.h"
 
-hdx_status hdx_check_frame_count(const hdx_pager *pager, hdx_section_kind kind, size_t count,
+hdx_status hdx_check_frame_count(const hdx_pager *pager, hdx_section_kind kind, uint64_t count,
                                  hdx_error *err)
 {
     if (count <= HDX_MAX_FRAMES)
@@ -83,7 +83,7 @@ hdx_status hdx_read_chain(hdx_pager *pager, uint64_t number, hdx_frame_vec *fram
     }
     for (hdx_frame *frame = into; frame < into + length; frame++)
         HDX_TRY(hdx_read_number(pager, HDX_GUIDS, frame->function, &frame->function, err));
-    frames->count += length;
+    frames->count += (size_t)length;
     return HDX_OK;
 }
 

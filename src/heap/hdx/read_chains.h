@@ -15,7 +15,7 @@ hdx_status hdx_read_chain(hdx_pager *pager, uint64_t number, hdx_frame_vec *fram
 hdx_status hdx_check_inlined_frames(hdx_pager *pager, hdx_error *err);
 
 /* Fails with the limit's name if a stack of `count` frames passes it. */
-hdx_status hdx_check_frame_count(const hdx_pager *pager, hdx_section_kind kind, size_t count,
+hdx_status hdx_check_frame_count(const hdx_pager *pager, hdx_section_kind kind, uint64_t count,
                                  hdx_error *err);
 
 /* In a large program nearly every frame misses the processor's caches twice, for its chain and for

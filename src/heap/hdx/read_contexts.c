@@ -197,7 +197,8 @@ static uint64_t skip_in_window(hdx_decoder *self, uint64_t count)
 {
     const uint64_t rows = HDX_MIN(count, self->window.rows - self->next_row);
     uint64_t callers = 0;
-    for (const size_t end = self->next_row + rows; self->next_row < end; self->next_row++) {
+    for (const size_t end = (size_t)(self->next_row + rows); self->next_row < end;
+         self->next_row++) {
         callers = hdx_saturating_add(callers, self->added[self->next_row]);
         self->histogram_end += self->window.values[HDX_HISTOGRAM_BYTES][self->next_row];
     }
@@ -274,7 +275,7 @@ static hdx_status fill_window(hdx_decoder *self, hdx_error *err)
         HDX_TRY(load_batch(self, self->position, err));
     const uint64_t left =
         HDX_MIN(self->batch_end, self->has_jumped ? self->range_end : UINT64_MAX) - self->position;
-    const size_t rows = self->window.rows = HDX_MIN(left, (uint64_t)HDX_WINDOW_ROWS);
+    const size_t rows = self->window.rows = (size_t)HDX_MIN(left, (uint64_t)HDX_WINDOW_ROWS);
     self->next_row = 0;
     hdx_scan_varints(&self->stacks[HDX_DROPPED], self->dropped, rows);
     hdx_scan_varints(&self->stacks[HDX_ADDED], self->added, rows);

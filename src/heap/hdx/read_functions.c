@@ -131,9 +131,10 @@ hdx_status hdx_record_walk_begin(hdx_record_walk *walk, hdx_pager *pager,
     hdx_record_walk_stop(walk);
     walk->bytes.env = &pager->archive->reader.env;
     hdx_bytes bytes;
-    const size_t first = item->alloc_sites.size, second = item->call_sites.size;
+    const size_t first = hdx_size_of(item->alloc_sites.size),
+                 second = hdx_size_of(item->call_sites.size);
     HDX_TRY(hdx_pager_read(pager, hdx_records_kind(pager->archive), item->alloc_sites.offset,
-                           first + second, &bytes, err));
+                           (uint64_t)first + second, &bytes, err));
     hdx_buffer_reuse(&walk->bytes);
     hdx_put_bytes(&walk->bytes, bytes.data, bytes.size);
     HDX_TRY(hdx_buffer_check(&walk->bytes, err));

@@ -36,7 +36,7 @@ static hdx_status check_checksum(const hdx_archive *archive, const hdx_archive_s
     const char *name = hdx_section_name(section->kind);
     hdx_scanner in = scan_index(archive, section);
     (void)XXH3_64bits_reset(state);
-    for (size_t size; (size = HDX_MIN(hdx_scan_left(&in), WINDOW_SIZE));) {
+    for (size_t size; (size = (size_t)HDX_MIN(hdx_scan_left(&in), WINDOW_SIZE));) {
         const uint8_t *bytes = hdx_scan_take(&in, size);
         if (bytes)
             (void)XXH3_64bits_update(state, bytes, size);

@@ -148,7 +148,8 @@ static hdx_status read_entry(hdx_pager *self, uint64_t key, hdx_index_entry *ent
         HDX_TRY(open_shelf(self, shelf, runs + 1, err));
     hdx_slot *slot = &shelf->slots[run & shelf->mask];
     if (slot->key != start) {
-        HDX_TRY(make_page(self, slot, HDX_MIN(file->size - start, (uint64_t)INDEX_RUN_SIZE), err));
+        HDX_TRY(make_page(self, slot, (size_t)HDX_MIN(file->size - start, (uint64_t)INDEX_RUN_SIZE),
+                          err));
         HDX_TRY(hdx_file_read(file, start, slot->page->bytes, slot->page->size, err));
         slot->key = start;
     }
@@ -281,9 +282,9 @@ static hdx_status read_piece(hdx_pager *self, hdx_shelf *shelf, const hdx_archiv
                              uint64_t offset, uint64_t size, hdx_bytes *piece, hdx_error *err)
 {
     const uint64_t number = page_of(section, offset);
-    const size_t start = offset - number * section->about.page_size;
+    const size_t start = (size_t)(offset - number * section->about.page_size);
     HDX_TRY(get_block(self, shelf, section, number, piece, err));
-    *piece = (hdx_bytes){piece->data + start, HDX_MIN(piece->size - start, size)};
+    *piece = (hdx_bytes){piece->data + start, (size_t)HDX_MIN(piece->size - start, size)};
     return HDX_OK;
 }
 

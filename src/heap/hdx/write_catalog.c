@@ -133,8 +133,8 @@ static hdx_status write_sections(catalog_writer *self, hdx_error *err)
 {
     const hdx_catalog *catalog = self->catalog;
     HDX_TRY(write_set(self, HDX_CHAINS, &catalog->chains, make_chain, err));
-    HDX_TRY(
-        hdx_write_rows(self->packer, HDX_INLINED, self->inlined_count, make_inlined, self, err));
+    HDX_TRY(hdx_write_rows(self->packer, HDX_INLINED, (size_t)self->inlined_count, make_inlined,
+                           self, err));
     HDX_TRY(write_set(self, HDX_DESCRIPTIONS, &catalog->symbols, make_description, err));
     HDX_TRY(write_list(self, HDX_STRINGS, &catalog->strings, put_string, err));
     HDX_TRY(write_list(self, HDX_BUILD_IDS, &catalog->build_ids, put_build_id, err));

@@ -34,7 +34,7 @@ static void join_all(record_writer *self)
     for (size_t number = 0; number < groups->count; number++) {
         const hdx_group *group = &groups->items[number];
         if (group->is_explicit) {
-            join(self, group->owner, number);
+            join(self, (size_t)group->owner, number);
             continue;
         }
         const hdx_chain site = hdx_catalog_chain(self->from.catalog, group->site);

@@ -24,8 +24,8 @@ void hdx_llvm_data_close(hdx_llvm_data *data)
 static hdx_status inflate_text(hdx_scanner *in, hdx_bytes packed, uint8_t *text, size_t size,
                                hdx_error *err)
 {
-    uLongf got = size;
-    const int result = uncompress(text, &got, packed.data, packed.size);
+    uLongf got = (uLongf)size;
+    const int result = uncompress(text, &got, packed.data, (uLong)HDX_MIN(packed.size, UINT32_MAX));
     if (result == Z_MEM_ERROR)
         return hdx_fail_memory(err);
     hdx_scan_require(in, result == Z_OK && got == size, "the names do not decompress");
@@ -37,7 +37,7 @@ static hdx_status read_text(hdx_llvm_data *data, hdx_error *err)
 {
     hdx_scanner *in = &data->in;
     const uint64_t size = hdx_scan_varint(in), packed_size = hdx_scan_varint(in);
-    const uint64_t stored_size = hdx_scan_fits(in, packed_size ? packed_size : size, 1);
+    const size_t stored_size = hdx_scan_fits(in, packed_size ? packed_size : size, 1);
     hdx_scan_require(in, size / MAX_ZLIB_GROWTH <= stored_size, "the names do not decompress");
     HDX_TRY(hdx_scan_check(in, SECTION, err));
     if (size >= MAX_TEXT_SIZE - data->text.size)
@@ -50,9 +50,9 @@ static hdx_status read_text(hdx_llvm_data *data, hdx_error *err)
         return hdx_fail_memory(err);
     text[size] = HDX_NAME_SEPARATOR;
     if (packed_size)
-        return inflate_text(in, stored, text, size, err);
+        return inflate_text(in, stored, text, (size_t)size, err);
     if (size)
-        memcpy(text, stored.data, size);
+        memcpy(text, stored.data, (size_t)size);
     return HDX_OK;
 }
 

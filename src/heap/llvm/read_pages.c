@@ -73,10 +73,10 @@ hdx_status hdx_llvm_pages_load(hdx_llvm_pages *pages, uint64_t offset, size_t si
     hdx_llvm_shelf *shelf = hdx_llvm_shelf_of(pages, offset);
     if (!shelf->numbers)
         HDX_TRY(open_shelf(pages->env, shelf, err));
-    const size_t slot = number & (shelf->slot_count - 1);
+    const size_t slot = (size_t)(number & (shelf->slot_count - 1));
     uint8_t *page = shelf->bytes + slot * SLOT_SIZE;
     shelf->numbers[slot] = 0;
-    HDX_TRY(hdx_file_read(file, start, page, HDX_MIN(SLOT_SIZE, file->size - start), err));
+    HDX_TRY(hdx_file_read(file, start, page, (size_t)HDX_MIN(SLOT_SIZE, file->size - start), err));
     shelf->numbers[slot] = number + 1;
     *bytes = page + (offset - start);
     return HDX_OK;

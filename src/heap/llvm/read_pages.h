@@ -54,7 +54,7 @@ static inline hdx_status hdx_llvm_peek(hdx_llvm_pages *pages, uint64_t offset, s
 {
     const uint64_t number = offset / HDX_LLVM_PAGE_SIZE;
     const hdx_llvm_shelf *shelf = hdx_llvm_shelf_of(pages, offset);
-    const size_t slot = number & (shelf->slot_count - 1);
+    const size_t slot = (size_t)(number & (shelf->slot_count - 1));
     if (!shelf->numbers || shelf->numbers[slot] != number + 1 || offset + size > pages->file->size)
         return hdx_llvm_pages_load(pages, offset, size, bytes, err);
     *bytes = shelf->bytes + slot * (HDX_LLVM_PAGE_SIZE + HDX_LLVM_MAX_PEEK) +

@@ -50,8 +50,8 @@ static hdx_status begin_stack(decoder *self, uint64_t offset, uint64_t count, ui
                            "a stack of %" PRIu64 " frames passes the limit of %d", count,
                            HDX_MAX_FRAMES);
     if (count >= self->stack->capacity)
-        HDX_TRY(grow(self, count, err));
-    self->stack->count = count;
+        HDX_TRY(grow(self, (size_t)count, err));
+    self->stack->count = (size_t)count;
     self->stack->shared = 0;
     return HDX_OK;
 }

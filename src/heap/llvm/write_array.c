@@ -103,7 +103,7 @@ static hdx_status make_trie(hdx_llvm_array *array, hdx_error *err)
     const hdx_set *chains = &array->catalog->chains;
     const uint64_t slots = HDX_MAX((uint64_t)SLOTS_PER_CHAIN * hdx_set_count(chains),
                                    chains->bytes.count / sizeof(uint32_t));
-    array->bucket_count = HDX_MIN(LEAST_SLOTS + slots, MAX_SLOTS) / BUCKET_SLOTS;
+    array->bucket_count = (size_t)(HDX_MIN(LEAST_SLOTS + slots, MAX_SLOTS) / BUCKET_SLOTS);
     char *table = array->table =
         hdx_new_table(array->chunk.env, array->bucket_count + 1, sizeof(bucket));
     if (!table)

@@ -127,8 +127,9 @@ static hdx_status emit_stack(void *context, size_t id, hdx_sink *out, hdx_error 
     stack_items *items = context;
     if (items->rest.size == 0)
         HDX_TRY(hdx_tape_next(&items->tape, &items->rest, err));
-    const hdx_bytes item = {items->rest.data,
-                            STACK_HEAD_SIZE + hdx_load_u64(items->rest.data + DATA_SIZE_AT)};
+    const hdx_bytes item = {
+        items->rest.data,
+        (size_t)(STACK_HEAD_SIZE + hdx_load_u64(items->rest.data + DATA_SIZE_AT))};
     items->rest = (hdx_bytes){item.data + item.size, items->rest.size - item.size};
     return hdx_sink_write(out, item, err);
 }
@@ -138,7 +139,8 @@ hdx_status hdx_llvm_write_stack_table(hdx_llvm_stacks *stacks, hdx_sink *out, ui
 {
     HDX_TRY(hdx_tape_flush(stacks->spool, &stacks->items, &stacks->pending, err));
     stack_items items = {.tape = hdx_tape_consume(stacks->spool, &stacks->items)};
-    const hdx_table_items table = {.count = stacks->count, .context = &items, .emit = emit_stack};
+    const hdx_table_items table = {
+        .count = (size_t)stacks->count, .context = &items, .emit = emit_stack};
     const hdx_status status = hdx_llvm_write_table(table, stacks->spool, out, directory, err);
     hdx_tape_reader_close(&items.tape);
     return status;

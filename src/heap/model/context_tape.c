@@ -48,7 +48,7 @@ static const uint8_t *decode_context(const uint8_t *at, hdx_trail *trail)
     context->stack.callers = trail->callers;
     for (uint32_t i = context->shared; i < context->stack.caller_count; i++)
         trail->callers[i] = (uint32_t)hdx_load_varint(&at);
-    context->counters.size = hdx_load_varint(&at);
+    context->counters.size = (size_t)hdx_load_varint(&at);
     context->counters.data = at;
     return at + context->counters.size;
 }

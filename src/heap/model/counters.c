@@ -109,7 +109,7 @@ hdx_status hdx_counters_unpack_whole(const hdx_env *env, hdx_bytes packed, hdx_c
     storage->count = 0;
     if (!(hdx_packed_fields(packed) & HDX_FIELDS_HISTOGRAM))
         return HDX_OK;
-    const size_t length = hdx_load_varint(&at);
+    const size_t length = (size_t)hdx_load_varint(&at);
     HDX_TRY(hdx_vec_reserve(env, storage, length, err));
     while (storage->count < length)
         storage->items[storage->count++] = hdx_load_varint(&at);

@@ -25,7 +25,7 @@ static void put_loss(hdx_buffer *out, const hdx_binaries *binaries, const hdx_ra
 {
     const hdx_module *module = lost->module;
     char id[2 * HDX_RAW_BUILD_ID_SIZE + 1];
-    hdx_hex(id, sizeof id, (hdx_bytes){module->build_id, module->build_id_length});
+    hdx_hex(id, sizeof id, (hdx_bytes){module->build_id, (size_t)module->build_id_length});
     if (module->binary != HDX_NO_BINARY)
         hdx_put_format(out, "%" PRIu64 " in %s (no debug info)", lost->addresses,
                        binaries->list.items[module->binary].path);

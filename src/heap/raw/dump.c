@@ -98,7 +98,7 @@ static hdx_segment read_segment(hdx_scanner *in, uint32_t version)
     hdx_scan_require(in, segment.start <= segment.end, "a segment ends before it starts");
     if (hdx_scan_require(in, segment.build_id_length <= HDX_RAW_BUILD_ID_SIZE,
                          "a build id is longer than its field"))
-        memcpy(segment.build_id, build_id, segment.build_id_length);
+        memcpy(segment.build_id, build_id, (size_t)segment.build_id_length);
     return segment;
 }
 
@@ -198,6 +198,6 @@ hdx_status hdx_read_stack(hdx_scanner *in, hdx_bytes *addresses, hdx_error *err)
         return hdx_fail_at(err, HDX_ERR_LIMIT, in->name, "stacks", hdx_scan_offset(in),
                            "a stack of %" PRIu64 " addresses passes the limit of %d", depth,
                            HDX_MAX_CHAINS);
-    *addresses = (hdx_bytes){hdx_scan_take(in, 8 * depth), 8 * depth};
+    *addresses = (hdx_bytes){hdx_scan_take(in, 8 * depth), 8 * (size_t)depth};
     return hdx_scan_check(in, "stacks", err);
 }

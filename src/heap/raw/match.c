@@ -5,7 +5,7 @@
 
 static hdx_raw_mapping match_by_build_id(const hdx_binaries *binaries, const hdx_segment *segment)
 {
-    const size_t length = segment->build_id_length;
+    const size_t length = (size_t)segment->build_id_length;
     const hdx_binary *binary =
         length ? hdx_binaries_find(binaries, segment->build_id, length) : NULL;
     hdx_raw_mapping mapping = {
@@ -95,7 +95,8 @@ static hdx_status explain_mismatch(const hdx_binaries *binaries, const hdx_binar
                                    hdx_error *err)
 {
     char wanted[ID_TEXT_SIZE], given[ID_TEXT_SIZE];
-    hdx_hex(wanted, sizeof wanted, (hdx_bytes){program->build_id, program->build_id_length});
+    hdx_hex(wanted, sizeof wanted,
+            (hdx_bytes){program->build_id, (size_t)program->build_id_length});
     const char *hint =
         "pass the binary that was profiled with hdx_inputs_add_binary(), or skip this input with "
         "HDX_FAIL_NEVER";

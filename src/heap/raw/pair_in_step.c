@@ -32,7 +32,7 @@ HDX_ALWAYS_INLINE void prefetch_stack(const hdx_scanner *in, const hdx_known_add
         const uint64_t depth = hdx_load_u64(rest.data + 8);
         if (depth > (rest.size - STACK_HEAD_SIZE) / 8)
             return;
-        const size_t size = STACK_HEAD_SIZE + 8 * depth;
+        const size_t size = STACK_HEAD_SIZE + 8 * (size_t)depth;
         if (skipped == STACKS_AHEAD) {
             for (size_t at = STACK_HEAD_SIZE; at < size; at += 8)
                 hdx_known_prefetch(known, hdx_load_u64(rest.data + at));

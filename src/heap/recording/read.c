@@ -40,7 +40,7 @@ static uint32_t look_up(hdx_scanner *in, const hdx_u32_vec *entries, uint64_t nu
 static hdx_status add_with_string(session *self, hdx_scanner *in, hdx_set *set,
                                   hdx_u32_vec *numbers, hdx_error *err)
 {
-    const size_t size = hdx_scan_left(in);
+    const size_t size = hdx_size_of(hdx_scan_left(in));
     const uint8_t *text = hdx_scan_take(in, size);
     if (!hdx_scan_require(in, !size || !memchr(text, 0, size), "a name holds a NUL"))
         return HDX_OK;
@@ -71,7 +71,7 @@ static hdx_status read_module(session *self, hdx_scanner *in, hdx_error *err)
     if (!hdx_scan_require(in, module.build_id_length <= sizeof module.build_id,
                           "a build id is too long"))
         return HDX_OK;
-    memcpy(module.build_id, build_id, module.build_id_length);
+    memcpy(module.build_id, build_id, (size_t)module.build_id_length);
     hdx_put_bytes(&self->scratch, &module, sizeof module);
     return add_with_string(self, in, &self->recording->modules, &self->modules, err);
 }
@@ -114,7 +114,7 @@ static hdx_status read_correlation(session *self, hdx_scanner *in, hdx_error *er
 static hdx_status read_stack(session *self, hdx_scanner *in, uint32_t *stack, hdx_error *err)
 {
     uint32_t places[HDX_RECORDER_MAX_DEPTH];
-    const size_t depth = hdx_scan_left(in) / sizeof(uint64_t);
+    const size_t depth = hdx_size_of(hdx_scan_left(in) / sizeof(uint64_t));
     if (!hdx_scan_require(in, depth && depth <= HDX_COUNT_OF(places),
                           "a stack is empty or too deep"))
         return HDX_OK;

@@ -55,7 +55,7 @@ static hdx_status look_up(const lookup_state *self, const hdx_binaries *binaries
 static bool is_unchanged(const hdx_module_entry *entry, const hdx_binary *binary,
                          const hdx_file_info *about)
 {
-    const hdx_bytes recorded = {entry->build_id, entry->build_id_length};
+    const hdx_bytes recorded = {entry->build_id, (size_t)entry->build_id_length};
     if (hdx_bytes_compare(recorded, (hdx_bytes){binary->build_id, binary->build_id_length}) != 0)
         return false;
     return recorded.size ||
@@ -111,7 +111,8 @@ static hdx_status look_up_anywhere(const lookup_state *self, hdx_error *err)
 {
     const hdx_binaries *given = self->lookup->given;
     const hdx_module_entry *entry = &self->module.entry;
-    const hdx_binary *binary = hdx_binaries_find(given, entry->build_id, entry->build_id_length);
+    const hdx_binary *binary =
+        hdx_binaries_find(given, entry->build_id, (size_t)entry->build_id_length);
     if (binary)
         return look_up(self, given, binary, err);
     char *path = (char *)self->module.path;
@@ -132,7 +133,7 @@ static hdx_status name_by_address(const lookup_state *self, size_t index, hdx_bu
     const hdx_function function = {
         .name = hdx_buffer_text(name),
         .file = owner->path,
-        .build_id = {owner->entry.build_id, owner->entry.build_id_length}};
+        .build_id = {owner->entry.build_id, (size_t)owner->entry.build_id_length}};
     HDX_TRY(hdx_buffer_check(name, err));
     return hdx_add_named_chain(self->catalog, function, &self->chains[index], err);
 }

@@ -69,7 +69,7 @@ static hdx_status decompress(const char *path, hdx_bytes packed, hdx_buffer *out
         stream.avail_out = 64 * HDX_KIB;
         stream.next_out = hdx_buffer_reserve(out, stream.avail_out);
         result = stream.next_out ? lzma_code(&stream, LZMA_FINISH) : LZMA_MEM_ERROR;
-        out->size = stream.total_out;
+        out->size = (size_t)stream.total_out;
     }
     lzma_end(&stream);
     if (result == LZMA_MEM_ERROR)
