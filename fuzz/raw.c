@@ -49,7 +49,7 @@ static void collect(hdx_spool *spool, hdx_part *part, const hdx_raw_places *plac
         require(hdx_vec_push(&env, &chains, chain, NULL));
     }
     require(hdx_part_take_contexts(part, &staged, NULL));
-    require(hdx_collector_commit_stacks(collector, &staged, &chains, NULL));
+    require(hdx_collector_commit_stacks(collector, 0, &staged, &chains, NULL));
     hdx_vec_free(&env, &chains);
 
     hdx_source *source;

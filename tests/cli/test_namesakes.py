@@ -6,7 +6,7 @@ import os
 
 import pytest
 
-from toolbox import heapdex, run
+from toolbox import heapdex, run, run_profiled
 
 MEMPROF = ["clang-22", "-g", "-fdebug-info-for-profiling", "-fmemory-profile", "-Wl,--build-id",
            "-fno-omit-frame-pointer"]
@@ -127,3 +127,69 @@ def test_the_order_and_grouping_of_builds_and_of_inputs_without_names_change_not
         heapdex("merge", tmp_path / "part.hdx", first[2], last, "-o", tmp_path / "out.hdx")
         outputs.add((tmp_path / "out.hdx").read_bytes())
     assert len(outputs) == 1
+
+
+@pytest.fixture(scope="module")
+def programs(tmp_path_factory):
+    """(raw file, binary) of four programs. All have the same frames in `main`, and in `init`, but
+    the last two share that one's source."""
+    folder = tmp_path_factory.mktemp("programs")
+    made = []
+    for size, (main, init) in enumerate(["aa", "bb", "cc", "dc"], start=1):
+        (folder / f"init_{init}.c").write_text(
+            "#include <stdlib.h>\nvoid *init(int size) {\nreturn malloc(size); }")
+        (folder / f"{main}.c").write_text(
+            f"void *init(int);\nint main(void) {{\nreturn !init({size}000); }}")
+        run(*MEMPROF, f"{main}.c", f"init_{init}.c", "-o", main, cwd=folder)
+        made.append((run_profiled(folder / main, folder / f"{main}.raw"), folder / main))
+    return made
+
+
+def groupings(items):
+    """Ways to merge in stages, as nested lists."""
+    a, b, c, d = items
+    return [[[a], [b], [c], [d]], [[a, b], [c, d]], [[[d], [c]], a, [b]], [[[[b], d], a], c],
+            [[a, c], [b, d]]]
+
+
+def test_equal_frames_keep_their_functions_however_the_runs_are_merged(tmp_path, programs):
+    binaries = [word for _, binary in programs for word in ("--binary", binary)]
+    numbers = itertools.count()
+
+    def merged(group):
+        if not isinstance(group, list):
+            return group
+        output = tmp_path / f"{next(numbers)}.hdx"
+        heapdex("merge", *map(merged, group), *binaries, "-o", output)
+        return output
+    raws = [raw for raw, _ in programs]
+    direct = merged(raws)
+    stacks = {row["bytes"]: [os.path.basename(frame["file"]) for frame in row["stack"]]
+              for row in rows_of(direct, "--group", "context", "--focus", "^init")}
+    assert stacks == {1000: ["init_a.c", "a.c"], 2000: ["init_b.c", "b.c"],
+                      3000: ["init_c.c", "c.c"], 4000: ["init_c.c", "d.c"]}
+    for grouping in groupings(raws):
+        assert merged(grouping).read_bytes() == direct.read_bytes()
+    first, second = merged(raws[:1]), merged(raws[1:2])
+    rows = rows_of(first, first, second, "--focus", "^init")
+    assert {(os.path.basename(row["file"]), row["bytes"]) for row in rows} == {
+        ("init_a.c", 2000), ("init_b.c", 2000)}
+
+
+def test_equal_frames_that_were_combined_are_given_to_no_later_input(tmp_path, programs):
+    binaries = [word for _, binary in programs for word in ("--binary", binary)]
+    for flags in ["--combine"], ["--fields", "clang"]:
+        heapdex("merge", programs[0][0], programs[1][0], *binaries, *flags,
+                "-o", tmp_path / "ab.hdx")
+        rows = rows_of(tmp_path / "ab.hdx", programs[3][0], *binaries, "--focus", "^init")
+        assert {row["bytes"]: row["file"] and os.path.basename(row["file"]) for row in rows} == {
+            3000: None, 4000: "init_c.c"}
+
+
+def test_a_merge_that_keeps_no_origins_gives_equal_frames_no_location(tmp_path, programs):
+    binaries = [word for _, binary in programs for word in ("--binary", binary)]
+    both, out = tmp_path / "ab.hdx", tmp_path / "out.hdx"
+    heapdex("merge", programs[0][0], programs[1][0], *binaries, "-o", both)
+    heapdex("merge", both, programs[3][0], *binaries, "--fields", "clang", "-o", out)
+    [row] = rows_of(out, "--focus", "^init")
+    assert (row["bytes"], row["file"]) == (7000, None)

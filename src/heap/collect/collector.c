@@ -2,6 +2,7 @@
 
 #include "base/parallel.h"
 #include "heap/collect/key.h"
+#include "heap/collect/restage.h"
 #include "heap/model/call_sites.h"
 #include "heap/model/namesakes.h"
 
@@ -11,7 +12,7 @@
 /* One tape of staged contexts: a job for a thread. */
 typedef struct piece {
     hdx_tape contexts;
-    size_t id_map;
+    size_t input, id_map;
     bool brings_calls;
 } piece;
 
@@ -19,7 +20,8 @@ struct hdx_collector {
     const hdx_env *env;
     hdx_spool *spool;
     hdx_catalog catalog;
-    hdx_staged id_maps; /* for each part, the chain that each of its ids stands for */
+    hdx_staged id_maps;       /* for each part, the chain that each of its ids stands for */
+    hdx_staged symbols, rows; /* for each input, its hdx_claims */
     HDX_VEC(piece) pieces;
     hdx_census *census;
     hdx_u32_vec *chain_ids;
@@ -43,6 +45,8 @@ void hdx_collector_free(hdx_collector *collector)
         hdx_tape_free(collector->spool, &collector->pieces.items[i].contexts);
     hdx_vec_free(collector->env, &collector->pieces);
     hdx_staged_free(collector->env, collector->spool, &collector->id_maps);
+    hdx_staged_free(collector->env, collector->spool, &collector->symbols);
+    hdx_staged_free(collector->env, collector->spool, &collector->rows);
     hdx_catalog_free(&collector->catalog);
     hdx_free(collector->env, collector);
 }
@@ -62,46 +66,136 @@ void hdx_collector_renumber_into(hdx_collector *collector, hdx_u32_vec *chain_id
     collector->chain_ids = chain_ids;
 }
 
-static hdx_status add_pieces(hdx_collector *self, hdx_staged *staged, const hdx_u32_vec *chains,
-                             bool brings_calls, hdx_error *err)
+static hdx_status store_ids(hdx_collector *self, hdx_staged *tapes, const hdx_u32_vec *ids,
+                            hdx_error *err)
 {
-    const size_t id_map = self->id_maps.count;
-    HDX_TRY(hdx_vec_push(self->env, &self->id_maps, (hdx_tape){0}, err));
-    HDX_TRY(hdx_ids_store(self->spool, &self->id_maps.items[id_map], chains, err));
+    HDX_TRY(hdx_vec_push(self->env, tapes, (hdx_tape){0}, err));
+    return hdx_ids_store(self->spool, &tapes->items[tapes->count - 1], ids, err);
+}
+
+/* Makes a piece like `like` of each tape. */
+static hdx_status add_pieces(hdx_collector *self, hdx_staged *staged, piece like, hdx_error *err)
+{
     HDX_TRY(hdx_vec_reserve(self->env, &self->pieces, self->pieces.count + staged->count, err));
-    for (size_t i = 0; i < staged->count; i++)
-        self->pieces.items[self->pieces.count++] = (piece){staged->items[i], id_map, brings_calls};
+    for (size_t i = 0; i < staged->count; i++) {
+        like.contexts = staged->items[i];
+        self->pieces.items[self->pieces.count++] = like;
+    }
     hdx_vec_free(self->env, staged);
     return HDX_OK;
+}
+
+static hdx_status commit(hdx_collector *self, size_t input, hdx_staged *staged,
+                         const hdx_u32_vec *chains, bool brings_calls, hdx_error *err)
+{
+    const piece like = {
+        .input = input, .id_map = self->id_maps.count, .brings_calls = brings_calls};
+    HDX_TRY(store_ids(self, &self->id_maps, chains, err));
+    return add_pieces(self, staged, like, err);
+}
+
+hdx_status hdx_collector_take_catalog(hdx_collector *collector, hdx_catalog *catalog,
+                                      uint64_t weight, hdx_u32_vec *chain_ids, size_t *input,
+                                      hdx_error *err)
+{
+    hdx_claims claims = {0};
+    *input = collector->symbols.count;
+    hdx_status status =
+        hdx_catalog_take(&collector->catalog, catalog, weight, chain_ids, &claims, err);
+    if (status == HDX_OK)
+        status = store_ids(collector, &collector->symbols, &claims.symbols, err);
+    if (status == HDX_OK)
+        status = store_ids(collector, &collector->rows, &claims.rows, err);
+    hdx_vec_free(collector->env, &claims.symbols);
+    hdx_vec_free(collector->env, &claims.rows);
+    return status;
 }
 
 hdx_status hdx_collector_commit(hdx_collector *collector, hdx_part *part, hdx_error *err)
 {
     hdx_staged staged = {0};
     hdx_u32_vec chains = {0};
+    size_t input = 0;
     hdx_status status = hdx_part_take_contexts(part, &staged, err);
     if (status == HDX_OK)
-        status = hdx_catalog_take(&collector->catalog, hdx_part_catalog(part),
-                                  hdx_part_weight(part), &chains, err);
+        status = hdx_collector_take_catalog(collector, hdx_part_catalog(part),
+                                            hdx_part_weight(part), &chains, &input, err);
     if (status == HDX_OK)
-        status = add_pieces(collector, &staged, &chains, false, err);
+        status = commit(collector, input, &staged, &chains, false, err);
     hdx_staged_free(collector->env, collector->spool, &staged);
     hdx_vec_free(collector->env, &chains);
     hdx_part_reset(part);
     return status;
 }
 
-hdx_status hdx_collector_commit_stacks(hdx_collector *collector, hdx_staged *staged,
+hdx_status hdx_collector_commit_contexts(hdx_collector *collector, size_t input, hdx_staged *staged,
+                                         const hdx_u32_vec *chains, hdx_error *err)
+{
+    return commit(collector, input, staged, chains, false, err);
+}
+
+hdx_status hdx_collector_commit_stacks(hdx_collector *collector, size_t input, hdx_staged *staged,
                                        const hdx_u32_vec *chains, hdx_error *err)
 {
-    return add_pieces(collector, staged, chains, true, err);
+    return commit(collector, input, staged, chains, true, err);
 }
 
 hdx_status hdx_collector_spill(hdx_collector *collector, hdx_error *err)
 {
     for (size_t i = 0; i < collector->pieces.count; i++)
         HDX_TRY(hdx_tape_spill(collector->spool, &collector->pieces.items[i].contexts, err));
+    HDX_TRY(hdx_staged_spill(collector->spool, &collector->symbols, err));
+    HDX_TRY(hdx_staged_spill(collector->spool, &collector->rows, err));
     return hdx_staged_spill(collector->spool, &collector->id_maps, err);
+}
+
+typedef struct deciding {
+    hdx_collector *collector;
+    hdx_contests *contests;
+    hdx_claims claims;
+    hdx_u32_vec chains;
+    hdx_staged staged;
+} deciding;
+
+static hdx_status decide_origin(void *contests, const uint32_t *chains, size_t count,
+                                uint64_t *origin, hdx_error *err)
+{
+    return hdx_contests_decide(contests, chains, count, origin, err);
+}
+
+/* Replaces the pieces from `*next` on that have one map of ids by others, at the end of the list.
+ */
+static hdx_status decide_part(deciding *self, size_t *next, size_t end, hdx_error *err)
+{
+    hdx_collector *all = self->collector;
+    const piece like = all->pieces.items[*next];
+    for (; *next < end && all->pieces.items[*next].id_map == like.id_map; ++*next) {
+        HDX_TRY(hdx_vec_push(all->env, &self->staged, all->pieces.items[*next].contexts, err));
+        all->pieces.items[*next].contexts = (hdx_tape){0};
+    }
+    HDX_TRY(
+        hdx_ids_load(all->env, all->spool, &all->id_maps.items[like.id_map], &self->chains, err));
+    HDX_TRY(hdx_ids_load(all->env, all->spool, &all->symbols.items[like.input],
+                         &self->claims.symbols, err));
+    HDX_TRY(
+        hdx_ids_load(all->env, all->spool, &all->rows.items[like.input], &self->claims.rows, err));
+    HDX_TRY(hdx_contests_enter(self->contests, &self->claims, err));
+    const hdx_origin_giver giver = {self->chains.items, self->contests, decide_origin};
+    HDX_TRY(hdx_restage(all->env, all->spool, giver, &self->staged, err));
+    return add_pieces(all, &self->staged, like, err);
+}
+
+hdx_status hdx_collector_decide(hdx_collector *collector, hdx_contests *contests, hdx_error *err)
+{
+    deciding self = {.collector = collector, .contests = contests};
+    hdx_status status = HDX_OK;
+    for (size_t next = 0, end = collector->pieces.count; next < end && status == HDX_OK;)
+        status = decide_part(&self, &next, end, err);
+    hdx_staged_free(collector->env, collector->spool, &self.staged);
+    hdx_vec_free(collector->env, &self.chains);
+    hdx_vec_free(collector->env, &self.claims.symbols);
+    hdx_vec_free(collector->env, &self.claims.rows);
+    return status == HDX_OK ? hdx_contests_end(contests, err) : status;
 }
 
 /* What one thread holds while it turns pieces into keys. */
@@ -264,6 +358,8 @@ static hdx_status sort_all(sorting *self, unsigned threads, hdx_error *err)
     const hdx_env *env = collector->env;
     const size_t jobs = collector->pieces.count;
     threads = (unsigned)HDX_MAX(1, HDX_MIN(threads, jobs));
+    hdx_staged_free(env, collector->spool, &collector->symbols);
+    hdx_staged_free(env, collector->spool, &collector->rows);
     HDX_TRY(hdx_namesakes_complete(&collector->catalog, err));
     HDX_TRY(hdx_catalog_sort(&collector->catalog, &self->chain_ids, err));
     HDX_TRY(hdx_sorter_new(env, collector->spool, &self->sorter, err));

@@ -64,15 +64,17 @@ void hdx_archive_input_close(const hdx_archives *archives, hdx_archive_input *in
 }
 
 hdx_status hdx_archives_commit(hdx_archives *archives, hdx_archive_input *input,
-                               hdx_catalog *catalog, hdx_error *err)
+                               hdx_collector *collector, hdx_error *err)
 {
+    hdx_catalog *catalog = hdx_collector_catalog(collector);
     if (input->context_count) {
         catalog->fields_present |= input->catalog.fields_present & archives->keep;
         catalog->fields_absent |=
             (input->catalog.fields_absent | ~archives->keep) & HDX_FIELDS_EVERY;
     }
     hdx_u32_vec chain_ids = {0};
-    hdx_status status = hdx_catalog_take(catalog, &input->catalog, input->weight, &chain_ids, err);
+    hdx_status status = hdx_collector_take_catalog(collector, &input->catalog, input->weight,
+                                                   &chain_ids, &input->number, err);
     if (status == HDX_OK)
         status = hdx_ids_store(archives->spool, &input->chain_ids, &chain_ids, err);
     hdx_vec_free(archives->env, &chain_ids);
@@ -125,6 +127,52 @@ static hdx_status take_source(uniting *self, hdx_source **out, hdx_error *err)
     if (ids.count)
         return hdx_renumber(source, self->catalog, &ids, input->weight, out, err);
     return HDX_OK;
+}
+
+static hdx_status stage_all(hdx_source *source, hdx_stage *stage, hdx_staged *staged,
+                            hdx_error *err)
+{
+    const hdx_context *context;
+    hdx_status status;
+    while ((status = hdx_source_next(source, &context, err)) == HDX_OK)
+        HDX_TRY(hdx_stage_add(stage, context, err));
+    HDX_TRY(hdx_ended(status));
+    return hdx_stage_take(stage, staged, err);
+}
+
+static hdx_status pour_next(uniting *self, hdx_collector *collector, hdx_error *err)
+{
+    const hdx_archives *archives = self->archives;
+    const size_t number = archives->list.items[self->next].number;
+    hdx_stage stage = hdx_stage_open(archives->env, archives->spool);
+    hdx_staged staged = {0};
+    hdx_source *source = NULL;
+    hdx_status status = take_source(self, &source, err);
+    if (status == HDX_OK)
+        status = stage_all(source, &stage, &staged, err);
+    if (status == HDX_OK)
+        status = hdx_collector_commit_contexts(collector, number, &staged, self->chain_ids, err);
+    hdx_source_close(source);
+    hdx_stage_free(&stage);
+    hdx_staged_free(archives->env, archives->spool, &staged);
+    return status;
+}
+
+hdx_status hdx_archives_pour(hdx_archives *archives, hdx_collector *collector, hdx_error *err)
+{
+    hdx_u32_vec same_ids = {0};
+    uniting self = {archives, hdx_collector_catalog(collector), &same_ids, 0};
+    hdx_status status = HDX_OK;
+    for (uint32_t id = 0; id < hdx_set_count(&self.catalog->chains) && status == HDX_OK; id++)
+        status = hdx_vec_push(archives->env, &same_ids, id, err);
+    while (status == HDX_OK && self.next < archives->list.count)
+        status = pour_next(&self, collector, err);
+    hdx_vec_free(archives->env, &same_ids);
+    if (status == HDX_OK) {
+        hdx_archives_free(archives);
+        archives->context_count = 0;
+    }
+    return status;
 }
 
 /* The union of `first`, unless that is NULL, and the next `count` archives. */

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/file.h"
+#include "heap/collect/collector.h"
 #include "heap/model/reader.h"
 #include "heap/model/source.h"
 #include "spool/spool.h"
@@ -14,6 +15,7 @@ typedef struct hdx_archive_input {
     hdx_catalog catalog; /* until it is committed */
     uint64_t context_count;
     uint64_t weight;
+    size_t number; /* the collector's for it */
 
     hdx_reader *reader;
     hdx_source *source; /* NULL if the contexts are on the tape */
@@ -38,14 +40,17 @@ hdx_status hdx_archive_input_open(hdx_archives *archives, const hdx_env *env, co
                                   uint64_t weight, hdx_archive_input *input, hdx_error *err);
 void hdx_archive_input_close(const hdx_archives *archives, hdx_archive_input *input);
 
-/* Moves the input's catalog into `catalog`, and its contexts into `archives`. */
+/* Moves the input's catalog into the collector, and its contexts into `archives`. */
 hdx_status hdx_archives_commit(hdx_archives *archives, hdx_archive_input *input,
-                               hdx_catalog *catalog, hdx_error *err);
+                               hdx_collector *collector, hdx_error *err);
 
 /* Checks archive number `index` if it has stayed open, and so has not been read to its end. */
 hdx_status hdx_archives_verify(const hdx_archives *archives, size_t index, hdx_error *err);
 
 hdx_status hdx_archives_spill(hdx_archives *archives, hdx_error *err);
+
+/* Moves the contexts of all archives into the collector, for when they must be changed. */
+hdx_status hdx_archives_pour(hdx_archives *archives, hdx_collector *collector, hdx_error *err);
 
 /* The union of all archives and `others`, whose catalog is the one that they were committed to,
    with its chains renumbered by `chain_ids`. It takes `others` over, also when it fails. */

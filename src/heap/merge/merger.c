@@ -180,8 +180,7 @@ static hdx_status commit(hdx_merger *merger, const hdx_merge_input *input, void 
     merger->has_data = self->inputs_with_data > 0;
     profile->seen_fields |= it->part ? hdx_part_seen_fields(it->part) : catalog->fields_present;
     if (!it->part)
-        return hdx_archives_commit(&profile->archives, &it->archive,
-                                   hdx_collector_catalog(profile->collector), err);
+        return hdx_archives_commit(&profile->archives, &it->archive, profile->collector, err);
     if (input->format != HDX_FORMAT_RAW)
         return hdx_collector_commit(profile->collector, it->part, err);
     self->raw = it->raw;

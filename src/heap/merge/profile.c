@@ -74,8 +74,29 @@ static hdx_status join_archives(hdx_heap_profile *self, const hdx_u32_vec *chain
                      err);
 }
 
+static hdx_status decide_contests(hdx_heap_profile *self, hdx_contests *contests, hdx_error *err)
+{
+    HDX_TRY(hdx_contests_find(contests, err));
+    if (!hdx_has_contests(contests))
+        return HDX_OK;
+    if (!(self->keep & HDX_FIELD_BIT(HDX_ORIGIN)))
+        return hdx_contests_give_up(contests, err);
+    HDX_TRY(hdx_archives_pour(&self->archives, self->collector, err));
+    return hdx_collector_decide(self->collector, contests, err);
+}
+
+static hdx_status tell_namesakes_apart(hdx_heap_profile *self, hdx_error *err)
+{
+    hdx_contests contests = {.catalog = hdx_collector_catalog(self->collector)};
+    const hdx_status status = decide_contests(self, &contests, err);
+    hdx_contests_free(&contests);
+    return status;
+}
+
 hdx_status hdx_heap_profile_source(hdx_heap_profile *self, hdx_source **out, hdx_error *err)
 {
+    *out = NULL;
+    HDX_TRY(tell_namesakes_apart(self, err));
     hdx_collector *collector = self->collector;
     hdx_u32_vec chain_ids = {0};
     self->collector = NULL;

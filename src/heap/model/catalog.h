@@ -182,11 +182,18 @@ hdx_status hdx_catalog_add_data_entry(hdx_catalog *catalog, const hdx_data_entry
 hdx_status hdx_catalog_add_heap_sample(hdx_catalog *catalog, hdx_heap_sample sample,
                                        hdx_error *err);
 
+/* What an input said of its functions: numbers in the catalog that took it in, until that is
+   sorted. */
+typedef struct hdx_claims {
+    hdx_u32_vec symbols;
+    hdx_u32_vec rows; /* of namesakes */
+} hdx_claims;
+
 /* Moves in all of `other`, which has the same allocator, with its counts and tallies multiplied by
-   `weight`. `chain_ids` receives the number here of each of its chains. After any result, `other`
-   is empty. */
+   `weight`. `chain_ids` receives the number here of each of its chains.
+   After any result, `other` is empty. */
 hdx_status hdx_catalog_take(hdx_catalog *catalog, hdx_catalog *other, uint64_t weight,
-                            hdx_u32_vec *chain_ids, hdx_error *err);
+                            hdx_u32_vec *chain_ids, hdx_claims *claims, hdx_error *err);
 
 /* `chain_ids` receives the new number of each chain. After a failure the catalog can only be
    freed. */

@@ -6,6 +6,7 @@
 typedef struct renumbering {
     hdx_u32_vec frames, strings, data;
     hdx_u32_vec *chains;
+    hdx_u32_vec *symbols, *namesakes; /* may be NULL */
 } renumbering;
 
 static void renumbering_free(const hdx_env *env, renumbering *ids)
@@ -237,6 +238,10 @@ static hdx_u32_vec *new_ids_of(renumbering *ids, const set_rules *rules)
         return &ids->strings;
     case offsetof(hdx_catalog, data):
         return &ids->data;
+    case offsetof(hdx_catalog, symbols):
+        return ids->symbols;
+    case offsetof(hdx_catalog, namesakes):
+        return ids->namesakes;
     default:
         return NULL;
     }
@@ -329,13 +334,12 @@ static void absorb_traits(hdx_traits *traits, const hdx_traits *other, uint64_t 
                                                 hdx_saturating_multiply(other->tallies[i], weight));
 }
 
+/* `ids` has only its pointers set, to empty vectors. */
 static hdx_status absorb(hdx_catalog *catalog, const hdx_catalog *other, uint64_t weight,
-                         hdx_u32_vec *chain_ids, hdx_error *err)
+                         renumbering ids, hdx_error *err)
 {
-    renumbering ids = {.chains = chain_ids};
     hdx_u64_vec scratch = {0}; /* of words, to be aligned for any member */
     hdx_status status = HDX_OK;
-    chain_ids->count = 0;
     for (size_t i = 0; i < HDX_COUNT_OF(all_sets) && status == HDX_OK; i++)
         status = absorb_set(catalog, other, &all_sets[i], &ids, &scratch, err);
     if (status == HDX_OK)
@@ -356,15 +360,21 @@ static bool has_members(hdx_catalog *catalog)
     return false;
 }
 
-hdx_status hdx_catalog_take(hdx_catalog *catalog, hdx_catalog *other, uint64_t weight,
-                            hdx_u32_vec *chain_ids, hdx_error *err)
+static hdx_status keep_numbers(const hdx_env *env, const hdx_set *set, hdx_u32_vec *ids,
+                               hdx_error *err)
+{
+    HDX_TRY(hdx_vec_reserve(env, ids, ids->count + hdx_set_count(set), err));
+    for (uint32_t id = 0; id < hdx_set_count(set); id++)
+        ids->items[ids->count++] = id;
+    return HDX_OK;
+}
+
+static hdx_status take(hdx_catalog *catalog, hdx_catalog *other, uint64_t weight, renumbering ids,
+                       hdx_error *err)
 {
     if (has_members(catalog) || hdx_set_count(&other->data)) {
-        hdx_status status = hdx_namesakes_meet(catalog, other, err);
-        if (status == HDX_OK)
-            status = absorb(catalog, other, weight, chain_ids, err);
-        hdx_catalog_free(other);
-        return status;
+        HDX_TRY(hdx_namesakes_meet(catalog, other, err));
+        return absorb(catalog, other, weight, ids, err);
     }
     for (size_t i = 0; i < HDX_COUNT_OF(all_sets); i++) {
         const hdx_set empty = *set_of(catalog, &all_sets[i]);
@@ -372,10 +382,18 @@ hdx_status hdx_catalog_take(hdx_catalog *catalog, hdx_catalog *other, uint64_t w
         *set_of(other, &all_sets[i]) = empty;
     }
     absorb_traits(&catalog->traits, &other->traits, weight);
+    HDX_TRY(keep_numbers(catalog->env, &catalog->chains, ids.chains, err));
+    HDX_TRY(keep_numbers(catalog->env, &catalog->symbols, ids.symbols, err));
+    return keep_numbers(catalog->env, &catalog->namesakes, ids.namesakes, err);
+}
+
+hdx_status hdx_catalog_take(hdx_catalog *catalog, hdx_catalog *other, uint64_t weight,
+                            hdx_u32_vec *chain_ids, hdx_claims *claims, hdx_error *err)
+{
+    const renumbering ids = {
+        .chains = chain_ids, .symbols = &claims->symbols, .namesakes = &claims->rows};
+    chain_ids->count = claims->symbols.count = claims->rows.count = 0;
+    const hdx_status status = take(catalog, other, weight, ids, err);
     hdx_catalog_free(other);
-    const uint32_t count = hdx_set_count(&catalog->chains);
-    HDX_TRY(hdx_vec_reserve(catalog->env, chain_ids, count, err));
-    for (chain_ids->count = 0; chain_ids->count < count; chain_ids->count++)
-        chain_ids->items[chain_ids->count] = (uint32_t)chain_ids->count;
-    return HDX_OK;
+    return status;
 }

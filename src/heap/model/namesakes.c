@@ -1,5 +1,7 @@
 #include "heap/model/namesakes.h"
 
+#include <xxhash.h>
+
 static const char *file_name(const char *path)
 {
     const char *slash = strrchr(path, '/');
@@ -95,6 +97,15 @@ hdx_status hdx_namesakes_add_row(hdx_catalog *catalog, uint64_t origin, uint32_t
     const hdx_namesake row =
         row_of(origin, hdx_catalog_frame(catalog, frame), hdx_catalog_symbol(catalog, symbol));
     return hdx_set_add(catalog->env, &catalog->namesakes, &row, sizeof row, NULL, err);
+}
+
+uint64_t hdx_origin_of_frame(const hdx_catalog *catalog, uint32_t frame, uint32_t symbol)
+{
+    const hdx_frame at = hdx_catalog_frame(catalog, frame);
+    const hdx_symbol *of = hdx_catalog_symbol(catalog, symbol);
+    const char *file = hdx_catalog_string(catalog, of->file);
+    const uint64_t facts[] = {at.function, at.line_offset, at.column, of->line};
+    return XXH3_64bits_withSeed(file, strlen(file), XXH3_64bits(facts, sizeof facts));
 }
 
 hdx_status hdx_note_file_of_frame(hdx_catalog *catalog, uint32_t frame, uint32_t symbol,
@@ -208,16 +219,24 @@ hdx_status hdx_namesakes_join(hdx_catalog *catalog, const hdx_catalog *other,
     return HDX_OK;
 }
 
+/* An Origin stands for a file and a line, so its rows hold only for the builds that have those. */
+static bool holds_for(const hdx_catalog *catalog, const hdx_namesake *row, const hdx_symbol *of)
+{
+    if (row->origin)
+        return row->origin != HDX_ORIGIN_OF_OTHER_FILES && row->file == of->file &&
+               row->line == of->line;
+    return !hdx_are_namesakes(hdx_catalog_string(catalog, row->file), row->line,
+                              hdx_catalog_string(catalog, of->file), of->line);
+}
+
 static hdx_status add_other_builds(hdx_catalog *catalog, const directory *own, hdx_error *err)
 {
     for (uint32_t i = 0; i < hdx_set_count(&catalog->namesakes); i++) {
         const hdx_namesake row = hdx_set_array(&catalog->namesakes, hdx_namesake)[i];
-        for (uint32_t id = row.origin ? HDX_NO_ID : first_of(own, row.function); id != HDX_NO_ID;
-             id = own->next.items[id]) {
+        for (uint32_t id = first_of(own, row.function); id != HDX_NO_ID; id = own->next.items[id]) {
             const hdx_symbol *of = hdx_catalog_symbol(catalog, id);
-            const hdx_namesake more = row_of(0, place_of(&row), of);
-            if (!hdx_are_namesakes(hdx_catalog_string(catalog, row.file), row.line,
-                                   hdx_catalog_string(catalog, of->file), of->line))
+            const hdx_namesake more = row_of(row.origin, place_of(&row), of);
+            if (holds_for(catalog, &row, of))
                 HDX_TRY(
                     hdx_set_add(catalog->env, &catalog->namesakes, &more, sizeof more, NULL, err));
         }

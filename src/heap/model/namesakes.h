@@ -20,6 +20,10 @@ hdx_status hdx_namesakes_list(const hdx_catalog *catalog, hdx_set *guids, hdx_er
 hdx_status hdx_namesakes_add_row(hdx_catalog *catalog, uint64_t origin, uint32_t frame,
                                  uint32_t symbol, hdx_error *err);
 
+/* A context's Origin is the sum of this for each contested frame, with the function that it means.
+   It depends on contents alone, so that it holds in any merge. */
+uint64_t hdx_origin_of_frame(const hdx_catalog *catalog, uint32_t frame, uint32_t symbol);
+
 /* No context has this Origin. Its rows tell of frames whose line is in another file than their
    function, as with a member's initializer, #line, or an included piece of code. Each has the
    function's description, but with that file. */

@@ -2,8 +2,6 @@
 
 #include "heap/model/namesakes.h"
 
-#include <xxhash.h>
-
 typedef struct sighting {
     uint32_t place, frame;
 } sighting;
@@ -93,16 +91,6 @@ static hdx_status note_contested(hdx_sightings *self, const hdx_catalog *catalog
     return HDX_OK;
 }
 
-/* It depends on contents alone, so that it holds in any merge. */
-static uint64_t hash_of(const hdx_catalog *catalog, uint64_t pair)
-{
-    const hdx_frame frame = hdx_catalog_frame(catalog, (uint32_t)(pair >> 32));
-    const hdx_symbol *symbol = hdx_catalog_symbol(catalog, (uint32_t)pair);
-    const char *file = hdx_catalog_string(catalog, symbol->file);
-    const uint64_t facts[] = {frame.function, frame.line_offset, frame.column, symbol->line};
-    return XXH3_64bits_withSeed(file, strlen(file), XXH3_64bits(facts, sizeof facts));
-}
-
 hdx_status hdx_sightings_origin(hdx_sightings *self, hdx_catalog *catalog, const uint32_t *chains,
                                 const uint32_t *places, size_t count, uint64_t *origin,
                                 hdx_error *err)
@@ -112,8 +100,10 @@ hdx_status hdx_sightings_origin(hdx_sightings *self, hdx_catalog *catalog, const
         if (chains[places[i]] < hdx_set_count(&catalog->chains))
             HDX_TRY(note_contested(self, catalog, places[i],
                                    hdx_catalog_chain(catalog, chains[places[i]]), err));
-    for (size_t i = 0; i < self->scratch.count; i++)
-        *origin += hash_of(catalog, self->scratch.items[i]);
+    for (size_t i = 0; i < self->scratch.count; i++) {
+        const uint64_t pair = self->scratch.items[i];
+        *origin += hdx_origin_of_frame(catalog, (uint32_t)(pair >> 32), (uint32_t)pair);
+    }
     for (size_t i = 0; i < self->scratch.count; i++) {
         const uint64_t pair = self->scratch.items[i];
         HDX_TRY(

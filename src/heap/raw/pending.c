@@ -1,7 +1,7 @@
 #include "heap/raw/pending.h"
 
+#include "heap/collect/restage.h"
 #include "heap/raw/dropped.h"
-#include "heap/raw/origins.h"
 #include "port/memory.h"
 
 typedef struct raw_input {
@@ -216,7 +216,7 @@ static hdx_status weed_out(hdx_pending_raw *self, findings *found, hdx_error *er
     return HDX_OK;
 }
 
-static hdx_status hand_on(hdx_pending_raw *self, const findings *found,
+static hdx_status hand_on(hdx_pending_raw *self, const findings *found, size_t number,
                           const hdx_u32_vec *chain_ids, hdx_error *err)
 {
     uint64_t *runs =
@@ -228,7 +228,7 @@ static hdx_status hand_on(hdx_pending_raw *self, const findings *found,
             const uint32_t chain = found->chains[self->ids.items[k]];
             self->ids.items[k] = chain < chain_ids->count ? chain_ids->items[chain] : HDX_NO_ID;
         }
-        HDX_TRY(hdx_collector_commit_stacks(found->destination->collector, &input->contexts,
+        HDX_TRY(hdx_collector_commit_stacks(found->destination->collector, number, &input->contexts,
                                             &self->ids, err));
         *runs = hdx_saturating_add(*runs, input->runs);
         drop_input(self, input);
@@ -247,6 +247,14 @@ static hdx_status tell_of_losses(const hdx_pending_raw *self, findings *found, h
     return hdx_tell_of_dropped(self->env, self->binaries, &self->places, is_dropped, err);
 }
 
+static hdx_status decide_origin(void *context, const uint32_t *places, size_t count,
+                                uint64_t *origin, hdx_error *err)
+{
+    findings *found = context;
+    return hdx_sightings_origin(&found->sightings, &found->catalog, found->chains, places, count,
+                                origin, err);
+}
+
 static hdx_status tell_namesakes_apart(hdx_pending_raw *self, findings *found, hdx_error *err)
 {
     HDX_TRY(hdx_sightings_settle(&found->sightings, &found->catalog,
@@ -254,9 +262,8 @@ static hdx_status tell_namesakes_apart(hdx_pending_raw *self, findings *found, h
     for (size_t i = 0; i < self->inputs.count && hdx_sightings_need_origins(&found->sightings);
          i++) {
         HDX_TRY(load_ids(self, &self->inputs.items[i], err));
-        const hdx_origin_facts facts = {&found->sightings, &found->catalog, found->chains,
-                                        self->ids.items};
-        HDX_TRY(hdx_give_origins(&facts, self->spool, &self->inputs.items[i].contexts, err));
+        const hdx_origin_giver giver = {self->ids.items, found, decide_origin};
+        HDX_TRY(hdx_restage(self->env, self->spool, giver, &self->inputs.items[i].contexts, err));
     }
     hdx_sightings_free(self->env, &found->sightings);
     return HDX_OK;
@@ -278,10 +285,11 @@ static hdx_status resolve(hdx_pending_raw *self, findings *found, hdx_error *err
     hdx_release_memory();
 
     hdx_u32_vec chain_ids = {0};
-    hdx_status status = hdx_catalog_take(hdx_collector_catalog(found->destination->collector),
-                                         &found->catalog, 1, &chain_ids, err);
+    size_t input;
+    hdx_status status = hdx_collector_take_catalog(found->destination->collector, &found->catalog,
+                                                   1, &chain_ids, &input, err);
     if (status == HDX_OK)
-        status = hand_on(self, found, &chain_ids, err);
+        status = hand_on(self, found, input, &chain_ids, err);
     hdx_vec_free(self->env, &chain_ids);
     if (status != HDX_OK || *found->destination->has_failed)
         return status;
