@@ -36,6 +36,7 @@ static hdx_status describe(const hdx_env *env, const hdx_sections *sections, hdx
         return hdx_fail(err, HDX_ERR_FORMAT, path, "is neither a program nor a shared library");
     memcpy(binary->build_id, sections->build_id, sizeof binary->build_id);
     binary->build_id_length = sections->build_id_length;
+    binary->entry = sections->entry;
     for (size_t i = 0; i < sections->code.count; i++)
         HDX_TRY(hdx_vec_push(env, &binary->segments, sections->code.items[i], err));
     binary->path = hdx_copy_text(env, path);

@@ -60,7 +60,10 @@ typedef struct hdx_sections {
 
     uint64_t link_bits, pointer_base; /* for hdx_sections_pointer() */
 
-    HDX_VEC(hdx_code_segment) code; /* of ELF alone */
+    /* Of ELF alone. */
+    uint64_t entry;
+    HDX_VEC(hdx_code_segment) code;
+
     HDX_VEC(hdx_binary_section) list;
     hdx_buffer names;
 } hdx_sections;

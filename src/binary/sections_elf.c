@@ -94,7 +94,8 @@ static void scan_header(elf *self)
     self->out->processor = machine == X86_64    ? HDX_X86_64
                            : machine == AARCH64 ? HDX_AARCH64
                                                 : HDX_OTHER_PROCESSOR;
-    hdx_scan_skip(self->in, 4 + self->out->pointer_size); /* version, entry */
+    hdx_scan_skip(self->in, 4); /* version */
+    self->out->entry = number(self, self->out->pointer_size);
     self->segments.offset = word(self);
     self->sections.offset = word(self);
     hdx_scan_skip(self->in, 4 + 2); /* flags, the header's size */

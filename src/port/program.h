@@ -18,9 +18,10 @@ void hdx_die_of_interrupt(void);
 /* The allocator for a program's hdx_env. */
 void *hdx_program_reallocate(void *context, void *block, size_t size);
 
-/* Has it ask for huge pages as glibc's heap grows. Without them, page faults take a tenth of a
-   merge's time. They come 2 MB at a time, so they do not suit a memory limit. */
-void hdx_use_huge_pages(void);
+/* Sets glibc's heap up for a merge. Under a memory limit, large blocks are mapped, so that they
+   grow without a copy. Otherwise the heap gets huge pages, without which page faults take a tenth
+   of the time. */
+void hdx_prepare_heap(bool has_memory_limit);
 
 bool hdx_is_terminal(int fd);
 

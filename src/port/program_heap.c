@@ -11,14 +11,19 @@
 enum {
     GROWTH = 8 << 20,     /* a huge page must lie whole in what the heap has grown by */
     LEAST_HEAP = 4 << 20, /* a small job keeps to small pages */
-    LEAST_BLOCK = 16 << 10
+    LEAST_BLOCK = 16 << 10,
+    LEAST_MAPPED = 256 << 10
 };
 
 static char *start;
 static _Atomic(char *) advised_end;
 
-void hdx_use_huge_pages(void)
+void hdx_prepare_heap(bool has_memory_limit)
 {
+    if (has_memory_limit) {
+        (void)mallopt(M_MMAP_THRESHOLD, LEAST_MAPPED);
+        return;
+    }
     char *first = (char *)sbrk(0) + LEAST_HEAP;
     if (mallopt(M_TOP_PAD, GROWTH))
         start = first - (uintptr_t)first % (uintptr_t)sysconf(_SC_PAGESIZE);
@@ -31,8 +36,9 @@ static void advise(size_t size)
         (void)madvise(start, (size_t)(end - start), MADV_HUGEPAGE);
 }
 #else
-void hdx_use_huge_pages(void)
+void hdx_prepare_heap(bool has_memory_limit)
 {
+    (void)has_memory_limit;
 }
 
 static void advise(size_t size)

@@ -160,7 +160,7 @@ static int merge(const command *self, request *job)
     }
     hdx_error err;
     use_llvm_phrases((hdx_kind)job->kind, job->inputs, NULL);
-    hdx_use_huge_pages();
+    hdx_prepare_heap(false);
     if (!destination.write &&
         hdx_inputs_check_merge(job->inputs, job->output, NULL, &err) != HDX_OK)
         return console_result(err.status, &err);

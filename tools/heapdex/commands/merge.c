@@ -153,8 +153,7 @@ static int merge(const command *self, int argc, char **argv, hdx_inputs *inputs)
     if (status == HDX_OK)
         status = guard_summary(inputs, summary_output,
                                destination.write || (counters_output && apart.write), &err);
-    if (!how.memory_limit)
-        hdx_use_huge_pages();
+    hdx_prepare_heap(how.memory_limit != 0);
     if (status != HDX_OK)
         return console_result(status, &err);
     return is_dry ? list_inputs(inputs, &destination, &apart)
