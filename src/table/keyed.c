@@ -4,6 +4,7 @@ enum {
     WORD = 8,
     HEAD_SIZE = 3 * WORD,
     LOOK_UP_WINDOW = HDX_KIB,
+    ORDERED_WINDOW = 64 * HDX_KIB,
 
     /* Once a finder has looked up one key for so many buckets, it reads their whole directory. */
     BUCKETS_PER_LOOK_UP = 64
@@ -78,6 +79,12 @@ static hdx_status read_u64(void *context, uint64_t offset, uint64_t *value, hdx_
 static hdx_status read_bucket(void *context, uint64_t *offset, uint64_t *item_count, hdx_error *err)
 {
     hdx_keyed_finder *self = context;
+    /* Look-ups in the order of another table go from each bucket to one close behind it. */
+    const bool is_in_order = *offset - self->last_bucket < ORDERED_WINDOW;
+    self->last_bucket = *offset;
+    self->payload.window_size =
+        is_in_order ? HDX_MIN(self->payload.window_size + LOOK_UP_WINDOW, (size_t)ORDERED_WINDOW)
+                    : LOOK_UP_WINDOW;
     hdx_scan_seek(&self->payload, *offset);
     *item_count = hdx_scan_u16(&self->payload);
     *offset += sizeof(uint16_t);

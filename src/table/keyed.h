@@ -44,7 +44,7 @@ typedef struct hdx_keyed_finder {
     const hdx_table *table;
 
     hdx_scanner directory, payload;
-    uint64_t look_ups;
+    uint64_t look_ups, last_bucket;
     hdx_bytes key; /* that is sought */
 } hdx_keyed_finder;
 

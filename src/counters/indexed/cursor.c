@@ -146,7 +146,8 @@ static hdx_status walk(hdx_pgo_cursor *self, hdx_error *err)
     if (status == HDX_END)
         HDX_TRY(hdx_pgo_check_last_names(self->names, err));
     HDX_TRY(status);
-    HDX_TRY(hdx_pgo_check_name(self->names, &item, self->file->file.name, err));
+    if (!self->trusts_names)
+        HDX_TRY(hdx_pgo_check_name(self->names, &item, self->file->file.name, err));
     HDX_TRY(enter(self, &self->walked, &item, true, err));
     return hdx_pgo_decoder_next(&self->walked.decoder, err);
 }

@@ -44,6 +44,7 @@ struct hdx_pgo_cursor {
     hdx_pgo_name_check *names; /* NULL before it has begun */
     hdx_pgo_place walked;
     bool has_failed;
+    bool trusts_names; /* to fit their hashes, which halves the cost of a walk */
 
     /* Look-ups. */
     hdx_keyed_finder finder;

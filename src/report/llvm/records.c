@@ -120,6 +120,8 @@ static hdx_status renew_cursor(hdx_records *self, hdx_error *err)
         HDX_TRY(hdx_inputs_open_file(self->inputs, &self->file, self->format, &self->reader, err));
     hdx_pgo_cursor_free(self->cursor);
     const hdx_status status = hdx_pgo_cursor_new(self->reader, &self->cursor, err);
+    if (status == HDX_OK)
+        self->cursor->trusts_names = true; /* as LLVM's listings do; `verify` does not */
     return status == HDX_NOT_FOUND ? HDX_OK : status;
 }
 
