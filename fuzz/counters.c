@@ -7,6 +7,7 @@
 #include "support/sketch.h"
 
 #include <heapdex/merge.h>
+#include <heapdex/profdata.h>
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -49,11 +50,29 @@ static bool has_counters(hdx_bytes indexed)
     return has_any;
 }
 
+/* Without details, a raw file is read in another way. */
+static void list(hdx_bytes input, bool with_details)
+{
+    hdx_buffer text = {.env = &sketch_env};
+    const hdx_destination destination = {sizeof destination, "output", collect, &text};
+    const hdx_profdata_show_options options = {.size = sizeof options,
+                                               .topn = 2,
+                                               .all_functions = with_details,
+                                               .ic_targets = with_details};
+    hdx_inputs *inputs;
+    sketch_check(hdx_inputs_new(NULL, &inputs, &sketch_error));
+    sketch_check(hdx_inputs_add_buffer(inputs, "input", input.data, input.size, 1, &sketch_error));
+    (void)hdx_profdata_show(inputs, &destination, &options, &sketch_error);
+    hdx_inputs_free(inputs);
+    hdx_buffer_free(&text);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     const hdx_bytes input = {data, size};
     if (!hdx_profraw_sniff(input) && !hdx_container_sniff(input) && !hdx_pgo_sniff_text(input))
         return 0;
+    list(input, size / 2 % 2);
     hdx_buffer first = {.env = &sketch_env}, second = first, text = first;
 
     /* The second time, a raw file's layout is known. */

@@ -36,3 +36,6 @@ target_include_directories(fault-sweep PRIVATE ../src)
 target_link_options(fault-sweep PRIVATE LINKER:--wrap=hdx_spool_new,--wrap=hdx_spool_set_budget)
 add_executable(heapdex-faulty $<TARGET_OBJECTS:heapdex-program>)
 target_link_libraries(heapdex-faulty PRIVATE fault-injection heapdex-console heapdex-static)
+
+add_executable(listings-probe probes/listings.c)
+target_link_libraries(listings-probe PRIVATE heapdex-static)

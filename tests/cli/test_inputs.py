@@ -4,6 +4,7 @@ import bz2
 import gzip
 import lzma
 import os
+import re
 import shutil
 
 import pytest
@@ -208,3 +209,13 @@ def test_the_commands_printed_for_pgo_counters_work(tmp_path):
         heapdex(*command.replace("INPUT...", "heap.yaml").replace("merged.profdata", "OUT").split())
         assert "main" in run("llvm-profdata-22", "show", "--all-functions", "OUT").stdout
         assert sizes(as_heapdex_sees("OUT")) == [5]
+
+
+def test_verify_names_every_bad_file_and_the_next_step_once(tmp_path):
+    (tmp_path / "runs").mkdir()
+    for number in range(6):
+        (tmp_path / f"runs/{number}").write_text(f":ir\nf\n1\n1\n{'x' if number % 2 else 5}\n")
+    said = heapdex("verify", "runs", status=1).stderr
+    assert sorted(re.findall(r"runs/(\d): line 5", said)) == ["1", "3", "5"]
+    assert said.count("leave them out") == 1 and "--failure-mode" not in said
+    assert "ok" in heapdex("verify", "runs/0", "runs/2").stdout

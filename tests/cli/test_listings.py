@@ -6,8 +6,8 @@ import re
 import pytest
 
 import profraw
-from counting import FRONT_END, IR, SOURCE, counted
-from toolbox import BUILD, profiled, run, run_profiled
+from counting import FRONT_END, IR, SOURCE, TEXT, counted
+from toolbox import BUILD, ROOT, SANITIZED, profiled, run, run_profiled
 from yaml_profiles import record, save
 
 OURS = BUILD / "bin" / "profdata-merge"
@@ -215,3 +215,27 @@ def test_one_long_trace_is_its_own_order(tmp_path):
     names = [f"f{number}" for number in random.Random(1).sample(range(1000), 1000)]
     (tmp_path / "in").write_text(traces_text([names], names))
     assert run(OURS, "order", "in").stdout.splitlines()[2:] == names
+
+
+@pytest.mark.parametrize("form", ["text", "indexed", "raw", "traces", "raw heap", "indexed heap"])
+def test_neither_damage_nor_a_lack_of_memory_goes_astray(form, tmp_path):
+    binary, [heap] = profiled("two_sites.c")
+    names = [f"f{number}" for number in range(70)]
+    (tmp_path / "text").write_text(TEXT)
+    (tmp_path / "traces").write_text(traces_text([names, names[::-2]], names))
+    run(LLVM, "merge", "text", heap, "--profiled-binary", binary, "-o", "indexed")
+    words = {"raw": ["counters", counted(*IR, "-mllvm", "-pgo-temporal-instrumentation")[1][0]],
+             "raw heap": ["heap", heap, binary], "indexed heap": ["heap", "indexed"]}
+    done = run(BUILD / "bin" / "listings-probe", *words.get(form, ["counters", form]))
+    assert min(map(int, done.stdout.split())) > 10
+
+
+def test_the_largest_counts_of_a_large_file_take_little_memory(tmp_path):
+    peaks = []
+    for functions in 10_000, 100_000:
+        run(ROOT / "bench/workload/make-huge-counters", "runs", "--files=1", "--kind=pgo",
+            f"--functions={functions}")
+        run(OURS, "merge", "runs", "-o", "indexed")
+        peaks.append(max(int(run("/usr/bin/time", "-f%M", OURS, "show", "-topn=100", name).stderr)
+                         for name in ("runs/run00000.profraw", "indexed")))
+    assert SANITIZED or peaks[1] - peaks[0] < 3000

@@ -145,3 +145,9 @@ def test_inputs_are_listed_in_llvms_order(tmp_path):
     (tmp_path / "list").write_text("4,listed\n")
     script("""touch listed weighted named
               llvm-profdata merge -f list -weighted-input=2,weighted -dump-input-file-list named""")
+
+
+def test_a_reader_that_leaves_early_is_met_with_silence(tmp_path):
+    (tmp_path / "in").write_text("".join(f"f{number}\n1\n1\n1\n" for number in range(9999)))
+    assert script("llvm-profdata show --all-functions in 2> log | head -1 || echo $?; cat log"
+                  ) == "Counters:\n141\n"

@@ -10,12 +10,14 @@
 #include <string.h>
 
 enum {
-    PROGRESS_INTERVAL_MS = 100
+    PROGRESS_INTERVAL_MS = 100,
+    EXIT_BROKEN_PIPE = 141 /* as a shell reports SIGPIPE */
 };
 
 static const char *program_name = "heapdex";
 static console_manner program_manner;
 static void (*program_reword)(hdx_error *, bool);
+static bool has_lost_reader; /* as after `| head`, which LLVM's tool takes in silence */
 static bool progress_is_shown;
 static int64_t progress_due_ms;
 
@@ -123,6 +125,8 @@ int console_result(hdx_status status, const hdx_error *err)
 {
     if (status == HDX_OK)
         return EXIT_DONE;
+    if (has_lost_reader)
+        return EXIT_BROKEN_PIPE;
     if (status == HDX_END || status == HDX_NOT_FOUND)
         console_complain("%s", hdx_status_text(status));
     else
@@ -183,6 +187,7 @@ static int write_to_stdout(void *context, const void *data, size_t size)
     clear_progress();
     if (fwrite(data, 1, size, stdout) == size && fflush(stdout) == 0)
         return 0;
+    has_lost_reader = errno == EPIPE && console_is_like_llvm();
     return errno ? errno : EIO;
 }
 
