@@ -34,8 +34,9 @@ static bool push_entry(void *context, const char *name, bool is_link)
     const char *text = hdx_buffer_text(&path);
     const pending_entry entry = {path.failed ? NULL : hdx_copy_text(self->env, text), is_link};
     hdx_buffer_free(&path);
-    self->lacks_memory =
-        !entry.path || hdx_vec_push(self->env, &self->pending, entry, NULL) != HDX_OK;
+    const hdx_status status =
+        entry.path ? hdx_vec_push(self->env, &self->pending, entry, NULL) : HDX_ERR_MEMORY;
+    self->lacks_memory = status != HDX_OK;
     if (self->lacks_memory)
         hdx_free(self->env, entry.path);
     return !self->lacks_memory;

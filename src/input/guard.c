@@ -70,10 +70,10 @@ static bool find_target(const char *path, target *it)
     return hdx_examine(directory, &it->info) == 0;
 }
 
-static bool is_same_target(const char *path, const char *other)
+static bool is_same_target(const char *first, const char *second)
 {
     target a, b;
-    return path && other && find_target(path, &a) && find_target(other, &b) &&
+    return first && second && find_target(first, &a) && find_target(second, &b) &&
            memcmp(&a.info.identity, &b.info.identity, sizeof a.info.identity) == 0 &&
            strcmp(a.name, b.name) == 0;
 }
@@ -140,9 +140,10 @@ static hdx_status refuse(const char *path, const char *victim, const char *hint,
     return HDX_ERR_INCOMPATIBLE;
 }
 
-static hdx_status spare_file(const char *output, const char *path, const char *role, hdx_error *err)
+static hdx_status spare_file(const char *written, const char *spared, const char *role,
+                             hdx_error *err)
 {
-    return is_same_target(output, path) ? refuse(output, role, NULL, err) : HDX_OK;
+    return is_same_target(written, spared) ? refuse(written, role, NULL, err) : HDX_OK;
 }
 
 static hdx_status spare_other_files(const hdx_inputs *inputs, const char *output, hdx_error *err)

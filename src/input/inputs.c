@@ -128,9 +128,12 @@ hdx_status hdx_inputs_protect(hdx_inputs *inputs, const char *path, const char *
     if (!path || !role)
         return hdx_fail(err, HDX_ERR_USAGE, NULL, "a protected file needs a path and a role");
     const hdx_env *env = &inputs->env;
+    HDX_TRY(hdx_vec_reserve(env, &inputs->protected_files, inputs->protected_files.count + 1, err));
     const hdx_protected file = {hdx_copy_text(env, path), hdx_copy_text(env, role)};
-    if (file.path && file.role && hdx_vec_push(env, &inputs->protected_files, file, err) == HDX_OK)
+    if (file.path && file.role) {
+        inputs->protected_files.items[inputs->protected_files.count++] = file;
         return HDX_OK;
+    }
     hdx_free(env, file.path);
     hdx_free(env, file.role);
     return hdx_fail_memory(err);

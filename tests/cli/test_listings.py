@@ -149,7 +149,8 @@ def test_show_prints_what_llvm_does_for_heap_profiles(source, tmp_path):
 
 def test_show_lists_the_histograms_of_a_raw_heap_profile(tmp_path):
     binary, _ = profiled("two_sites.c", "-mllvm", "-memprof-histogram")
-    words = ["show", "--memory", run_profiled(binary, tmp_path / "raw"), "--profiled-binary", binary]
+    raw = run_profiled(binary, tmp_path / "raw")
+    words = ["show", "--memory", raw, "--profiled-binary", binary]
     ours = run(OURS, *words).stdout
     assert "AccessHistogramValues" in ours
     assert without_addresses(ours) == without_addresses(run(LLVM, *words).stdout)
