@@ -62,12 +62,14 @@ def profdata_merge(*arguments, **options):
 
 
 def without_aliases(text):
-    """LLVM's text, without the 15 long forms of each hash that has all 16."""
+    """LLVM's text, without the 15 long forms of each hash that has all 16, and without the cut form
+    of one that has only that and a long one."""
     record = re.compile(r"(.+)\n# Func Hash:\n(\d+)\n(?s:.*?)(?=.+\n# Func Hash:|\Z)")
     known = {(match[1], int(match[2])) for match in record.finditer(text)}
 
     def is_alias(name, hash):
-        return hash >> 60 and all((name, hash % 2**60 | top << 60) in known for top in range(16))
+        forms = sum((name, hash % 2**60 | top << 60) in known for top in range(16))
+        return forms == (16 if hash >> 60 else 2)
     return record.sub(lambda match: "" if is_alias(match[1], int(match[2])) else match[0], text)
 
 

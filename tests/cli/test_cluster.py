@@ -129,3 +129,18 @@ def test_a_failure_leaves_the_old_output_and_no_parts(words, status, message, in
 def test_counters_merge_as_on_one_machine(with_heap, inputs, tmp_path):
     assert_same_bytes(tmp_path, [*counted(*IR, runs=5)[1], *inputs * with_heap],
                       ["--workers=2", "--inputs-per-task=2", "--fan-in=2"], ".profdata")
+
+
+def test_a_value_that_is_rare_in_each_task_and_the_most_frequent_in_all_stays(cluster, tmp_path,
+                                                                             monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for number in range(8):
+        values = "".join(f"{1000 * (number + 1) + size}:5\n" for size in range(254))
+        (tmp_path / f"run{number}").write_text(f":ir\nf\n1\n1\n1\n1\n1\n1\n255\n{values}7:1\n")
+    assert_same_bytes(tmp_path, [f"run{number}" for number in range(8)], cluster, ".proftext")
+    assert "255\n7:8\n" in (tmp_path / "many.proftext").read_text()
+
+
+def test_the_bad_inputs_of_every_task_are_named(inputs, cluster):
+    said = run(*CLUSTER_MERGE, "absent1", "runs", "absent2", *cluster, "-o", "out", status=1).stderr
+    assert "absent1: cannot open" in said and "absent2: cannot open" in said

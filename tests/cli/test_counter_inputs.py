@@ -1,12 +1,13 @@
 """Counters in every dialect, in conflict, and damaged."""
 
+import json
 import struct
 
 import profraw
 import pytest
 from counting import FRONT_END, IR, TEXT, counted, llvm_view, merged_as_by_llvm, profdata_merge
 from profraw import Function, guid, padded
-from toolbox import heapdex, run
+from toolbox import ROOT, heapdex, run
 
 LARGEST = 2**64 - 3
 
@@ -127,6 +128,59 @@ def test_a_remapping_file_renames(write, tmp_path):
     merged_as_by_llvm(tmp_path, "-r", names, write(record("f", 1, 2) + record("g", 1, 3)))
 
 
+def test_a_remapping_file_renames_targets_vtables_and_traces(write):
+    def profile(f, table):
+        return (f":ir\n:temporal_prof_traces\n1\n1\n1\nmain,{f},\n" + record(f, 1, 2)
+                + record("main", 1, 2, tail=f"2\n0\n1\n1\n{f}:2\n2\n1\n1\n{table}:2\n"))
+    assert (merged("--keep-vtable-symbols", "-r", write("f g\nold new\n"), write(profile("f", "old")))
+            == merged("--keep-vtable-symbols", write(profile("g", "new"))))
+
+
+def test_a_value_that_is_listed_twice_is_summed_and_warned_of(write):
+    done = profdata_merge("--text", write(":ir\n" + record("f", 1, 9, tail="1\n1\n1\n2\n8:4\n8:5\n")))
+    assert lines(done.stdout)[-2:] == ["1", "8:9"] and "invalid profile created" in done.stderr
+
+
+@pytest.mark.parametrize("form", ["raw", "text"])
+def test_the_largest_first_counter_keeps_the_others(form, write):
+    counters = [2**64 - 1, 7, 8]
+    path = write(profraw.profile([Function("f", 1, counters)]) if form == "raw"
+                 else record("f", 1, *counters))
+    assert merged(path, path, "--failure-mode=all")[-2:] == ["14", "16"]
+
+
+def test_a_run_with_a_very_large_counter_stays(write):
+    paths = [write(profraw.profile([Function("f", 1, [1, count])])) for count in (2**61, 5)]
+    assert merged(*paths, "--failure-mode=all")[-2:] == ["2", str(2**61 + 5)]
+    done = heapdex("merge", *paths, "--format=proftext", "-o", "-")
+    assert lines(done.stdout)[-1] == str(2**61 + 5) and "excessively large" in done.stderr
+
+
+def test_every_bad_input_is_named_with_one_next_step(write, tmp_path):
+    whole = profraw.profile(sample(10))
+    good, bad = write(whole), [write(whole[:size]) for size in (20, 150, len(whole) - 9)]
+    for command in ["merge", "-o", tmp_path / "out"], ["verify"]:
+        said = heapdex(*command, good, *bad, status=1).stderr
+        assert [said.count(f"{path}: ") for path in [good, *bad]] == [0, 1, 1, 1]
+        assert said.count("3 of 4 inputs") == 1
+    done = heapdex("merge", good, *bad, "--failure-mode=all", "--summary-json=/dev/stdout",
+                   "-o", tmp_path / "out")
+    skipped = json.loads(done.stdout)["skipped_files"]
+    assert sorted(skipped) == sorted(map(str, bad))
+
+
+@pytest.mark.parametrize("kind", ["ir", "cov", "mcdc", "byte", "vtable", "temporal"])
+@pytest.mark.parametrize("platform", ["win-clang22", "arm64-clang22", "i386-clang22",
+                                      "s390x-clang19"])
+def test_the_files_of_other_platforms_merge_as_in_llvm(platform, kind, tmp_path):
+    raws = sorted((ROOT / "tests" / "data" / "counters" / platform).glob(f"{kind}-*"))
+    assert len(raws) == 2
+    # Traces have no set order, nor have the unknown vtables of Windows a partner.
+    is_apart = kind == "temporal" or (platform, kind) == ("win-clang22", "vtable")
+    for inputs in [raws[:1], raws[1:]] if is_apart else [raws]:
+        merged_as_by_llvm(tmp_path, "--keep-vtable-symbols", *inputs)
+
+
 def test_front_end_and_ir_counters_do_not_mix():
     one, other = counted(*FRONT_END)[1][0], counted(*IR)[1][1]
     message = profdata_merge("-j", 1, one, other, "--text", status=1).stderr
@@ -184,3 +238,9 @@ def test_no_size_in_a_header_is_trusted(word, write):
 def test_an_unknown_raw_version_is_named(version, write):
     refusal = profdata_merge(write(profraw.profile(sample(8), version)), status=1).stderr
     assert f"version = {version}" in refusal
+
+
+def test_a_line_may_be_very_long(write):
+    name = "f" * 3_000_000
+    assert merged(write(record("g", 1, 2, tail="#" * 100_000) + record(name, 1, 2))) == (
+        lines(record(name, 1, 2) + record("g", 1, 2)))

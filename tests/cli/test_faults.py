@@ -253,3 +253,21 @@ def test_a_thousand_damaged_files_never_crash_or_hang(kind, inputs, binary, tmp_
                    "--binary", binary, status=None, timeout=10)
         assert done.returncode == 0 or (done.returncode == 1 and str(damaged) in done.stderr), (
             f"seed {seed}, {command[0]}: status {done.returncode}\n{done.stderr}")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("kind", ["raw", "indexed", "text"])
+def test_damaged_counters_never_crash_and_what_verify_refuses_fails_a_merge(kind, tmp_path):
+    text, damaged = tmp_path / "text", tmp_path / "damaged"
+    text.write_text(TEXT)
+    whole = {"raw": counted(*IR)[1][0].read_bytes(), "text": text.read_bytes(),
+             "indexed": heapdex("merge", text, "-o", "-", text=False).stdout}[kind]
+    commands = [["merge", "-o", "-", "--format", format] for format in ("llvm", "proftext")]
+    for seed in range(200):
+        damaged.write_bytes(damage(whole, random.Random(seed)))
+        verified, merged = (run("prlimit", f"--as={2000000 * 1024}", HEAPDEX, *command, damaged,
+                                status=None, timeout=10)
+                            for command in (["verify"], commands[seed % 2]))
+        for done in verified, merged:
+            assert done.returncode == 0 or (done.returncode == 1 and "heapdex: " in done.stderr), seed
+        assert merged.returncode >= verified.returncode, (seed, verified.stderr)

@@ -81,10 +81,24 @@ static hdx_status fail_expecting(const parser *self, const char *what, hdx_error
                     self->line);
 }
 
+static hdx_status make_room(parser *self, size_t length, hdx_error *err)
+{
+    hdx_free(self->env, self->room);
+    self->room_size = length + HDX_MAX_UTF8_SIZE;
+    self->room = hdx_alloc(self->env, self->room_size);
+    return self->room ? HDX_OK : hdx_fail_memory(err);
+}
+
 static hdx_status advance(parser *self, hdx_error *err)
 {
     hdx_lines *lines = &self->lines;
-    self->line = next_meaningful(lines, self->room, self->room_size);
+    const uint64_t offset = hdx_scan_offset(&lines->in), number = lines->number;
+    while ((self->line = next_meaningful(lines, self->room, self->room_size)) && lines->was_cut &&
+           self->room_size < MAX_LINE_LENGTH) {
+        HDX_TRY(make_room(self, 4 * (self->room_size - HDX_MAX_UTF8_SIZE), err));
+        hdx_scan_seek(&lines->in, offset);
+        lines->number = number;
+    }
     HDX_TRY(hdx_scan_check(&lines->in, NULL, err));
     if (self->line && lines->was_cut)
         return hdx_fail(err, HDX_ERR_LIMIT, lines->in.name,
@@ -283,6 +297,7 @@ static hdx_status read_record(parser *self, hdx_error *err)
 
 static hdx_status read_file(parser *self, hdx_error *err)
 {
+    HDX_TRY(make_room(self, WINDOW_SIZE, err));
     HDX_TRY(advance(self, err));
     while (self->line && self->line[0] == ':')
         HDX_TRY(read_heading(self, err));
@@ -301,11 +316,8 @@ hdx_status hdx_pgo_read_text(const hdx_env *env, const hdx_file *file, uint64_t 
                    .sink = sink,
                    .metadata = metadata,
                    .lines = hdx_lines_of(hdx_scan_file(env, file, 0, file->size, WINDOW_SIZE)),
-                   .room_size = (size_t)HDX_MIN(2 * file->size, (uint64_t)MAX_LINE_LENGTH) +
-                                2 * HDX_MAX_UTF8_SIZE,
                    .name.env = env};
-    self.room = hdx_alloc(env, self.room_size);
-    const hdx_status status = self.room ? read_file(&self, err) : hdx_fail_memory(err);
+    const hdx_status status = read_file(&self, err);
     hdx_free(env, self.room);
     hdx_scan_close(&self.lines.in);
     hdx_buffer_free(&self.name);
