@@ -39,7 +39,8 @@ endfunction()
 file(GLOB reader_sources CONFIGURE_DEPENDS
      src/base/*.c src/spool/*.c src/table/*.c src/container/*.c src/kind/*.c src/reader/*.c
      src/counters/model/*.c src/counters/indexed/*.c src/heap/model/*.c src/heap/collect/*.c
-     src/heap/hdx/*.c src/heap/llvm/*.c src/heap/transform/*.c src/heap/subset/*.c)
+     src/heap/hdx/*.c src/heap/llvm/*.c src/heap/transform/*.c src/heap/subset/*.c
+     src/samples/model/*.c src/samples/binary/*.c src/samples/text/*.c src/samples/reader/*.c)
 list(APPEND reader_sources ${HEAPDEX_PORT_SOURCES})
 heapdex_add_library(heapdex-reader SOURCES ${reader_sources}
                     DESCRIPTION "Reads indexed profiles for compilers")

@@ -19,6 +19,7 @@ PARSERS = {
     "recordings": "src/heap/recording",
     "YAML": "src/heap/yaml",
     "counters": "src/counters",
+    "samples": "src/samples",
     "binaries": "src/binary",
     "symbolizer": "src/heap/symbolize",
     "lists and kinds": "src/input",

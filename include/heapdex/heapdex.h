@@ -14,6 +14,7 @@
 #include "recording.h"
 #include "repair.h"
 #include "report.h"
+#include "samples.h"
 #include "show.h"
 #include "subset.h"
 #include "table.h"

@@ -55,7 +55,8 @@ typedef struct hdx_pgo_options {
 typedef struct hdx_merge_options {
     size_t size;
 
-    /* Default: by the destination's suffix (.hdx; .yaml or .yml; .proftext; else LLVM). */
+    /* Default: by the destination's suffix (.hdx; .yaml or .yml; .proftext; else LLVM). For
+       samples, the last two mean their text and their extensible binary. */
     hdx_format format;
     uint32_t fields; /* a mask of those that .hdx and YAML keep; default: all */
 
@@ -94,6 +95,8 @@ typedef struct hdx_merge_options {
        calls never overlap. */
     void (*on_bad_input)(void *context, const hdx_error *why);
     void *bad_input_context;
+
+    const struct hdx_samples_options *samples; /* see samples.h */
 } hdx_merge_options;
 
 /* What a merge did. Set `size` before the call. */
@@ -113,8 +116,9 @@ typedef struct hdx_merge_summary {
     uint64_t unsymbolized_bytes; /* by those left out, since none of their addresses was known */
     uint64_t output_size;
     uint64_t spilled_bytes;
-    uint64_t pgo_inputs;    /* those of the inputs that had counters */
-    uint64_t pgo_functions; /* the records of counters that were written */
+    uint64_t pgo_inputs;                      /* those of the inputs that had counters */
+    uint64_t pgo_functions;                   /* the records of counters that were written */
+    uint64_t sample_inputs, sample_functions; /* the same for samples */
 } hdx_merge_summary;
 
 /* `options` and `summary` may be NULL. The destination may be one of the inputs. */

@@ -172,9 +172,12 @@ typedef enum hdx_format {
     HDX_FORMAT_HDX = 1,
     HDX_FORMAT_LLVM = 2, /* indexed */
     HDX_FORMAT_YAML = 3,
-    HDX_FORMAT_RAW = 4,     /* .memprofraw; never written */
-    HDX_FORMAT_PROFRAW = 5, /* raw counters of PGO or coverage; never written */
-    HDX_FORMAT_PROFTEXT = 6 /* LLVM's text for those counters */
+    HDX_FORMAT_RAW = 4,      /* .memprofraw; never written */
+    HDX_FORMAT_PROFRAW = 5,  /* raw counters of PGO or coverage; never written */
+    HDX_FORMAT_PROFTEXT = 6, /* LLVM's text for those counters */
+    HDX_FORMAT_SAMPLES_TEXT = 7,
+    HDX_FORMAT_SAMPLES_BINARY = 8,
+    HDX_FORMAT_SAMPLES_EXTBINARY = 9 /* extensible binary */
 } hdx_format;
 
 /* The GUID of a linkage name, as LLVM 18 and later compute it: a `.llvm.N` or `.part.N` suffix

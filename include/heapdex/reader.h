@@ -43,8 +43,8 @@ typedef struct hdx_reader_info {
     uint32_t kinds; /* the HDX_KIND_BIT of each kind that it holds; 0 if it is empty */
 } hdx_reader_info;
 
-/* Opens an indexed file: .hdx, or LLVM's with counters, a heap profile or both. hdx_inputs_open()
-   opens every other format. `options` may be NULL. */
+/* Opens an indexed file: .hdx, or LLVM's with counters, a heap profile or both; or samples.
+   hdx_inputs_open() opens every other format. `options` may be NULL. */
 HDX_API hdx_status hdx_reader_open(const char *path, const hdx_reader_options *options,
                                    hdx_reader **out, hdx_error *err);
 

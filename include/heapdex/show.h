@@ -1,4 +1,5 @@
-/* Prints a profile as the text that llvm-profdata 22 reads: YAML, or that of counters. */
+/* Prints a profile as the text that llvm-profdata 22 reads: YAML, or that of counters or samples.
+ */
 #ifndef HEAPDEX_SHOW_H
 #define HEAPDEX_SHOW_H
 
@@ -14,7 +15,7 @@ typedef struct hdx_show_options {
 
     /* Print the counters, and not the heap profile. One without a heap profile always does. */
     bool counters;
-    const char *function_name; /* for counters, in place of `function`: the name as it stands */
+    const char *function_name; /* for counters or samples: the name, in place of `function` */
 } hdx_show_options;
 
 /* Writes a heap profile as it reads, in the memory of a cursor; function names become comments, and

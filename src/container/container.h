@@ -38,6 +38,12 @@ enum {
 /* The shares of all counts, in millionths, that a summary tells about. */
 extern const uint32_t hdx_summary_shares[HDX_SUMMARY_CUTOFFS];
 
+/* Those that LLVM takes its thresholds from. */
+enum {
+    HDX_HOT_SHARE = 990000,
+    HDX_COLD_SHARE = 999999
+};
+
 /* The last version that a release of clang reads, from HDX_OLDEST_CLANG to HDX_LAST_CLANG. */
 uint32_t hdx_last_container_of(uint32_t clang);
 

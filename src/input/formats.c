@@ -7,9 +7,12 @@
 #include "heap/raw/raw.h"
 #include "heap/yaml/yaml.h"
 #include "input/plain.h"
+#include "samples/binary/tables.h"
+#include "samples/text/read.h"
 
 #define COUNTERS HDX_KIND_BIT(HDX_KIND_COUNTERS)
 #define HEAP HDX_KIND_BIT(HDX_KIND_HEAP)
+#define SAMPLES HDX_KIND_BIT(HDX_KIND_SAMPLES)
 
 _Static_assert(HDX_HEAD_SIZE == HDX_YAML_HEAD_SIZE,
                "hdx_yaml_sniff() tells a cut head by its size");
@@ -24,7 +27,10 @@ static const struct format {
                {HDX_FORMAT_HDX, HEAP, false, hdx_native_sniff},
                {HDX_FORMAT_LLVM, COUNTERS | HEAP, false, hdx_container_sniff},
                {HDX_FORMAT_PROFRAW, COUNTERS, false, hdx_profraw_sniff},
+               {HDX_FORMAT_SAMPLES_BINARY, SAMPLES, false, hdx_samples_sniff_plain},
+               {HDX_FORMAT_SAMPLES_EXTBINARY, SAMPLES, false, hdx_samples_sniff_binary},
                {HDX_FORMAT_YAML, HEAP, true, hdx_yaml_sniff},
+               {HDX_FORMAT_SAMPLES_TEXT, SAMPLES, true, hdx_samples_sniff_text},
                {HDX_FORMAT_PROFTEXT, COUNTERS, true, hdx_pgo_sniff_text}};
 
 static struct format row_of(hdx_format format)

@@ -18,8 +18,6 @@ typedef struct mistaken_kind {
 #define UNPACK_WITH(command)                                                                       \
     "heapdex unpacks only zstd; use a pipe: " command " '", "' | heapdex merge - ..."
 #define EXTRACT_WITH(command) "extract it and name the directory: " command " '", "'"
-#define SAMPLE_PROFILE                                                                             \
-    "this is a sample profile", "merge it with llvm-profdata merge --sample", NULL
 #define TEXT_PROFILE                                                                               \
     "this is the MemProf runtime's text report, not a raw profile",                                \
         "run the program again without print_text=1 in MEMPROF_OPTIONS", NULL
@@ -27,7 +25,6 @@ typedef struct mistaken_kind {
 static const mistaken_kind mistaken_kinds[] = {
     {0, "\177ELF", "this is an ELF binary; did you mean hdx_inputs_add_binary()?",
      "name the profiles as inputs, and the program with hdx_inputs_add_binary() '", "'"},
-    {2, "\xd0\xb1\xf4\xc9\x94\xa8\x53", SAMPLE_PROFILE},
     {0, "\x1f\x8b", "this is compressed with gzip", UNPACK_WITH("gzip -dc")},
     {0, "\3757zXZ", "this is compressed with xz", UNPACK_WITH("xz -dc")},
     {0, "BZh", "this is compressed with bzip2", UNPACK_WITH("bzip2 -dc")},
@@ -44,7 +41,8 @@ static const mistaken_kind mistaken_kinds[] = {
     {ANYWHERE, "Recorded MIBs", TEXT_PROFILE},
     {ANYWHERE, "Memory allocation stack id", TEXT_PROFILE},
     {0, "MIB:", TEXT_PROFILE},
-    {0, "adcg*704", SAMPLE_PROFILE},
+    {0, "adcg*704", "this is a sample profile in GCC's format, which heapdex does not read",
+     "convert it: llvm-profdata merge --sample '", "' -o profile.afdo"},
 };
 
 static bool bears_mark(hdx_bytes head, int offset, const char *mark)
@@ -81,21 +79,6 @@ static hdx_status refuse_runtime_text(const char *name, const char *line, hdx_er
     return HDX_ERR_FORMAT;
 }
 
-/* As in "main:184019:0". */
-static bool begins_sample_profile(const char *line)
-{
-    const char *at = line + strlen(line);
-    for (int numbers = 0; numbers < 2; numbers++) {
-        const char *end = at;
-        while (at > line && at[-1] >= '0' && at[-1] <= '9')
-            at--;
-        if (at == end || at == line || at[-1] != ':')
-            return false;
-        at--;
-    }
-    return true;
-}
-
 static bool names_a_profile(const char *line)
 {
     static const char *const suffixes[] = {".memprofraw", ".profdata", ".hdx", ".profraw"};
@@ -115,8 +98,8 @@ hdx_status hdx_refuse_mistaken_kind(const char *name, hdx_bytes head, hdx_error 
                                        .hint = "name it with hdx_inputs_add_list() '",
                                        .hint_after_name = "'"};
     static const mistaken_kind unknown = {
-        .message = "this is not a heap profile, nor one of counters",
-        .hint = "heapdex reads .memprofraw, .profraw, .hdx, LLVM indexed, YAML and text profiles"};
+        .message = "this is not a heap profile, nor one of counters or samples",
+        .hint = "heapdex reads .memprofraw, .profraw, .hdx, LLVM indexed, YAML, text and AutoFDO"};
 
     if (head.size == 0)
         return refuse(name, &empty, err);
@@ -134,7 +117,5 @@ hdx_status hdx_refuse_mistaken_kind(const char *name, hdx_bytes head, hdx_error 
         return refuse(name, &unknown, err);
     if (is_from_runtime(line))
         return refuse_runtime_text(name, line, err);
-    if (begins_sample_profile(line))
-        return refuse(name, &(mistaken_kind){0, "", SAMPLE_PROFILE}, err);
     return refuse(name, names_a_profile(line) ? &list : &unknown, err);
 }

@@ -5,12 +5,13 @@ static hdx_status check_options(const hdx_merge_options *options, hdx_error *err
     const bool has_llvm_options = options->for_clang || options->memprof_version ||
                                   options->container_version || options->full_schema;
     const char *mistake = NULL;
-    if ((unsigned)options->format > HDX_FORMAT_YAML && options->format != HDX_FORMAT_PROFTEXT)
-        mistake = "the output format must be hdx, llvm, yaml or proftext";
+    if ((unsigned)options->format > HDX_FORMAT_SAMPLES_EXTBINARY ||
+        options->format == HDX_FORMAT_RAW || options->format == HDX_FORMAT_PROFRAW)
+        mistake = "the output format must be hdx, llvm, yaml, proftext or one of samples";
     else if ((unsigned)options->failure_mode > HDX_FAIL_NEVER)
         mistake = "unknown failure mode";
     else if (has_llvm_options && options->format != HDX_FORMAT_LLVM &&
-             options->format != HDX_FORMAT_AUTO)
+             options->format != HDX_FORMAT_AUTO && options->format < HDX_FORMAT_SAMPLES_BINARY)
         mistake = "hdx_merge_options.for_clang, hdx_merge_options.memprof_version and "
                   "hdx_merge_options.full_schema are for LLVM output";
     if (mistake)

@@ -11,7 +11,10 @@ static const struct {
                [HDX_FORMAT_YAML] = {"yaml", {".yaml", ".yml"}},
                [HDX_FORMAT_RAW] = {"raw", {NULL}},
                [HDX_FORMAT_PROFRAW] = {"profraw", {NULL}},
-               [HDX_FORMAT_PROFTEXT] = {"proftext", {".proftext"}}};
+               [HDX_FORMAT_PROFTEXT] = {"proftext", {".proftext"}},
+               [HDX_FORMAT_SAMPLES_TEXT] = {"samples-text", {NULL}},
+               [HDX_FORMAT_SAMPLES_BINARY] = {"samples-binary", {NULL}},
+               [HDX_FORMAT_SAMPLES_EXTBINARY] = {"samples-extbinary", {NULL}}};
 
 const char *hdx_format_name(hdx_format format)
 {

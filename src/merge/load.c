@@ -5,6 +5,8 @@
 #include "input/formats.h"
 #include "input/plain.h"
 
+#define SAMPLES HDX_KIND_BIT(HDX_KIND_SAMPLES)
+
 enum {
     MAX_OPEN_INPUTS = 48 /* each takes up to three descriptors, of as few as 256 */
 };
@@ -59,7 +61,12 @@ static hdx_status open_input(const loading *self, load *one, hdx_error *err)
     HDX_TRY(self->opened ? hdx_file_share(env, self->opened, &input->file, err)
                          : hdx_input_open(env, &self->inputs[one->index], &input->file,
                                           &input->format, err));
-    return hdx_file_kinds(env, &input->file, input->format, &input->kinds, err);
+    HDX_TRY(hdx_file_kinds(env, &input->file, input->format, &input->kinds, err));
+    if (self->job->shared.output_kinds != SAMPLES || input->kinds == SAMPLES)
+        return HDX_OK;
+    hdx_error_set(err, HDX_ERR_FORMAT, input->file.name, NULL, HDX_NO_OFFSET, "holds no samples");
+    hdx_error_hint(err, "`heapdex info` tells what it does hold");
+    return HDX_ERR_FORMAT;
 }
 
 static hdx_status read_kinds(const hdx_job *job, load *one, hdx_error *err)
@@ -100,6 +107,14 @@ static hdx_status read_input(const loading *self, load *one, hdx_error *err)
 
 static hdx_status commit(hdx_job *job, const load *one, hdx_error *err)
 {
+    const uint32_t kinds = job->input_kinds | one->input.kinds;
+    if (kinds & SAMPLES && kinds != SAMPLES) {
+        hdx_error_set(err, HDX_ERR_INCOMPATIBLE, one->input.file.name, NULL, HDX_NO_OFFSET,
+                      "samples do not mix with counters or heap profiles, and this has %s",
+                      one->input.kinds == SAMPLES ? "samples" : "none, unlike another input");
+        hdx_error_hint(err, "merge the samples by themselves, for -fprofile-sample-use");
+        return HDX_ERR_INCOMPATIBLE;
+    }
     job->shared.context.summary.inputs++;
     job->input_bytes += one->input.file.size;
     job->input_kinds |= one->input.kinds;

@@ -2,6 +2,7 @@
 
 #include "input/formats.h"
 #include "merge/job.h"
+#include "merge/supplement.h"
 
 /* An output that cannot be created is better told before the work than after it. */
 static hdx_status run(hdx_job *job, const hdx_inputs *inputs, const hdx_destination *destination,
@@ -13,6 +14,8 @@ static hdx_status run(hdx_job *job, const hdx_inputs *inputs, const hdx_destinat
     hdx_output *output;
     HDX_TRY(hdx_output_open(context->env, destination, mode, &output, err));
     hdx_status status = hdx_job_load(job, inputs, NULL, HDX_FORMAT_AUTO, err);
+    if (status == HDX_OK)
+        status = hdx_job_supplement(job, destination, err);
     if (status == HDX_OK)
         status = hdx_job_write(job, destination->path, hdx_output_sink(output), err);
     return hdx_output_close(output, status, err);

@@ -3,6 +3,7 @@
 #include "heap/hdx/native.h"
 #include "heap/merge/merger.h"
 #include "heap/model/unnamed.h"
+#include "input/formats.h"
 #include "merge/job.h"
 #include "reader/open.h"
 
@@ -134,7 +135,8 @@ static hdx_status open_as_requested(opening *self, const request *wanted, hdx_er
         HDX_TRY(hdx_file_share(&inputs->env, wanted->opened, &self->file, err));
     else if (inputs->list.count == 1 && inputs->list.items[0].weight == 1)
         HDX_TRY(hdx_input_open(&inputs->env, inputs->list.items, &self->file, &self->format, err));
-    const bool is_in_place = self->format == HDX_FORMAT_HDX || self->format == HDX_FORMAT_LLVM;
+    const bool is_in_place = self->format == HDX_FORMAT_HDX || self->format == HDX_FORMAT_LLVM ||
+                             hdx_format_kinds(self->format) == HDX_KIND_BIT(HDX_KIND_SAMPLES);
     HDX_TRY((is_in_place ? open_in_place : open_merged)(self, wanted, err));
     return wanted->reader_kinds ? HDX_OK : refuse_other_kinds(self, err);
 }

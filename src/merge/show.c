@@ -1,10 +1,11 @@
-/* Prints a reader's heap profile or its counters. */
+/* Prints a reader's heap profile, its counters or its samples. */
 #include <heapdex/show.h>
 
 #include "base/output.h"
 #include "counters/merge/show.h"
 #include "heap/yaml/yaml.h"
 #include "input/inputs.h"
+#include "samples/reader/show.h"
 
 static hdx_status show_heap(const hdx_reader *reader, const hdx_show_options *options,
                             hdx_sink *sink, hdx_error *err)
@@ -23,9 +24,11 @@ hdx_status hdx_show(const hdx_reader *reader, const hdx_destination *destination
     HDX_TRY(hdx_options_copy(&ours, sizeof ours, options, err));
     HDX_TRY(hdx_guard_output(NULL, destination, err));
     HDX_TRY(hdx_output_open(&reader->env, destination, HDX_OUTPUT_STREAM, &output, err));
-    const hdx_status status =
-        (ours.counters || reader->info.kinds == HDX_KIND_BIT(HDX_KIND_COUNTERS)
-             ? hdx_pgo_show
-             : show_heap)(reader, &ours, hdx_output_sink(output), err);
+    const bool shows_counters =
+        ours.counters || reader->info.kinds == HDX_KIND_BIT(HDX_KIND_COUNTERS);
+    const hdx_status status = (shows_counters ? hdx_pgo_show
+                               : reader->kinds[HDX_KIND_SAMPLES]
+                                   ? hdx_samples_show
+                                   : show_heap)(reader, &ours, hdx_output_sink(output), err);
     return hdx_output_close(output, status, err);
 }

@@ -2,6 +2,7 @@
 #include "counters/indexed/cursor.h"
 #include "heap/hdx/native.h"
 #include "heap/llvm/read.h"
+#include "samples/reader/verify.h"
 
 static const hdx_reader_ops *heap_ops_of(const hdx_reader *reader)
 {
@@ -29,5 +30,5 @@ hdx_status hdx_reader_verify(const hdx_reader *reader, hdx_error *err)
         HDX_TRY(hdx_pgo_reader_verify(reader, err));
     if (reader->kinds[HDX_KIND_HEAP])
         HDX_TRY(heap_ops_of(reader)->verify(reader, err));
-    return HDX_OK;
+    return reader->kinds[HDX_KIND_SAMPLES] ? hdx_samples_verify(reader, err) : HDX_OK;
 }

@@ -3,6 +3,7 @@
 #include "counters/indexed/cursor.h"
 #include "heap/hdx/native.h"
 #include "heap/llvm/read.h"
+#include "samples/reader/reader.h"
 
 /* The reader of a file without a heap profile, which would tell the same. */
 static hdx_status describe_container(const hdx_env *env, const hdx_file *file,
@@ -43,7 +44,9 @@ static hdx_status open_by_magic(const hdx_env *env, hdx_file *file,
     HDX_TRY(hdx_file_read(file, 0, magic, head.size, err));
     if (hdx_container_sniff(head))
         return open_container(env, file, options, out, err);
-    return hdx_native_open(env, file, options, out, err);
+    const hdx_status status =
+        hdx_native_sniff(head) ? HDX_NOT_FOUND : hdx_samples_open_reader(env, file, out, err);
+    return status == HDX_NOT_FOUND ? hdx_native_open(env, file, options, out, err) : status;
 }
 
 hdx_status hdx_reader_open_file(const hdx_env *env, hdx_file *file,

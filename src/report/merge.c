@@ -36,7 +36,9 @@ static void put_summary(hdx_report *report, const hdx_merge_summary *it, const h
                    {"output_size", it->output_size},
                    {"spilled_bytes", it->spilled_bytes},
                    {"pgo_inputs", it->pgo_inputs},
-                   {"pgo_functions", it->pgo_functions}};
+                   {"pgo_functions", it->pgo_functions},
+                   {"sample_inputs", it->sample_inputs},
+                   {"sample_functions", it->sample_functions}};
     hdx_json json;
     hdx_json_begin(&json, report, "merge", HDX_JSON_INDENTED);
     for (size_t i = 0; i < HDX_COUNT_OF(members); i++)

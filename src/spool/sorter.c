@@ -54,6 +54,14 @@ static hdx_status end_sequence(hdx_sorter *sorter, hdx_tape *sequence, hdx_buffe
     return status;
 }
 
+hdx_status hdx_sorter_absorb(hdx_sorter *sorter, hdx_sorter *other, hdx_error *err)
+{
+    for (; other->sequences.count; other->sequences.count--)
+        HDX_TRY(hdx_vec_push(sorter->env, &sorter->sequences,
+                             other->sequences.items[other->sequences.count - 1], err));
+    return HDX_OK;
+}
+
 hdx_feed hdx_feed_open(hdx_sorter *sorter)
 {
     const hdx_buffer empty = {.env = sorter->env};

@@ -27,6 +27,9 @@ typedef struct hdx_feed {
 hdx_status hdx_sorter_new(const hdx_env *env, hdx_spool *spool, hdx_sorter **out, hdx_error *err);
 void hdx_sorter_free(hdx_sorter *sorter);
 
+/* Moves the items of `other`, whose feeds are closed. Both have one spool, and neither was read. */
+hdx_status hdx_sorter_absorb(hdx_sorter *sorter, hdx_sorter *other, hdx_error *err);
+
 hdx_feed hdx_feed_open(hdx_sorter *sorter);
 
 /* Ends an item: all that was put into `items` since the last one. */

@@ -13,6 +13,7 @@ from pathlib import Path
 import foreign
 import profraw
 import rawfile
+import sampling
 import zstandard
 from counting import FRONT_END, IR, TEXT, counted
 from toolbox import BUILD, PROGRAMS, ROOT, heapdex, profiled, run
@@ -103,6 +104,19 @@ def counter_profiles(scratch):
                           "-o", "-", text=False).stdout
 
 
+def sample_profiles(scratch):
+    """As text, and in the binary formats."""
+    texts = [sampling.EVERYTHING, *(sampling.random_text(3, each) for each in sampling.FLAVOURS)]
+    paths = [sampling.write(scratch / f"samples{i}", text) for i, text in enumerate(texts)]
+    jobs = [(paths[1], "--binary"), (paths[0], f"--prof-sym-list={paths[0]} --split-layout"),
+            *((path, flags) for path in paths
+              for flags in ("--extbinary-write-vtable-type-prof", "--use-md5",
+                            "--compress-all-sections"))]
+    return [path.read_bytes() for path in paths], [
+        sampling.merge(sampling.THEIRS, scratch / "samples", path, *flags.split()).read_bytes()
+        for path, flags in jobs]
+
+
 def make(folder):
     """Fill a folder for each target."""
     binary, [raw] = profiled("small.c")
@@ -128,12 +142,14 @@ def make(folder):
     raws = raw_profiles(raw, with_histograms)
     every_kind = [native[0], indexed[0], text[0], raws[0]]
     libraries, line_tables = binaries(folder)
+    sample_texts, sample_binaries = sample_profiles(folder)
     noise = [random.Random(size).randbytes(size) for size in range(0, 2000, 40)]
     seeds = {"raw": raws, "yaml": text, "hdx": native, "hdx_unchecked": native, "llvm": indexed,
              "compressed": [*every_kind, *map(packed, every_kind), binary.read_bytes()[:64]],
              "list": LISTS, "patch": PATCHES, "response": RESPONSE_FILES, "names": NAMES,
              "binary": libraries, "line_table": line_tables, "recording": recordings(folder),
              "counters": counter_profiles(folder),
+             "samples_text": sample_texts, "samples_binary": sample_binaries, "stems": NAMES,
              "sections": [foreign.link(target, folder).read_bytes() for target in foreign.LINKERS],
              "round_trip": noise, "grouping": noise, "table": noise}
     for target, contents in seeds.items():

@@ -187,12 +187,6 @@ def test_front_end_and_ir_counters_do_not_mix():
     assert f"{other}: Merge IR generated" in message and f"front-end counters of {one}" in message
 
 
-def test_sample_profiles_are_refused_by_name(write):
-    text = write("main:100:3\n 1: 50\n")
-    assert "--sample" in profdata_merge("--sample", text, status=1).stderr
-    assert "sample" in profdata_merge(text, status=1).stderr
-
-
 @pytest.mark.parametrize("change", [
     lambda text: text.replace("\n", "\r\n"), lambda text: "\ufeff" + text, str.rstrip,
     lambda text: text.replace("\n", " \n\n"), lambda text: text.replace(":ir", "# note\n:IR")])

@@ -103,7 +103,7 @@ def test_a_bad_response_file_is_named(content, message, tmp_path):
 
 
 @pytest.mark.parametrize("word", [
-    "--sample", "-gcc", "--supplement-instr-with-sample=x", "--memprof-random-hotness",
+    "-gcc", "--memprof-random-hotness",
     "--memprof-version=1", "--failure-mode=some", "--sparse=perhaps", "--text=1", "-j=x", "-oout",
     "--output", "--spars"])
 def test_what_is_not_supported_is_refused_by_name(word, tmp_path):

@@ -239,7 +239,10 @@ void console_summarize(const hdx_merge_summary *summary, const char *output)
     if (summary->pgo_inputs)
         (void)snprintf(counters, sizeof counters, "; counters of %" PRIu64 " function%s",
                        summary->pgo_functions, plural(summary->pgo_functions));
-    if (summary->pgo_inputs && !summary->version && !summary->functions)
+    if (summary->sample_inputs)
+        (void)snprintf(counters, sizeof counters, "; samples of %" PRIu64 " function%s",
+                       summary->sample_functions, plural(summary->sample_functions));
+    if (counters[0] && !summary->version && !summary->functions)
         console_say("%s: %" PRIu64 " input%s%s, %s%s", output, summary->inputs,
                     plural(summary->inputs), skipped, size_text(size, summary->output_size),
                     counters);

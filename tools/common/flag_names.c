@@ -34,6 +34,14 @@ static const flag_name flags[] = {
     {"hdx_report_options.measure", "--by"},
     {"hdx_report_options.runs_after", "--runs-after"},
     {"hdx_report_options.runs_before", "--runs-before"},
+    {"hdx_samples_options.cold_share", "--profile-summary-cutoff-cold"},
+    {"hdx_samples_options.compress", "--compress-all-sections"},
+    {"hdx_samples_options.layout", "--convert-sample-profile-layout=nest"},
+    {"hdx_samples_options.partial", "--gen-partial-profile"},
+    {"hdx_samples_options.size_limit", "--output-size-limit"},
+    {"hdx_samples_options.split_layout", "--split-layout"},
+    {"hdx_samples_options.supplement", "--supplement-instr-with-sample"},
+    {"hdx_samples_options.use_md5", "--use-md5"},
 };
 
 static const flag_name *find(const flag_name *table, size_t count, const char *text)

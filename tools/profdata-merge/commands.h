@@ -1,7 +1,7 @@
 /* The commands of llvm-profdata, and what they have in common. */
 #pragma once
 
-#include "common/options.h"
+#include "common/sample_options.h"
 
 extern const command merge_command, show_command, overlap_command, order_command;
 
@@ -28,11 +28,6 @@ hdx_status parse_selection(const char *text, void *target, hdx_error *err);
 /* To LLVM, an empty path means that there is none. */
 hdx_status parse_optional_binary(const char *text, void *target, hdx_error *err); /* hdx_inputs */
 
-#define DISCRIMINATOR_PASSES "Base|Pass1|Pass2|Pass3|PassLast"
-
-/* Stores a uint32_t: the bits of a discriminator that count. */
-hdx_status parse_discriminator_pass(const char *text, void *target, hdx_error *err);
-
 /* From now on, a message about one of these profiles begins with LLVM's phrase for its cause.
    `others` may be NULL. */
 void use_llvm_phrases(hdx_kind kind, const hdx_inputs *inputs, const hdx_inputs *others);
@@ -43,10 +38,4 @@ bool is_profile(const char *file);
 /* clang-format off */
 #define OUTPUT_OPTION(path)                                                                        \
     {"output", 'o', "FILE", parse_text, (void *)(path), "where to write; default: standard output"}
-
-#define DISCRIMINATOR_OPTIONS(how)                                                                 \
-    {"fs-discriminator-pass", 0, DISCRIMINATOR_PASSES, parse_discriminator_pass,                   \
-     &(how)->discriminator_mask, "for samples: leave out the bits of later passes"},               \
-    {"profile-isfs", 0, NULL, parse_flag, &(how)->flow_sensitive,                                  \
-     "for samples: the discriminators are flow-sensitive"}
 /* clang-format on */

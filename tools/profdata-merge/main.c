@@ -32,16 +32,6 @@ hdx_status parse_optional_binary(const char *text, void *target, hdx_error *err)
     return text[0] ? hdx_inputs_add_binary(target, text, err) : HDX_OK;
 }
 
-hdx_status parse_discriminator_pass(const char *text, void *target, hdx_error *err)
-{
-    static const uint32_t masks[] = {0xff, 0x3fff, 0xfffff, 0x3ffffff, UINT32_MAX};
-    unsigned index;
-    const hdx_status status = option_choice(text, DISCRIMINATOR_PASSES, &index, err);
-    if (status == HDX_OK)
-        *(uint32_t *)target = masks[index];
-    return status;
-}
-
 /* What follows LLVM's name in ours, which may come after a target's; or NULL. */
 static const char *after_llvm_name(void)
 {

@@ -1,6 +1,7 @@
 #include "commands.h"
 #include "port/program.h"
 #include "response.h"
+#include "supplement.h"
 
 #include <limits.h>
 #include <stdio.h>
@@ -17,7 +18,8 @@ enum {
 typedef enum encoding {
     ENCODING_EXTBINARY,
     ENCODING_BINARY,
-    ENCODING_TEXT
+    ENCODING_TEXT,
+    ENCODING_GCC
 } encoding;
 
 typedef struct filter {
@@ -34,6 +36,8 @@ typedef struct request {
     int encoding; /* an encoding */
     hdx_merge_options options;
     hdx_pgo_options pgo;
+    sample_request samples;
+    supplement_request supplement;
     hdx_thresholds thresholds;
     bool writes_previous_version, lists_inputs;
 } request;
@@ -144,13 +148,20 @@ static int merge(const command *self, request *job)
     const hdx_destination destination = console_destination(job->output);
     hdx_merge_options *options = &job->options;
     job->pgo.drop_traces = job->pgo.trace_reservoir_size == 0 || job->pgo.max_trace_length == 0;
+    const bool is_sampled = job->kind == HDX_KIND_SAMPLES;
+    if (job->encoding == ENCODING_GCC)
+        return options_misuse(self,
+                              "-gcc: Profile encoding format unsupported for writing operations");
     if (job->encoding == ENCODING_TEXT) {
-        options->format = HDX_FORMAT_YAML;
+        options->format = is_sampled ? HDX_FORMAT_SAMPLES_TEXT : HDX_FORMAT_YAML;
         options->memprof_version = HDX_MEMPROF_AUTO;
         options->full_schema = false;
         options->for_clang = 0;
     } else {
-        options->format = HDX_FORMAT_LLVM;
+        const bool is_plain = job->samples.options.plain_binary = job->encoding == ENCODING_BINARY;
+        options->format = !is_sampled ? HDX_FORMAT_LLVM
+                          : is_plain  ? HDX_FORMAT_SAMPLES_BINARY
+                                      : HDX_FORMAT_SAMPLES_EXTBINARY;
         const uint32_t release = profdata_release();
         if (!options->for_clang && release >= FIRST_RELEASE && release <= LAST_RELEASE)
             options->for_clang = release;
@@ -205,6 +216,9 @@ static int parse_and_run(const command *self, request *job, int argc, char **arg
         {"num-threads", 'j', "N", parse_count, &how->threads, "default: one for each core"},
         {"instr", 0, NULL, SELECTS(&job->kind, HDX_KIND_COUNTERS),
          "the inputs come from instrumentation (default)"},
+        {"sample", 0, NULL, SELECTS(&job->kind, HDX_KIND_SAMPLES),
+         "they are samples, and nothing else"},
+        {"gcc", 0, NULL, SELECTS(&job->encoding, ENCODING_GCC), "refused, as by llvm-profdata"},
         {"text", 0, NULL, SELECTS(&job->encoding, ENCODING_TEXT), "write text, or YAML"},
         {"binary", 0, NULL, SELECTS(&job->encoding, ENCODING_BINARY), "write an indexed profile"},
         {"extbinary", 0, NULL, SELECTS(&job->encoding, ENCODING_EXTBINARY),
@@ -224,6 +238,8 @@ static int parse_and_run(const command *self, request *job, int argc, char **arg
          "how many temporal traces to keep; default: 100"},
         {"temporal-profile-max-trace-length", 0, "N", parse_number, &pgo->max_trace_length,
          "how many functions of each; default: 10000"},
+        SAMPLE_OPTIONS(&job->samples),
+        SUPPLEMENT_OPTIONS(&job->supplement),
         {"binary-file", 0, "PATH", parse_optional_binary, job->inputs,
          "the binary of counters that were written alone; repeatable"},
         {"debug-info", 0, "PATH", parse_optional_binary, job->inputs,
@@ -267,12 +283,16 @@ static int run(const command *self, int argc, char **argv)
         .options = {.size = sizeof job.options,
                     .thresholds = &job.thresholds,
                     .pgo = &job.pgo,
+                    .samples = &job.samples.options,
                     .like_llvm_profdata = true},
         .pgo = {.size = sizeof job.pgo, .trace_reservoir_size = 100, .max_trace_length = 10000},
+        .samples = NO_SAMPLE_REQUEST,
+        .supplement.options = &job.samples.options,
         .thresholds = hdx_default_thresholds()};
     const int exit_status = parse_and_run(self, &job, argc, argv);
     free(job.function.escaped);
     free(job.no_function.escaped);
+    hdx_inputs_free(job.supplement.samples);
     words_free(&job.weighted);
     words_free(&job.lists);
     return exit_status;

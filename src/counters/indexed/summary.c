@@ -2,9 +2,7 @@
 
 enum {
     WORD = 8,
-    WINDOW_SIZE = HDX_KIB,
-    HOT_SHARE = 990000,
-    COLD_SHARE = 999999
+    WINDOW_SIZE = HDX_KIB
 };
 
 static uint64_t count_at(const hdx_pgo_summary *summary, uint64_t share, uint64_t otherwise)
@@ -17,8 +15,8 @@ static uint64_t count_at(const hdx_pgo_summary *summary, uint64_t share, uint64_
 
 void hdx_pgo_summary_set_thresholds(hdx_pgo_summary *summary)
 {
-    summary->hot_threshold = count_at(summary, HOT_SHARE, UINT64_MAX);
-    summary->cold_threshold = count_at(summary, COLD_SHARE, 0);
+    summary->hot_threshold = count_at(summary, HDX_HOT_SHARE, UINT64_MAX);
+    summary->cold_threshold = count_at(summary, HDX_COLD_SHARE, 0);
 }
 
 static hdx_status scan_summary(const hdx_env *env, hdx_scanner *in, hdx_pgo_stored_summary *stored,

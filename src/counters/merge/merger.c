@@ -48,6 +48,11 @@ static hdx_status open_merger(hdx_merge_job *job, hdx_merger **out, hdx_error *e
     return HDX_OK;
 }
 
+hdx_pgo_profile *hdx_pgo_profile_of(hdx_merger *merger)
+{
+    return &((counter_merger *)merger)->profile;
+}
+
 static void close_merger(hdx_merger *merger)
 {
     counter_merger *self = (counter_merger *)merger;

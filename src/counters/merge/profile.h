@@ -43,6 +43,11 @@ hdx_status hdx_pgo_profile_add_metadata(hdx_pgo_profile *self, const hdx_pgo_met
 hdx_status hdx_pgo_profile_gather(hdx_pgo_profile *self, hdx_pgo_source *source, hdx_error *err);
 hdx_status hdx_pgo_profile_gather_collected(hdx_pgo_profile *self, hdx_error *err);
 
+/* Hands each gathered function to `revise`, which may change its counts. */
+typedef hdx_status (*hdx_pgo_reviser)(void *context, hdx_pgo_function *function, hdx_error *err);
+hdx_status hdx_pgo_profile_revise(hdx_pgo_profile *self, hdx_pgo_reviser revise, void *context,
+                                  hdx_error *err);
+
 /* Writes what was gathered, as text if that is the target's format, and else indexed. Whatever was
    left out unasked is named in a warning. */
 hdx_status hdx_pgo_profile_write(hdx_pgo_profile *self, hdx_target *target, hdx_error *err);

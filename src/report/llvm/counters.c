@@ -172,19 +172,13 @@ static hdx_status print_hot_functions(listing *self, hdx_error *err)
     return print_leaders(self, false, err);
 }
 
-/* The arithmetic is LLVM's, in single precision. */
 static void print_cutoffs(const listing *self)
 {
-    const float blocks = (float)self->summarizer.summary.counters;
     hdx_put_text(self->out, "Detailed summary:\n");
     for (size_t i = 0; i < self->cutoffs.count; i++) {
         const hdx_pgo_cutoff *it = &self->cutoffs.items[i];
-        const float of_blocks = blocks > 0 ? 100.0F * (float)it->counters / blocks : 0;
-        const float of_counts = (float)it->share / MILLION * 100;
-        hdx_put_format(self->out,
-                       "%" PRIu64 " blocks (%.2f%%) with count >= %" PRIu64
-                       " account for %0.6g%% of the total counts.\n",
-                       it->counters, (double)of_blocks, it->count, (double)of_counts);
+        hdx_put_cutoff(self->out, it->share, it->count, it->counters,
+                       self->summarizer.summary.counters);
     }
 }
 

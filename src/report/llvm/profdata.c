@@ -17,7 +17,7 @@ static const kind_listings kinds[] = {
     [HDX_KIND_HEAP] = {"MemProf", FORMAT_BIT(HDX_SHOW_TEXT) | FORMAT_BIT(HDX_SHOW_YAML),
                        hdx_list_heap, NULL},
     [HDX_KIND_SAMPLES] = {"sample profiles", FORMAT_BIT(HDX_SHOW_TEXT) | FORMAT_BIT(HDX_SHOW_JSON),
-                          NULL, NULL},
+                          hdx_list_samples, hdx_overlap_samples},
 };
 
 static hdx_status check_format(hdx_show_format format, unsigned formats, const char *subject,
@@ -43,7 +43,7 @@ hdx_status hdx_profdata_show(const hdx_inputs *inputs, const hdx_destination *de
 {
     hdx_profdata_show_options ours;
     HDX_TRY(hdx_options_copy(&ours, sizeof ours, options, err));
-    if ((size_t)ours.kind >= HDX_COUNT_OF(kinds) || !kinds[ours.kind].show)
+    if ((size_t)ours.kind >= HDX_COUNT_OF(kinds))
         return hdx_fail(err, HDX_ERR_USAGE, NULL, "this kind of profile cannot be shown");
     const kind_listings *kind = &kinds[ours.kind];
     HDX_TRY(check_format(ours.format, kind->formats, kind->name, err));

@@ -1,3 +1,4 @@
+#include "common/sample_options.h"
 #include "output_options.h"
 #include "port/program.h"
 
@@ -98,7 +99,9 @@ static int merge(const command *self, int argc, char **argv, hdx_inputs *inputs)
     bool is_dry = false;
     naming named = {inputs, false};
     hdx_thresholds thresholds = hdx_default_thresholds();
-    hdx_merge_options how = {.size = sizeof how, .thresholds = &thresholds, .pgo = &pgo};
+    sample_request samples = NO_SAMPLE_REQUEST;
+    hdx_merge_options how = {
+        .size = sizeof how, .thresholds = &thresholds, .pgo = &pgo, .samples = &samples.options};
     const option_spec options[] = {
         {"output", 'o', "OUT", parse_text, (void *)&output, "the file to write, or - (required)"},
         BINARY_OPTIONS(inputs),
@@ -119,11 +122,12 @@ static int merge(const command *self, int argc, char **argv, hdx_inputs *inputs)
         {"sparse", 0, NULL, parse_flag, &pgo.sparse,
          "leave out the counters of functions that never ran"},
         {"function", 0, "REGEX", parse_text, (void *)&pgo.function,
-         "keep the counters of these functions alone"},
+         "keep the counters or samples of these functions alone"},
         {"no-function", 0, "REGEX", parse_text, (void *)&pgo.no_function,
-         "leave out the counters of these"},
+         "leave out those of these"},
         {"keep-vtable-symbols", 0, NULL, parse_flag, &pgo.keep_vtable_symbols,
          "store the names of profiled vtables"},
+        SAMPLE_OPTIONS(&samples),
         {"partial", 0, NULL, parse_flag, &pgo.is_partial,
          "write the counters as one part of a larger merge, for heapdex alone"},
         {"summary-json", 0, "FILE", parse_text, (void *)&summary_output,

@@ -32,7 +32,10 @@ static hdx_status verify(hdx_inputs *inputs, operand_list paths, hdx_error *err)
         status = count_functions(reader, &functions, err);
     if (status == HDX_OK) {
         const uint64_t records = hdx_reader_get_info(reader)->record_count;
-        (void)printf("ok: %" PRIu64 " record%s\n", records, records == 1 ? "" : "s");
+        const bool has_samples =
+            hdx_reader_get_info(reader)->kinds & HDX_KIND_BIT(HDX_KIND_SAMPLES);
+        (void)printf("ok: %s%" PRIu64 " %s%s\n", has_samples ? "the samples of " : "", records,
+                     has_samples ? "function" : "record", records == 1 ? "" : "s");
         if (hdx_reader_get_info(reader)->has_pgo_counters)
             (void)printf("ok: the counters of %" PRIu64 " function%s\n", functions,
                          functions == 1 ? "" : "s");
