@@ -18,7 +18,8 @@ HEAPDEX = BUILD / "bin" / "heapdex"
 # Inputs that take long to make stay here from one run to the next.
 CACHE = Path(os.environ.get("HEAPDEX_TEST_CACHE", ROOT / "build" / "test-cache")).resolve()
 
-LAST_RELEASE = "643a406"  # also the last to write version 1 of .hdx
+LAST_RELEASE = "7ac10d0"
+LAST_OF_VERSION_1 = "643a406"  # of .hdx
 
 Command = Sequence[str | int | Path]
 
@@ -106,14 +107,14 @@ def wide_program(runs: int) -> tuple[Path, list[Path]]:
     return folder / "bin", [folder / f"run{number}.memprofraw" for number in range(1, runs + 1)]
 
 
-def released_heapdex() -> Path:
-    """The program of the last release, built from this repository's history."""
-    source = CACHE / f"release-{LAST_RELEASE}"
+def released_heapdex(release: str = LAST_RELEASE) -> Path:
+    """The program of a release, built from this repository's history."""
+    source = CACHE / f"release-{release}"
     program = source / "build" / "bin" / "heapdex"
     if not program.exists():
         shutil.rmtree(source, ignore_errors=True)
         run(["git", "clone", "--quiet", "--no-checkout", ROOT, source])
-        run(["git", "-C", source, "checkout", "--quiet", LAST_RELEASE])
+        run(["git", "-C", source, "checkout", "--quiet", release])
         run([source / "scripts" / "install-packages", "build"])
         run(["cmake", "-S", source, "-B", source / "build"])
         run(["cmake", "--build", source / "build", "--parallel", 2, "--target", "heapdex-program"])
@@ -124,7 +125,7 @@ def build_lookup(output: Path) -> Path:
     """bench/lookup.c, with the reader linked in statically and the system's libraries shared."""
     run(["clang-22", "-O2", "-I", ROOT / "include", ROOT / "bench" / "lookup.c", "-o", output,
          "-Wl,--gc-sections", "-s", BUILD / "lib" / "libheapdex-reader.a",
-         "-lzstd", "-lxxhash", "-lmd"])
+         "-lzstd", "-lxxhash", "-lmd", "-lz"])
     return output
 
 

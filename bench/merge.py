@@ -16,7 +16,8 @@ from measure import (HEAPDEX, Command, at_least, at_most, llvm_merge, measure_in
 
 # Runs: how many times less CPU time and peak memory than the peer.
 WORKLOAD_FLOORS = {1: (15, 6), 8: (35, 30), 32: (50, 40)}
-WIDE_FLOORS = {1: (8, 4), 4: (14, 10)}
+WIDE_FLOORS = {1: (8, 4), 4: (22, 10)}
+WIDE_HDX_FLOORS = {1: (8, 4), 4: (14, 10)}
 OTHER_FLOORS = ((4, 3), (20, 15))
 
 # Not 0, where the debug info of code that the linker discarded begins.
@@ -63,8 +64,9 @@ def require_agreement(binary: Path, raws: Sequence[Path], theirs: Path, ours: Pa
     require_same_records(theirs, ours, "--allow-extra-callsites")
 
 
-def beside_peer(binary: Path, raws: Sequence[Path], floors: tuple[int, int],
+def beside_peer(binary: Path, raws: Sequence[Path], floors: Sequence[tuple[int, int]],
                 folder: Path) -> list[list[object]]:
+    """`floors` has those for LLVM's format, and those for .hdx."""
     theirs, llvm, hdx = folder / "peer.profdata", folder / "out.profdata", folder / "out.hdx"
     peer, *costs = measure_in_turns((llvm_merge(binary, raws, theirs), 3 if len(raws) <= 8 else 1),
                                     (merge(binary, raws, llvm, "--memprof-version=4"), 7),
@@ -73,10 +75,10 @@ def beside_peer(binary: Path, raws: Sequence[Path], floors: tuple[int, int],
     require_same_bytes(llvm, folder / "again.profdata")
     peers_size = theirs.stat().st_size
     require_agreement(binary, raws, theirs, llvm, folder)
-    return [[len(raws), name, peer, cost, at_least(peer.cpu / cost.cpu, floors[0]),
-             at_least(peer.peak_mb / cost.peak_mb, floors[1]),
+    return [[len(raws), name, peer, cost, at_least(peer.cpu / cost.cpu, floor[0]),
+             at_least(peer.peak_mb / cost.peak_mb, floor[1]),
              f"{output.stat().st_size / peers_size:.2f}"]
-            for name, cost, output in zip(("LLVM", ".hdx"), costs, (llvm, hdx))]
+            for name, cost, output, floor in zip(("LLVM", ".hdx"), costs, (llvm, hdx), floors)]
 
 
 def under_a_limit(binary: Path, raws: Sequence[Path], output: Path) -> list[list[object]]:
@@ -111,11 +113,12 @@ def one_more_run(binary: Path, raws: Sequence[Path], folder: Path) -> list[objec
 
 
 def print_beside_peer(binary: Path, raws: Sequence[Path], floors: dict[int, tuple[int, int]],
-                      folder: Path) -> None:
+                      hdx_floors: dict[int, tuple[int, int]], folder: Path) -> None:
     print_table(["Runs", "Output", "llvm-profdata", "heapdex", "Less CPU", "Less memory",
                  "Size, of the peer's"],
                 [row for runs in floors
-                 for row in beside_peer(binary, raws[:runs], floors[runs], folder)])
+                 for row in beside_peer(binary, raws[:runs], (floors[runs], hdx_floors[runs]),
+                                        folder)])
 
 
 def main(arguments: Sequence[str]) -> None:
@@ -127,9 +130,9 @@ def main(arguments: Sequence[str]) -> None:
         floors = dict(WORKLOAD_FLOORS)
     with scratch() as name:
         folder = Path(name)
-        print_beside_peer(binary, raws, floors, folder)
+        print_beside_peer(binary, raws, floors, floors, folder)
         if not arguments:
-            print_beside_peer(*wide_program(4), WIDE_FLOORS, folder)
+            print_beside_peer(*wide_program(4), WIDE_FLOORS, WIDE_HDX_FLOORS, folder)
             print_table(["Merge", "Cost", "Result", ""],
                         [*under_a_limit(binary, raws[:32], folder / "out.profdata"),
                          *under_a_limit(binary, raws[:32], folder / "out.hdx"),

@@ -40,15 +40,15 @@ def main(arguments: Sequence[str]) -> None:
         llvm, hdx = Path(name) / "out.profdata", Path(name) / "out.hdx"
         if arguments:
             binary, *raws = map(Path, arguments)
-            rows = [compare(f"{binary.name}, to LLVM", binary, raws, llvm, (1.5, 1))]
+            rows = [compare(f"{binary.name}, to LLVM", binary, raws, llvm, (0.95, 0.95))]
         else:
             binary, raws = workload(32)
-            rows = [compare("8 workload runs, to LLVM", binary, raws[:8], llvm, (1.25, 1)),
-                    compare("8 workload runs, to .hdx", binary, raws[:8], hdx, (1.25, 1)),
-                    compare("1 run added to the .hdx of 31", binary, raws[31:], hdx, (1.4, 48),
+            rows = [compare("8 workload runs, to LLVM", binary, raws[:8], llvm, (0.95, 0.95)),
+                    compare("8 workload runs, to .hdx", binary, raws[:8], hdx, (1.2, 0.95)),
+                    compare("1 run added to the .hdx of 31", binary, raws[31:], hdx, (0.95, 48),
                             raws[:31]),
                     compare("4 runs of the wide program, to LLVM", *wide_program(4), llvm,
-                            (1.5, 1.25))]
+                            (1.3, 0.9))]
         print_table(["Merge", "Released", "heapdex", "Less CPU", "Less memory"], rows)
 
 

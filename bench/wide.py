@@ -4,8 +4,8 @@ import random
 import sys
 from pathlib import Path
 
-from measure import (CACHE, HEAPDEX, Command, at_least, at_most, measure_in_turns, print_table,
-                     released_heapdex, run, scratch, wide_profile)
+from measure import (CACHE, HEAPDEX, LAST_OF_VERSION_1, Command, at_least,
+                     measure_in_turns, print_table, released_heapdex, run, scratch, wide_profile)
 from reader import brief, build_programs, totals
 
 
@@ -16,18 +16,16 @@ def files_of_others(ours: Path, folder: Path) -> tuple[Path, Path]:
         text = folder / "wide.yaml"
         run([HEAPDEX, "merge", ours, "-o", text])
         run(["llvm-profdata-22", "merge", "--memprof-version=4", text, "-o", theirs])
-        run([released_heapdex(), "merge", text, "-o", old])
+        run([released_heapdex(LAST_OF_VERSION_1), "merge", text, "-o", old])
     return theirs, old
 
 
 def row(job: str, peer: Command, ours: Command, cpu: float, memory: float,
         repeats: int) -> list[object]:
-    """A bound below 1 is the share of LLVM's cost that ours may be; any other, the multiple."""
-    def judge(ratio: float, bound: float) -> str:
-        return f"{at_least(1 / ratio, 1 / bound)} less" if bound < 1 else at_most(ratio, bound)
+    """The floors say how many times less than LLVM's our cost must be."""
     theirs, mine = measure_in_turns((peer, repeats), (ours, repeats))
-    return [job, brief(theirs), brief(mine), judge(mine.cpu / theirs.cpu, cpu),
-            judge(mine.peak_mb / theirs.peak_mb, memory)]
+    return [job, brief(theirs), brief(mine), at_least(theirs.cpu / mine.cpu, cpu),
+            at_least(theirs.peak_mb / mine.peak_mb, memory)]
 
 
 def main() -> None:
@@ -40,14 +38,15 @@ def main() -> None:
         every.write_text(run([peer, theirs, "guids"]))
         some.write_text("".join(random.Random(1).sample(every.read_text().splitlines(True), 2000)))
         jobs: list[tuple[str, Command, Command, float, float, int]] = [
-            ("every record", [peer, theirs, "all", every], [lookup, ours], 1 / 1.5, 1 / 2, 9),
-            ("2,000 look-ups", [peer, theirs, "all", some], [lookup, ours, some], 3, 1 / 4, 21),
-            ("every record, version 1", [peer, theirs, "all", every], [lookup, old], 4, 2, 7)]
+            ("every record", [peer, theirs, "all", every], [lookup, ours], 3, 2, 9),
+            ("2,000 look-ups", [peer, theirs, "all", some], [lookup, ours, some], 0.7, 4, 21),
+            ("every record, version 1", [peer, theirs, "all", every], [lookup, old], 0.25, 0.5, 7)]
         if any(totals(job[1]) != totals(job[2]) for job in jobs):
             sys.exit("the two readers disagree")
         jobs.append(("show", ["llvm-profdata-22", "show", "--memory", theirs],
-                     [HEAPDEX, "show", ours], 1 / 2, 1 / 5, 3))
-        print_table(["Reading", "LLVM", "heapdex", "CPU", "Memory"], [row(*job) for job in jobs])
+                     [HEAPDEX, "show", ours], 2, 5, 3))
+        print_table(["Reading", "LLVM", "heapdex", "Less CPU", "Less memory"],
+                    [row(*job) for job in jobs])
         sizes = theirs.stat().st_size, ours.stat().st_size
         print(f"The files: {sizes[0] / 1e6:.1f} MB and {sizes[1] / 1e6:.1f} MB, "
               f"{at_least(sizes[0] / sizes[1], 2.5)} smaller.\n")

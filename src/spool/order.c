@@ -3,7 +3,7 @@
 #include "spool/order.h"
 
 enum {
-    FEW = 24
+    FEW = 12
 };
 
 /* Entries whose strings agree up to `depth`, with their words loaded from there. */
