@@ -3,6 +3,7 @@
 import csv
 import gzip
 import json
+import re
 import signal
 import subprocess
 import time
@@ -171,3 +172,21 @@ def test_a_recording_of_every_version_opens(out, version, heap_totals):
     heapdex("record", "--from", GOLDEN / f"v{version}.recording", "-o", out)
     assert Profile(out).at("warm-up;*") == (2, 4196)
     assert totals(out) == heap_totals and info(out)["left_out"]["dropped_annotations"] == 1
+
+
+@pytest.fixture(scope="module")
+def resident(tmp_path_factory):
+    return build(tmp_path_factory.mktemp("resident") / "resident", "resident.c")
+
+
+@pytest.mark.parametrize("wrapper", [[], ["sh", "-c", '"$0" "$1"; true']], ids=["itself", "a child"])
+def test_warns_of_memory_that_it_could_not_see(resident, out, wrapper):
+    said = heapdex("record", "-o", out, "--", *wrapper, resident, "private").stderr
+    assert 90 <= int(re.search(r"lacks about (\d+) MB", said)[1]) <= 105
+    assert "system's malloc" in said
+
+
+@pytest.mark.parametrize("way, flags", [("malloc", []), ("malloc", ["--filter", "main"]),
+                                        ("tiny", []), ("tiny", ["--sample", "64K"]), ("shared", [])])
+def test_does_not_warn_of_memory_that_is_explained(resident, out, way, flags):
+    assert "resident at" not in heapdex("record", "-o", out, *flags, "--", resident, way).stderr

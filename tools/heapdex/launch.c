@@ -3,11 +3,13 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <math.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -17,6 +19,10 @@ enum {
     SHELL_SIGNAL_BASE = 128,
     MAX_INHERITED_CHILDREN = 64
 };
+
+/* In seconds. */
+#define LEAST_PAUSE 0.002
+#define MOST_PAUSE 0.5
 
 /* Those that this process treats otherwise than it was told to, and of them the ones that it was
    told to ignore. */
@@ -139,6 +145,14 @@ typedef struct children {
     size_t count;
 } children;
 
+static bool is_among(const children *known, pid_t process)
+{
+    for (size_t i = 0; i < known->count; i++)
+        if (known->items[i] == process)
+            return true;
+    return false;
+}
+
 /* A running child of this process that is not among `known`, or 0. */
 static pid_t find_child(const children *known)
 {
@@ -147,8 +161,7 @@ static pid_t find_child(const children *known)
     pid_t found = 0;
     for (const struct dirent *entry; all && !found && (entry = readdir(all));) {
         found = (pid_t)strtol(entry->d_name, NULL, 10);
-        for (size_t i = 0; i < known->count; i++)
-            found = found == known->items[i] ? 0 : found;
+        found = is_among(known, found) ? 0 : found;
         if (found && waitid(P_PID, (id_t)found, &info, WEXITED | WNOHANG | WNOWAIT) != 0)
             found = 0;
     }
@@ -164,37 +177,49 @@ static double seconds_now(void)
     return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
 }
 
-/* Gives a signal, or 0 or less after a tick or an interruption. */
-static int wait_for_signal(const launch *run, const sigset_t *watched, double *next_tick,
+/* Gives a signal, or 0 or less after a tick, a look at the memory or an interruption. The looks
+   become rarer as the run goes on. */
+static int wait_for_signal(launch *run, const sigset_t *watched, double began, double *next_tick,
                            siginfo_t *info)
 {
-    if (run->interval <= 0)
-        return sigwaitinfo(watched, info);
-    const double left = *next_tick - seconds_now();
-    if (left > 0) {
-        const time_t whole = (time_t)left;
-        return sigtimedwait(watched, info,
-                            &(struct timespec){whole, (long)((left - (double)whole) * 1e9)});
+    const double now = seconds_now();
+    if (run->interval > 0 && now >= *next_tick) {
+        run->tick(run->context);
+        *next_tick = seconds_now() + run->interval;
+        return 0;
     }
-    run->tick(run->context);
-    *next_tick = seconds_now() + run->interval;
-    return 0;
+    double left = fmin(LEAST_PAUSE + (now - began) / 8, MOST_PAUSE);
+    left = run->interval > 0 ? fmin(left, *next_tick - now) : left;
+    return sigtimedwait(watched, info, &(struct timespec){.tv_nsec = (long)(left * 1e9)});
+}
+
+/* Tells whether the program itself has ended by now. */
+static bool reap(launch *run, const children *inherited, bool has_ended)
+{
+    int status;
+    struct rusage usage;
+    for (pid_t ended; (ended = wait4(-1, &status, WNOHANG, &usage)) > 0;) {
+        run->wait_status = ended == run->process && !has_ended ? status : run->wait_status;
+        has_ended |= ended == run->process;
+        const uint64_t peak = (uint64_t)usage.ru_maxrss << 10;
+        if (!is_among(inherited, ended) && peak > run->memory.peak)
+            run->memory.peak = peak;
+    }
+    return has_ended;
 }
 
 static void supervise(launch *run, const sigset_t *watched, const children *inherited)
 {
-    double next_tick = seconds_now() + run->interval;
+    const double began = seconds_now();
+    double next_tick = began + run->interval;
     for (bool has_ended = false, follows = run->follows;;) {
-        int status;
-        for (pid_t ended; (ended = waitpid(-1, &status, WNOHANG)) > 0;) {
-            run->wait_status = ended == run->process && !has_ended ? status : run->wait_status;
-            has_ended |= ended == run->process;
-        }
+        has_ended = reap(run, inherited, has_ended);
         run->survivor = has_ended ? find_child(inherited) : 0;
         if (has_ended && !(follows && run->survivor))
             break;
+        resident_look_at(&run->memory, has_ended ? run->survivor : run->process);
         siginfo_t info;
-        const int number = wait_for_signal(run, watched, &next_tick, &info);
+        const int number = wait_for_signal(run, watched, began, &next_tick, &info);
         if (number == SIGINT || number == SIGTERM || number == SIGHUP)
             follows &= !has_ended;
         if (number > 0 && !has_ended && is_to_pass_on(&info, run->process) &&

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/console.h"
+#include "resident.h"
 
 #include <limits.h>
 #include <sys/types.h>
@@ -18,6 +19,7 @@ typedef struct launch {
     /* The results. */
     pid_t process;
     int wait_status;
+    resident_memory memory;
     pid_t survivor; /* a descendant that was still running at the end, or 0 */
 } launch;
 

@@ -53,7 +53,9 @@ static void start_session(void)
     }
     if (shim_program_defines("malloc"))
         shim_complain("may not be recorded in full",
-                      "it has a malloc() of its own, from a sanitizer or a static allocator");
+                      "it has a malloc() of its own, from a static allocator or a sanitizer\n"
+                      "  link it with the system's malloc or with the allocator's shared library, "
+                      "or report its blocks to the library heapdex-record");
     shim_stand_in_libc();
     shim_stand_in_jemalloc();
     shim_stand_in_hinted_new();

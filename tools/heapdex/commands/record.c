@@ -180,6 +180,16 @@ static void keep_current(void *context)
         (void)console_result(status, &err);
 }
 
+/* What was left out may all have been alive at the peak. In a sample, the size of the recording
+   does not tell how many blocks were, so they are taken for tiny ones. */
+static uint64_t largest_heap(const hdx_recording_summary *summary)
+{
+    const uint64_t *tallies = summary->traits.tallies;
+    const uint64_t bytes =
+        summary->peak_bytes + tallies[HDX_TALLY_FILTERED_BYTES] + tallies[HDX_TALLY_DROPPED_BYTES];
+    return summary->traits.flags & HDX_TRAIT_SAMPLED ? 2 * bytes : bytes;
+}
+
 static int convert(const request *asked, const char *program)
 {
     hdx_recording_summary summary = {.size = sizeof summary};
@@ -194,6 +204,8 @@ static int convert(const request *asked, const char *program)
     }
     if (status == HDX_OK)
         summarize(&summary, console_destination(asked->output).path, program != NULL);
+    if (status == HDX_OK && program)
+        resident_compare(&asked->run.memory, largest_heap(&summary), asked->recording, program);
     return console_result(status, &err);
 }
 
