@@ -70,6 +70,18 @@ def test_counts_new_in_an_allocator_with_operators_of_its_own(tmp_path, out):
     assert sum(row["lifetime_ms"] for row in profile.matching("site::plain")) < 300 * NEW_PLAIN[0]
 
 
+def test_tells_apart_stacks_that_recur_and_differ_only_near_their_root(tmp_path, out):
+    record(out, build(tmp_path / "runs", "runs.c", "-g"))
+    assert Profile(out).at("left;*") == (500, 500)
+    assert Profile(out).at("right;*") == (500, 500 * 1000)
+
+
+def test_a_program_with_its_own_malloc_is_told_what_to_do(tmp_path, out):
+    program = build(tmp_path / "own", "runs.c", "-l:libjemalloc_pic.a", "-lm")
+    said = heapdex("record", "-o", out, program).stderr
+    assert "malloc() of its own" in said and "link it with the system's malloc" in said
+
+
 def test_keeps_a_programs_own_operator_new(tmp_path, out):
     program = build(tmp_path / "own-new", "operators.cpp", "-g", "-DOWN_NEW", "-w")
     assert record(out, program).at("site::plain") == (5, NEW_PLAIN[1] + 5 * 16)

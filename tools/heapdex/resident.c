@@ -36,7 +36,8 @@ void resident_compare(const resident_memory *memory, uint64_t heap, const char *
     struct stat about;
     if (stat(recording, &about) != 0)
         return;
-    const uint64_t explained = memory->files + heap + 2 * (uint64_t)about.st_blocks * STAT_BLOCK_SIZE;
+    const uint64_t explained =
+        memory->files + heap + 2 * (uint64_t)about.st_blocks * STAT_BLOCK_SIZE;
     const uint64_t unseen = memory->peak > explained ? memory->peak - explained : 0;
     if (unseen < LEAST_UNSEEN || unseen < heap)
         return;

@@ -17,10 +17,10 @@ static void *our_mallocx(size_t size, int flags)
 
 static void *our_rallocx(void *block, size_t size, int flags)
 {
-    shim_set_aside(block);
+    const uintptr_t aside = shim_set_aside(block);
     (void)shim_enter();
     void *resized = next.rallocx(block, size, flags);
-    shim_settle(block, resized != NULL);
+    shim_settle(aside, block, resized != NULL);
     return shim_leave(resized, size, SHIM_CALLER);
 }
 

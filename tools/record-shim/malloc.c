@@ -67,11 +67,11 @@ static void in_libc_free(void *block)
 /* For a size of 0, NULL means that the block was freed. */
 static inline void *resize(const allocator *with, void *block, size_t size, const void *caller)
 {
-    shim_set_aside(block);
+    const uintptr_t aside = shim_set_aside(block);
     if (!shim_enter())
         return no_memory();
     void *resized = with->realloc(block, size);
-    shim_settle(block, resized || !size);
+    shim_settle(aside, block, resized || !size);
     return shim_leave(resized, size, caller);
 }
 

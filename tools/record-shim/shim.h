@@ -5,6 +5,8 @@
 
 #include <heapdex/record.h>
 
+#include <sys/single_threaded.h>
+
 #define SHIM_EXPORT __attribute__((visibility("default")))
 #define SHIM_THREAD_LOCAL __attribute__((tls_model("initial-exec"))) _Thread_local
 #define SHIM_CALLER __builtin_return_address(0)
@@ -61,22 +63,25 @@ static inline void *shim_leave(void *block, size_t size, const void *caller)
     return block;
 }
 
-/* Once a block is resized, its address may be another thread's. So it is first set aside, and then
-   either freed or, if the allocator left it as it was, put back. */
-static inline void shim_set_aside(const void *block)
+/* Once a block is resized, its address may be another thread's. So it is first set aside if there
+   is one, and then either freed or, if the allocator left it as it was, put back. This gives the
+   address that the recorder has it at, or 0. */
+static inline uintptr_t shim_set_aside(const void *block)
 {
-    if (block && !shim_this_thread.nesting)
-        hdx_recorder_report_move((uintptr_t)block, (uintptr_t)&shim_this_thread);
+    if (!block || shim_this_thread.nesting)
+        return 0;
+    if (__libc_single_threaded)
+        return (uintptr_t)block;
+    hdx_recorder_report_move((uintptr_t)block, (uintptr_t)&shim_this_thread);
+    return (uintptr_t)&shim_this_thread;
 }
 
-static inline void shim_settle(const void *block, bool was_freed)
+static inline void shim_settle(uintptr_t aside, const void *block, bool was_freed)
 {
-    if (!block || shim_this_thread.nesting > 1)
-        return;
-    if (was_freed)
-        hdx_recorder_report_free((uintptr_t)&shim_this_thread);
-    else
-        hdx_recorder_report_move((uintptr_t)&shim_this_thread, (uintptr_t)block);
+    if (aside && was_freed)
+        hdx_recorder_report_free(aside);
+    else if (aside && aside != (uintptr_t)block)
+        hdx_recorder_report_move(aside, (uintptr_t)block);
 }
 
 /* The steps of the start. */

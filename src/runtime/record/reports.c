@@ -116,11 +116,36 @@ static inline void add_live(hdx_context_entry *context, uint64_t bytes)
         __atomic_fetch_add(&context->heap.live, bytes, __ATOMIC_RELAXED);
 }
 
+/* Puts `entry` into a ring, and gives what it displaces. */
+static inline hdx_block_entry *pass_through(hdx_block_entry **ring, unsigned size, unsigned *turn,
+                                            hdx_block_entry *entry)
+{
+    hdx_block_entry **slot = &ring[(*turn)++ % size], *oldest = *slot;
+    *slot = entry;
+    return oldest;
+}
+
+/* Blocks often end in the order of their births, and in a large heap their entries are not in the
+   cache by then. So each tells which to fetch next. That is only a hint, and may be wrong. An entry
+   that has had time to arrive tells its bucket, unless another thread may be changing the shard. */
+static inline void expect_follower(hdx_block_entry *block)
+{
+    hdx_thread *thread = &hdx_this_thread;
+    const intptr_t distance = __atomic_load_n(&block->follower, __ATOMIC_RELAXED);
+    if (!distance)
+        return;
+    hdx_block_entry *follower = (hdx_block_entry *)((intptr_t)block + distance * HDX_CACHE_LINE);
+    __builtin_prefetch(follower, 1);
+    const hdx_block_entry *arrived = pass_through(thread->expected, HDX_COUNT_OF(thread->expected),
+                                                  &thread->expected_turn, follower);
+    if (arrived && __libc_single_threaded)
+        hdx_shard_prefetch(&recorder->shards[hdx_shard_of(arrived->address)], arrived->address);
+}
+
 /* Moves a block that was unlinked from `shard` into its context's totals. */
 static inline void end_block(hdx_shard *shard, hdx_block_entry *block, uint64_t time)
 {
-    const intptr_t follower = __atomic_load_n(&block->follower, __ATOMIC_RELAXED);
-    __builtin_prefetch((const void *)((intptr_t)block + follower * HDX_CACHE_LINE), 1);
+    expect_follower(block);
     hdx_context_entry *context = *hdx_context_place(&session->index.contexts, block->context);
     const uint64_t bytes = hdx_block_bytes(block), peak = hdx_heap_shrink(session, bytes);
     const bool has_accesses = atomic_load_explicit(&recorder->has_accesses, memory_order_relaxed);
@@ -146,19 +171,14 @@ static inline bool vacate(hdx_shard *shard, uint64_t address, uint64_t time)
     return hdx_shard_reserve(shard, session);
 }
 
-/* Blocks often end in the order of their births, and in a large heap their entries are not in the
-   cache by then. So each tells which to fetch next. That is only a hint, and may be wrong. */
 static inline void note_survivor(hdx_block_entry *entry)
 {
-    hdx_block_entry **survivors = hdx_this_thread.survivors;
-    const size_t last = HDX_COUNT_OF(hdx_this_thread.survivors) - 1;
-    if (survivors[0])
-        __atomic_store_n(&survivors[0]->follower,
-                         (int32_t)(((intptr_t)entry - (intptr_t)survivors[0]) / HDX_CACHE_LINE),
-                         __ATOMIC_RELAXED);
-    for (size_t i = 0; i < last; i++)
-        survivors[i] = survivors[i + 1];
-    survivors[last] = entry;
+    hdx_thread *thread = &hdx_this_thread;
+    hdx_block_entry *elder = pass_through(thread->survivors, HDX_COUNT_OF(thread->survivors),
+                                          &thread->survivor_turn, entry);
+    const intptr_t distance = ((intptr_t)entry - (intptr_t)elder) / HDX_CACHE_LINE;
+    if (elder && distance == (int32_t)distance)
+        __atomic_store_n(&elder->follower, (int32_t)distance, __ATOMIC_RELAXED);
 }
 
 /* Another thread may have freed this thread's last block, and be using the entry. */
@@ -186,15 +206,13 @@ static uint32_t find_context(hdx_lane *lane, uint64_t correlation, const void *c
     }
     if (!lane->unwinder)
         return 0;
-    hdx_context_key *key = hdx_unwind(lane->unwinder, caller);
-    key->identity.label = hdx_this_thread.pushes.label;
-    key->identity.text = key->identity.correlation = 0;
+    hdx_context_identity identity = {.label = hdx_this_thread.pushes.label};
     if (correlation) {
         hdx_session_lock(session);
-        hdx_annotations_resolve(session, correlation, &key->identity);
+        hdx_annotations_resolve(session, correlation, &identity);
         hdx_session_unlock(session);
     }
-    return hdx_context_number(session, key);
+    return hdx_context_here(lane->unwinder, caller, &identity);
 }
 
 static void count_as_dropped(const hdx_block_entry *block)
@@ -214,6 +232,7 @@ static inline void fill_entry(hdx_block_entry *entry, const hdx_block_entry *blo
     entry->size = block->size;
     entry->born_at = block->born_at;
     entry->accesses = 0;
+    __atomic_store_n(&entry->follower, 0, __ATOMIC_RELAXED);
     entry->address = block->address;
     entry->peak_before = hdx_heap_grow(session, bytes, block->born_at);
     __atomic_store_n(&entry->latest_of, hdx_this_thread.number, __ATOMIC_RELAXED);

@@ -64,7 +64,9 @@ typedef struct hdx_thread {
     uint64_t random;
     uint64_t time, ticks;    /* when it last read the clock */
     hdx_block_entry *latest; /* the entry of its last allocation, which may have been reused */
-    hdx_block_entry *survivors[4]; /* those before it that were no temporaries, the oldest first */
+    hdx_block_entry *survivors[16]; /* a ring of those before it that were no temporaries */
+    hdx_block_entry *expected[8];   /* a ring of those that will probably be freed next */
+    unsigned survivor_turn, expected_turn;
     hdx_pushes pushes;
 } hdx_thread;
 

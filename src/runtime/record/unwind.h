@@ -1,6 +1,7 @@
 /* Walks the stack of the calling thread. It takes no descriptor and no lock of the loader, and
    reads no page that the kernel has not said can be read. What it learns of a return address is
-   kept, so a step is mostly one look-up and one load. */
+   kept, so a step is mostly one look-up and one load. A walk that would read the same words as a
+   recent one is not made again. */
 #pragma once
 
 #include "runtime/record/contexts.h"
@@ -18,6 +19,8 @@ typedef struct hdx_unwinder hdx_unwinder;
 hdx_unwinder *hdx_unwinder_new(hdx_session *session);
 void hdx_unwinder_free(hdx_unwinder *self);
 
-/* Gives a key with the frames from the return address `caller` outwards, or with only that one if
-   the walk does not get to it. It is valid until the next walk. */
-hdx_context_key *hdx_unwind(hdx_unwinder *self, const void *caller);
+/* Gives the number of the context with the annotations of `identity`, and with the frames from the
+   return address `caller` outwards, or only that one if the walk does not get to it. 0 is as for
+   hdx_context_number(). */
+uint32_t hdx_context_here(hdx_unwinder *self, const void *caller,
+                          const hdx_context_identity *identity);
