@@ -23,8 +23,8 @@ def build_library(output, *flags, source="plugin.c"):
 class Profile:
     def __init__(self, path):
         heapdex("verify", path)
-        self.rows = json.loads(
-            heapdex("top", "--json", "--group", "context", "--innermost", path).stdout)["rows"]
+        self.rows = json.loads(heapdex("top", "--json", "--by", "count", "--group", "context",
+                                       "--innermost", path).stdout)["rows"]
 
     def matching(self, pattern):
         """The contexts whose stacks, written root;...;leaf, end as `pattern` does."""

@@ -110,22 +110,40 @@ static bool differ_in_size(hdx_calls old, hdx_calls new)
     return old.size && new.size && old.size != new.size;
 }
 
-/* 0 if the spot cannot have become these calls. Where its function is in place, a line that the
-   diff takes out can only have been rewritten there, or have moved as it was. */
+static bool is_allocation(const hdx_spot *spot)
+{
+    return spot->calls.items->label == HDX_LABEL_ALLOCATOR;
+}
+
+static hdx_kinship kinship_of(const hdx_alignment *self, const hdx_spot *spot, uint32_t line_offset)
+{
+    return self->lines ? hdx_kinship_of(self->lines, self->old->symbol.line + spot->old.line_offset,
+                                        self->new->symbol.line + line_offset)
+                       : HDX_LINES_UNKNOWN;
+}
+
+/* Where its function is in place, a line that the diff takes out cannot have become one that it
+   leaves alone, and an allocation there is not one that is merely alike elsewhere. */
+static bool may_be_same(const hdx_alignment *self, const hdx_spot *spot, hdx_calls calls,
+                        hdx_kinship kinship)
+{
+    if (kinship >= HDX_LINES_REWRITTEN)
+        return true;
+    if (kinship == HDX_LINES_DIFFER || differ_in_size(spot->calls, calls))
+        return false;
+    if (self->is_in_place)
+        return kinship == HDX_LINES_ALIKE && !is_allocation(spot);
+    return !self->lines || self->old->label == self->new->label;
+}
+
+/* 0 if the spot cannot have become these calls. */
 static uint8_t evidence_for(const hdx_alignment *self, const hdx_spot *spot, hdx_calls calls)
 {
     const unsigned callee = best_of_callees(self, spot->calls, calls);
     if (!callee)
         return 0;
-    const hdx_kinship kinship =
-        self->lines ? hdx_kinship_of(self->lines, self->old->symbol.line + spot->old.line_offset,
-                                     self->new->symbol.line + calls.items->line_offset)
-                    : HDX_LINES_UNKNOWN;
-    const bool is_possible = kinship == HDX_LINES_UNKNOWN
-                                 ? !self->lines || self->old->label == self->new->label
-                                 : kinship != HDX_LINES_DIFFER;
-    if (kinship < HDX_LINES_REWRITTEN &&
-        (!is_possible || self->is_in_place || differ_in_size(spot->calls, calls)))
+    const hdx_kinship kinship = kinship_of(self, spot, calls.items->line_offset);
+    if (!may_be_same(self, spot, calls, kinship))
         return 0;
     return (uint8_t)(callee | (kinship == HDX_LINES_EQUAL ? HDX_SAME_TEXT : 0) |
                      (calls.size && calls.size == spot->calls.size ? HDX_SAME_SIZE : 0));
@@ -284,6 +302,11 @@ bool hdx_could_replace(const hdx_alignment *self, const hdx_pairing *pair, const
            (&self->spots.items[pair->spot] == spot || is_same(pair->new, spot->new));
 }
 
+static bool is_cold_at_stake(const hdx_spot *spot)
+{
+    return spot->classes & 1U << HDX_COLD;
+}
+
 static const hdx_spot *holder_of(const hdx_alignment *self, hdx_position position)
 {
     for (const hdx_spot *spot = self->spots.items; spot < self->spots.items + self->spots.count;
@@ -304,7 +327,7 @@ static bool casts_doubt(const hdx_alignment *self, const hdx_pairing *pair, cons
     if (other == spot) {
         other = holder_of(self, pair->new);
         if (!other)
-            return !is_weaker;
+            return !is_weaker || is_cold_at_stake(spot) || is_allocation(spot);
     }
     if (other->evidence && (is_weaker || other->evidence > pair->evidence))
         return false;
@@ -315,6 +338,9 @@ bool hdx_is_doubtful(const hdx_alignment *self, const hdx_spot *spot)
 {
     if (!spot->classes || spot->is_pinned)
         return false;
+    if (self->is_in_place && is_cold_at_stake(spot) &&
+        kinship_of(self, spot, spot->new.line_offset) == HDX_LINES_ALIKE)
+        return true;
     for (size_t i = 0; i < self->pairings.count; i++)
         if (casts_doubt(self, &self->pairings.items[i], spot))
             return true;

@@ -73,7 +73,8 @@ void hdx_align(hdx_alignment *self);
 bool hdx_could_replace(const hdx_alignment *self, const hdx_pairing *pair, const hdx_spot *spot);
 
 /* Whether only its order or its position tells a spot that was found from a call of another class,
-   or from one that the profile has not seen. */
+   or from one that the profile has not seen; or whether a cold hint would rest on a line that is
+   merely alike. */
 bool hdx_is_doubtful(const hdx_alignment *self, const hdx_spot *spot);
 
 static inline hdx_position hdx_position_of(const hdx_outline_call *call)

@@ -47,6 +47,7 @@ class Function:
     name: str
     body: list[Allocation] = field(default_factory=list)
     edits: list[str] = field(default_factory=list)
+    has_busy_caller: bool = False
 
 
 def allocation(dice, sizes, form=None):
@@ -58,16 +59,20 @@ def original(dice, sizes):
     for function in functions:
         form = dice.choice([None, *FORMS])
         function.body = [allocation(dice, sizes, form) for _ in range(dice.randint(1, 4))]
+        function.has_busy_caller = any(each.form == FORMS[2] and not each.is_cold
+                                       for each in function.body)
     return functions
 
 
 def edit(function, kind, dice, sizes):
-    """clang hints a new caller of a function by the old ones, so what is inserted is a `new`."""
+    """A new caller of a function shares the hint that all of the old ones have, so a function
+    gets one only if it has a busy caller."""
     body = function.body
     at, other = dice.randrange(len(body)), dice.randrange(len(body))
     function.edits.append(kind)
     if kind == "insert":
-        body.insert(dice.randint(0, len(body)), allocation(dice, sizes, dice.choice(FORMS[:2])))
+        form = dice.choice(FORMS if function.has_busy_caller else FORMS[:2])
+        body.insert(dice.randint(0, len(body)), allocation(dice, sizes, form))
     elif kind == "delete" and len(body) > 1:
         del body[at]
     elif kind == "swap":
