@@ -28,7 +28,7 @@ endif()
 
 heapdex_part(RECORDER ${has_runtime} "heapdex-record and `heapdex record`"
              SOURCES tools/heapdex/commands/record.c tools/heapdex/launch.c tools/heapdex/preload.c
-                     tools/heapdex/program_file.c
+                     tools/heapdex/program_file.c tools/heapdex/resident.c
              STAND_IN tools/heapdex/record_absent.c)
 heapdex_part(HINTS ${has_runtime} "heapdex-hints, which needs jemalloc")
 heapdex_part(YAML ON "Reading YAML, which needs libyaml" MODULES yaml-0.1

@@ -1,5 +1,6 @@
 /* Rewrites the frames of a profile to fit a newer build. No counter changes, and a frame moves only
-   on unambiguous evidence. docs/repair.md tells which edits it follows. */
+   on unambiguous evidence; one that might be on the wrong call is parked where none matches it.
+   docs/repair.md tells which edits it follows. */
 #ifndef HEAPDEX_REPAIR_H
 #define HEAPDEX_REPAIR_H
 
@@ -13,10 +14,12 @@ extern "C" {
 typedef struct hdx_repair_options {
     size_t size;
 
-    /* The path of a unified diff from the profiled source to that of the build, or NULL. */
+    /* The path of a unified diff, or a series of them, from the profiled source to that of the
+     * build, or NULL. */
     const char *diff;
 
-    /* For the output and the resources. Its thresholds also tell what counts as cold. */
+    /* For the output and the resources. Its thresholds also tell what counts as cold, and so which
+       calls must be told apart: give those that the compiler will use. */
     const hdx_merge_options *merge;
 
     /* If set, this gets an account by function, as text or JSON. */
@@ -26,7 +29,7 @@ typedef struct hdx_repair_options {
 
 /* A context counts under the first of these that is true of any of its frames. */
 typedef enum hdx_repair_outcome {
-    HDX_REPAIR_LEFT = 0, /* stale, as it was */
+    HDX_REPAIR_LEFT = 0, /* no call of the build matches it */
     HDX_REPAIR_RENAMED = 1,
     HDX_REPAIR_MOVED = 2,
     HDX_REPAIR_FITTED = 3 /* it needed nothing */

@@ -187,7 +187,7 @@ static void judge(hdx_following *self, hdx_rooting rooting)
                  "%s it is not followed",
                  misfits, patched, example, is_wrong ? "so" : "there");
     else if (facts->patch->files.count && !count)
-        hdx_warn(env, facts->patch_name, "give the program that was profiled too",
+        hdx_warn(env, facts->patch_name, "give the profiled program with hdx_inputs_add_binary()",
                  "cannot be followed, since the profile has no files and lines");
     else if (facts->patch->files.count && rooting == HDX_ROOT_NONE)
         hdx_warn(env, facts->patch_name, hint, "does not fit: it changes no file of the program");

@@ -14,8 +14,17 @@ typedef const hdx_outline_function function;
 
 typedef struct claim {
     uint32_t candidate; /* in the build's outline, plus 1; HDX_NO_ID if there are several */
+    bool is_firm;       /* the candidate is more than a rival's */
+    bool is_replaced;   /* a caller has some new function in its place */
     bool is_followed;
 } claim;
+
+/* Why a function is thought of as a successor. */
+typedef enum reason {
+    HAS_TRAIT,
+    IS_CALLED,
+    MAY_BE_CALLED /* if calls have swapped places; it can only stand in the way of other claims */
+} reason;
 
 /* Something that a function of the build has, by which it can be sought. */
 typedef struct trait {
@@ -80,27 +89,31 @@ static hdx_status resembles(search *self, function *old, function *new, bool is_
         *result = found && alike == count;
     else
         *result = named && alike == count && in_step == count &&
-                  (pinned || named > 1 || old->base_name == new->base_name);
+                  (pinned || old->base_name == new->base_name ||
+                   (named > 1 && !self->claims[number_of(self->profile, old)].is_replaced));
     return HDX_OK;
 }
 
-static hdx_status propose(search *self, function *old, function *new, bool is_called,
-                          hdx_error *err)
+static hdx_status propose(search *self, function *old, function *new, reason why, hdx_error *err)
 {
     if (!is_gone(self, old) || !is_new(self, new) || !old->call_count)
         return HDX_OK;
-    uint32_t *candidate = &self->claims[number_of(self->profile, old)].candidate;
+    claim *ours = &self->claims[number_of(self->profile, old)];
     const uint32_t number = (uint32_t)number_of(self->build, new) + 1;
-    bool is_alike = false;
-    if (*candidate != number && *candidate != HDX_NO_ID)
-        HDX_TRY(resembles(self, old, new, is_called, &is_alike, err));
-    if (is_alike)
-        *candidate = *candidate ? HDX_NO_ID : number;
+    ours->is_replaced |= why == IS_CALLED;
+    if (ours->candidate == HDX_NO_ID || (ours->candidate == number && ours->is_firm))
+        return HDX_OK;
+    bool is_alike;
+    HDX_TRY(resembles(self, old, new, why != HAS_TRAIT, &is_alike, err));
+    if (is_alike) {
+        ours->candidate = ours->candidate && ours->candidate != number ? HDX_NO_ID : number;
+        ours->is_firm = why != MAY_BE_CALLED;
+    }
     return HDX_OK;
 }
 
 static hdx_status propose_callees(search *self, const hdx_spot *spot, hdx_position position,
-                                  hdx_error *err)
+                                  reason why, hdx_error *err)
 {
     const hdx_calls old = spot->calls,
                     new = hdx_calls_at(self->build, self->alignment.new, position);
@@ -109,7 +122,7 @@ static hdx_status propose_callees(search *self, const hdx_spot *spot, hdx_positi
         if (was->label != HDX_LABEL_ALLOCATOR && is->label != HDX_LABEL_ALLOCATOR &&
             (was->label == is->label || old.count == 1))
             HDX_TRY(propose(self, hdx_outline_find(self->profile, was->callee),
-                            hdx_outline_find(self->build, is->callee), true, err));
+                            hdx_outline_find(self->build, is->callee), why, err));
     }
     return HDX_OK;
 }
@@ -125,7 +138,6 @@ static bool calls_what_is_gone(const search *self, function *old)
     return false;
 }
 
-/* Calls may have swapped places, so each proposes all that it could just as well have become. */
 static hdx_status follow_calls(search *self, function *old, function *new, hdx_error *err)
 {
     hdx_alignment *alignment = &self->alignment;
@@ -135,11 +147,11 @@ static hdx_status follow_calls(search *self, function *old, function *new, hdx_e
     const hdx_spot *spots = alignment->spots.items;
     for (size_t i = 0; i < alignment->spots.count; i++) {
         if (spots[i].evidence)
-            HDX_TRY(propose_callees(self, &spots[i], spots[i].new, err));
+            HDX_TRY(propose_callees(self, &spots[i], spots[i].new, IS_CALLED, err));
         for (size_t k = 0; k < alignment->pairings.count; k++) {
             const hdx_pairing *pair = &alignment->pairings.items[k];
             if (hdx_could_replace(alignment, pair, &spots[i]))
-                HDX_TRY(propose_callees(self, &spots[pair->spot], pair->new, err));
+                HDX_TRY(propose_callees(self, &spots[pair->spot], pair->new, MAY_BE_CALLED, err));
         }
     }
     return HDX_OK;
@@ -158,10 +170,11 @@ static bool grant_claims(search *self)
         const uint32_t wanted = self->claims[i].candidate - 1;
         if (wanted >= self->build->functions.count || self->claimants[wanted] == HDX_NO_ID)
             continue;
-        if (self->claimants[wanted] == 1)
+        const bool is_granted = self->claimants[wanted] == 1 && self->claims[i].is_firm;
+        if (is_granted)
             self->successors[i] = &self->build->functions.items[wanted];
-        has_any |= self->claimants[wanted] == 1;
-        self->claimants[wanted] = self->claimants[wanted] == 1 ? HDX_NO_ID : 0;
+        has_any |= is_granted;
+        self->claimants[wanted] = is_granted ? HDX_NO_ID : 0;
     }
     return has_any;
 }
@@ -211,7 +224,7 @@ static hdx_status try_trait(search *self, function *old, uint64_t key, bool *has
     *has_tried = end > first && end - first <= MAX_CANDIDATES;
     for (size_t i = first; i < end && *has_tried; i++)
         HDX_TRY(propose(self, old, &self->build->functions.items[self->traits.items[i].function],
-                        false, err));
+                        HAS_TRAIT, err));
     return HDX_OK;
 }
 
@@ -220,7 +233,7 @@ static hdx_status seek_the_rest(search *self, bool by_name, hdx_error *err)
 {
     for (size_t i = 0; i < self->profile->functions.count; i++) {
         function *old = &self->profile->functions.items[i];
-        bool has_tried = !is_gone(self, old) || self->claims[i].candidate;
+        bool has_tried = !is_gone(self, old) || self->claims[i].is_firm;
         if (!has_tried && !self->traits.count)
             HDX_TRY(list_traits(self, err));
         if (!has_tried && by_name)

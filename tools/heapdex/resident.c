@@ -16,7 +16,7 @@ void resident_look_at(resident_memory *memory, pid_t process)
 {
     char text[128];
     (void)snprintf(text, sizeof text, "/proc/%ld/statm", (long)process);
-    FILE *file = fopen(text, "re");
+    FILE *file = fopen(text, "r");
     if (!file)
         return;
     uint64_t pages = 0;
