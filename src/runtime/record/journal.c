@@ -22,6 +22,40 @@ static size_t page_start(size_t offset)
     return offset & -(size_t)getpagesize();
 }
 
+static uint64_t first_chunk_in(size_t window)
+{
+    return (UINT64_C(1) << window) - 1;
+}
+
+static size_t window_of(uint64_t chunk)
+{
+    return 63 - (size_t)__builtin_clzll(chunk + 1);
+}
+
+static size_t start_of(size_t window)
+{
+    return page_start(hdx_chunk_offset(first_chunk_in(window)));
+}
+
+static uint64_t capacity_of(const hdx_journal *journal)
+{
+    return (journal->file_size - sizeof(hdx_recording_header)) / HDX_CHUNK_SIZE;
+}
+
+/* One page of each is enough for mremap() to map the rest later, without a descriptor. */
+static hdx_status map_windows(hdx_journal *journal, int fd, const char *path, hdx_error *err)
+{
+    for (size_t i = 0; first_chunk_in(i) < capacity_of(journal); i++) {
+        const size_t size = i ? 0 : LEAST_SIZE;
+        void *data = mmap(NULL, HDX_MAX(size, (size_t)getpagesize()), PROT_READ | PROT_WRITE,
+                          MAP_SHARED, fd, (off_t)start_of(i));
+        if (data == MAP_FAILED)
+            return hdx_fail_system(err, errno, path, "map");
+        journal->windows[journal->window_count++] = (hdx_window){data, size};
+    }
+    return HDX_OK;
+}
+
 static hdx_status map_file(hdx_journal *journal, int fd, const char *path, hdx_error *err)
 {
     struct stat about;
@@ -32,12 +66,8 @@ static hdx_status map_file(hdx_journal *journal, int fd, const char *path, hdx_e
         hdx_error_hint(err, "give it the size that it may reach, as with truncate -s 1G");
         return HDX_ERR_USAGE;
     }
-    void *data = mmap(NULL, LEAST_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-    if (data == MAP_FAILED)
-        return hdx_fail_system(err, errno, path, "map");
-    journal->windows[journal->window_count++] = (hdx_window){data, 0, LEAST_SIZE};
     journal->file_size = (size_t)about.st_size;
-    return HDX_OK;
+    return map_windows(journal, fd, path, err);
 }
 
 /* Writing to a hole on a full disk raises SIGBUS; this fails instead. Linux before 5.14 lacks it.
@@ -89,25 +119,26 @@ hdx_status hdx_journal_close(hdx_journal *journal, hdx_error *err)
 {
     hdx_status status = HDX_OK;
     hdx_journal_disown(journal);
-    for (size_t i = 0; i < journal->window_count; i++)
-        if (munmap(journal->windows[i].data, journal->windows[i].size) != 0)
+    for (size_t i = 0; i < journal->window_count; i++) {
+        const hdx_window *each = &journal->windows[i];
+        if (each->data && munmap(each->data, HDX_MAX(each->size, (size_t)getpagesize())) != 0)
             status = hdx_fail_system(err, errno, NULL, "unmap the recording");
+    }
     *journal = (hdx_journal){0};
     return status;
 }
 
-/* With an old size of 0, mremap() maps the same file once more, and needs no descriptor. */
-static hdx_status add_window(hdx_journal *journal, hdx_error *err)
+static hdx_status widen(hdx_journal *journal, size_t number, hdx_error *err)
 {
-    const hdx_window *last = &journal->windows[journal->window_count - 1];
-    const size_t offset = page_start(HDX_MIN(journal->claimed, last->offset + last->size - 1));
-    const size_t size = HDX_MIN(HDX_MAX(journal->claimed + HDX_CHUNK_SIZE - offset, 2 * last->size),
-                                journal->file_size - offset);
-    void *data = mremap(last->data + (offset - last->offset), 0, size, MREMAP_MAYMOVE);
+    hdx_window *window = &journal->windows[number];
+    const uint64_t end = HDX_MIN(first_chunk_in(number + 1), capacity_of(journal));
+    const size_t size = hdx_chunk_offset(end) - start_of(number);
+    uint8_t *page = __atomic_exchange_n(&window->data, NULL, __ATOMIC_SEQ_CST);
+    void *data = mremap(page, (size_t)getpagesize(), size, MREMAP_MAYMOVE);
+    window->data = data == MAP_FAILED ? page : data;
     if (data == MAP_FAILED)
         return hdx_fail_system(err, errno, NULL, "map more of the recording");
-    journal->windows[journal->window_count] = (hdx_window){data, offset, size};
-    __atomic_store_n(&journal->window_count, journal->window_count + 1, __ATOMIC_RELEASE);
+    __atomic_store_n(&window->size, size, __ATOMIC_RELEASE);
     return HDX_OK;
 }
 
@@ -115,19 +146,20 @@ static hdx_status add_window(hdx_journal *journal, hdx_error *err)
 static hdx_status claim_chunk(hdx_journal *journal, hdx_chunk_header **chunk, hdx_error *err)
 {
     uint64_t *count = &header_of(journal)->chunk_count;
-    for (uint64_t number = __atomic_load_n(count, __ATOMIC_RELAXED); !journal->claimed;) {
-        if (number >= (journal->file_size - sizeof(hdx_recording_header)) / HDX_CHUNK_SIZE)
+    for (uint64_t seen = __atomic_load_n(count, __ATOMIC_RELAXED); !journal->claimed;) {
+        uint64_t number = seen;
+        while (number < capacity_of(journal) && !journal->windows[window_of(number)].data)
+            number = first_chunk_in(window_of(number) + 1);
+        if (number >= capacity_of(journal))
             return hdx_fail(err, HDX_ERR_LIMIT, NULL, "the recording's file is full");
-        if (__atomic_compare_exchange_n(count, &number, number + 1, true, __ATOMIC_ACQ_REL,
+        if (__atomic_compare_exchange_n(count, &seen, number + 1, true, __ATOMIC_ACQ_REL,
                                         __ATOMIC_RELAXED))
             journal->claimed = hdx_chunk_offset(number);
     }
-    const hdx_window *window = &journal->windows[journal->window_count - 1];
-    if (journal->claimed + HDX_CHUNK_SIZE > window->offset + window->size) {
-        HDX_TRY(add_window(journal, err));
-        window++;
-    }
-    uint8_t *data = window->data + (journal->claimed - window->offset);
+    const size_t window = window_of(journal->claimed / HDX_CHUNK_SIZE);
+    if (!journal->windows[window].size)
+        HDX_TRY(widen(journal, window, err));
+    uint8_t *data = journal->windows[window].data + (journal->claimed - start_of(window));
     HDX_TRY(fill_holes(data, HDX_CHUNK_SIZE, err));
     *chunk = (void *)data;
     return HDX_OK;
@@ -185,9 +217,11 @@ void *hdx_journal_add(hdx_journal *journal, hdx_entry_kind kind, hdx_bytes head,
 
 hdx_status hdx_journal_sync(const hdx_journal *journal, hdx_error *err)
 {
-    for (size_t i = 0; i < __atomic_load_n(&journal->window_count, __ATOMIC_ACQUIRE); i++)
-        if (msync(journal->windows[i].data, journal->windows[i].size, MS_SYNC) != 0)
+    for (size_t i = 0; i < journal->window_count; i++) {
+        const size_t size = __atomic_load_n(&journal->windows[i].size, __ATOMIC_ACQUIRE);
+        if (size && msync(journal->windows[i].data, size, MS_SYNC) != 0)
             return hdx_fail_system(err, errno, NULL, "sync the recording");
+    }
     return HDX_OK;
 }
 

@@ -6,10 +6,10 @@
 #include "base/vec.h"
 #include "heap/recording/layout.h"
 
-/* A mapped part of the file. Each is at least twice as large as the one before. */
+/* A mapped part of the file, with twice as many chunks as the one before. */
 typedef struct hdx_window {
-    uint8_t *data;
-    size_t offset, size;
+    uint8_t *data; /* NULL while it moves; a child of fork() may find it so for good */
+    size_t size;   /* 0 while only its first page is mapped */
 } hdx_window;
 
 typedef struct hdx_journal {
