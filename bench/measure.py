@@ -121,9 +121,9 @@ def released_heapdex(release: str = LAST_RELEASE) -> Path:
     return program
 
 
-def build_lookup(output: Path) -> Path:
-    """bench/lookup.c, with the reader linked in statically and the system's libraries shared."""
-    run(["clang-22", "-O2", "-I", ROOT / "include", ROOT / "bench" / "lookup.c", "-o", output,
+def build_lookup(output: Path, source: str = "lookup.c") -> Path:
+    """A program with the reader linked in statically and the system's libraries shared."""
+    run(["clang-22", "-O2", "-I", ROOT / "include", ROOT / "bench" / source, "-o", output,
          "-Wl,--gc-sections", "-s", BUILD / "lib" / "libheapdex-reader.a",
          "-lzstd", "-lxxhash", "-lmd", "-lz"])
     return output

@@ -12,13 +12,17 @@ SIZE_FLOORS = {"all": 18, "clang": 45}
 TOTALS = ("lookups", "alloc_sites", "call_sites", "frames", "checksum")
 
 
-def build_programs(folder: Path) -> None:
-    """Each has its reader linked in statically, and the system's libraries shared."""
+def build_peer(output: Path, source: str = "peer_lookup.cpp") -> None:
+    """As build_lookup(), with LLVM's reader."""
     def config(*flags: str) -> list[str]:
         return run(["llvm-config-22", *flags]).split()
-    run(["clang++-22", "-O2", *config("--cxxflags"), ROOT / "bench" / "peer_lookup.cpp",
-         "-o", folder / "peer", "-Wl,--gc-sections", "-s",
+    run(["clang++-22", "-O2", *config("--cxxflags"), ROOT / "bench" / source,
+         "-o", output, "-Wl,--gc-sections", "-s",
          *config("--ldflags", "--link-static", "--libs", "profiledata"), "-lz", "-lzstd"])
+
+
+def build_programs(folder: Path) -> None:
+    build_peer(folder / "peer")
     build_lookup(folder / "lookup")
 
 

@@ -33,7 +33,7 @@ static hdx_status open_container(const hdx_env *env, hdx_file *file,
     } else {
         HDX_TRY(describe_container(env, file, &container, out, err));
     }
-    return hdx_pgo_reader_add(env, file, out, err);
+    return hdx_pgo_reader_add(env, file, options, out, err);
 }
 
 static hdx_status open_by_magic(const hdx_env *env, hdx_file *file,

@@ -1,13 +1,23 @@
 #include "table/keyed.h"
 
+#include "port/memory.h"
+
+#define DEFAULT_CACHE_SIZE (256 * HDX_MIB)
+
 enum {
     WORD = 8,
     HEAD_SIZE = 3 * WORD,
     LOOK_UP_WINDOW = HDX_KIB,
+    USUAL_BUCKET_SIZE = 640,
+    CACHE_LINE = 64,
     ORDERED_WINDOW = 64 * HDX_KIB,
 
     /* Once a finder has looked up one key for so many buckets, it reads their whole directory. */
-    BUCKETS_PER_LOOK_UP = 64
+    BUCKETS_PER_LOOK_UP = 64,
+
+    /* And once it has looked up one for so many bytes of the payload, all that, if it may keep it.
+       A read for each would by then have cost a fifth as much. */
+    BYTES_PER_LOOK_UP = 8 * HDX_KIB
 };
 
 /* The scanner has all its bytes at hand. Damage is left there. */
@@ -86,6 +96,9 @@ static hdx_status read_bucket(void *context, uint64_t *offset, uint64_t *item_co
         is_in_order ? HDX_MIN(self->payload.window_size + LOOK_UP_WINDOW, (size_t)ORDERED_WINDOW)
                     : LOOK_UP_WINDOW;
     hdx_scan_seek(&self->payload, *offset);
+    const hdx_bytes at_hand = hdx_scan_at_hand(&self->payload);
+    for (size_t at = 0; at < HDX_MIN(at_hand.size, (size_t)USUAL_BUCKET_SIZE); at += CACHE_LINE)
+        __builtin_prefetch(at_hand.data + at);
     *item_count = hdx_scan_u16(&self->payload);
     *offset += sizeof(uint16_t);
     return hdx_scan_check(&self->payload, self->table->section, err);
@@ -126,6 +139,16 @@ static void reopen(const hdx_keyed_finder *self, hdx_scanner *in, uint64_t start
     *in = hdx_scan_file(self->env, self->file, start, end, window_size);
 }
 
+static void read_whole(const hdx_keyed_finder *self, hdx_scanner *in, uint64_t start, uint64_t end)
+{
+    if (end - start > (self->cache_size ? self->cache_size : DEFAULT_CACHE_SIZE))
+        return;
+    reopen(self, in, start, end, (size_t)(end - start));
+    if (in->file && hdx_buffer_reserve(&in->window, in->window_size))
+        hdx_prefer_huge_pages(in->window.data, in->window_size);
+    (void)hdx_scan_take(in, end > start);
+}
+
 /* A scanner remembers a failure, which must not hold for the next look-up. */
 static void prepare_look_up(hdx_keyed_finder *self)
 {
@@ -135,11 +158,10 @@ static void prepare_look_up(hdx_keyed_finder *self)
         reopen(self, &self->payload, table->payload, table->directory, LOOK_UP_WINDOW);
     if (is_first || !hdx_scan_ok(&self->directory))
         reopen(self, &self->directory, table->directory, table->end, WORD);
-    if (self->look_ups == table->bucket_count / BUCKETS_PER_LOOK_UP + 2) {
-        reopen(self, &self->directory, table->directory, table->end,
-               (size_t)(table->end - table->directory));
-        (void)hdx_scan_u64(&self->directory);
-    }
+    if (self->look_ups == table->bucket_count / BUCKETS_PER_LOOK_UP + 2)
+        read_whole(self, &self->directory, table->directory, table->end);
+    if (self->look_ups == (table->directory - table->payload) / BYTES_PER_LOOK_UP + 2)
+        read_whole(self, &self->payload, table->payload, table->directory);
 }
 
 hdx_status hdx_keyed_find(hdx_keyed_finder *self, uint64_t hash, hdx_bytes key,

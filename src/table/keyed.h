@@ -37,11 +37,12 @@ static inline void hdx_keyed_walk_close(hdx_keyed_walk *self)
     hdx_table_scan_close(&self->scanner);
 }
 
-/* The look-ups of one thread. Set the first three members, and zero the rest. */
+/* The look-ups of one thread. Set the first four members, and zero the rest. */
 typedef struct hdx_keyed_finder {
     const hdx_env *env;
     const hdx_file *file;
     const hdx_table *table;
+    size_t cache_size; /* the most that it keeps of the payload, and of the directory; or 0 */
 
     hdx_scanner directory, payload;
     uint64_t look_ups, last_bucket;

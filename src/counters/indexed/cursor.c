@@ -11,6 +11,7 @@ typedef struct counter_reader {
     hdx_kind_reader base;
     hdx_env env;
     hdx_pgo_file file;
+    size_t cache_size;
 } counter_reader;
 
 static void close_reader(hdx_kind_reader *base)
@@ -26,15 +27,16 @@ hdx_status hdx_pgo_reader_verify(const hdx_reader *reader, hdx_error *err)
     return hdx_pgo_verify(&reader->env, &self->file, err);
 }
 
-hdx_status hdx_pgo_reader_add(const hdx_env *env, hdx_file *file, hdx_reader **reader,
-                              hdx_error *err)
+hdx_status hdx_pgo_reader_add(const hdx_env *env, hdx_file *file, const hdx_reader_options *options,
+                              hdx_reader **reader, hdx_error *err)
 {
     counter_reader *self = hdx_new(env, counter_reader);
     if (!self) {
         hdx_file_close(env, file);
         return hdx_fail_memory(err);
     }
-    *self = (counter_reader){.base.close = close_reader, .env = *env};
+    *self = (counter_reader){
+        .base.close = close_reader, .env = *env, .cache_size = options ? options->cache_size : 0};
     const hdx_status status = hdx_pgo_file_open(env, file, &self->file, err);
     if (status != HDX_OK) {
         close_reader(&self->base);
@@ -69,12 +71,17 @@ hdx_status hdx_pgo_cursor_new(const hdx_reader *reader, hdx_pgo_cursor **out, hd
     if (!(*out = hdx_new(env, hdx_pgo_cursor)))
         return hdx_fail_memory(err);
     const hdx_pgo_place nowhere = {.decoder.env = env, .name.env = env};
-    **out = (hdx_pgo_cursor){.env = env,
-                             .file = file,
-                             .finder = {.env = env, .file = &file->file, .table = &file->table},
-                             .walked = nowhere,
-                             .found = nowhere,
-                             .name.env = env};
+    **out = (hdx_pgo_cursor){
+        .env = env,
+        .file = file,
+        .finder = {.env = env,
+                   .file = &file->file,
+                   .table = &file->table,
+                   .cache_size =
+                       ((const counter_reader *)reader->kinds[HDX_KIND_COUNTERS])->cache_size},
+        .walked = nowhere,
+        .found = nowhere,
+        .name.env = env};
     return HDX_OK;
 }
 

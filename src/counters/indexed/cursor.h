@@ -8,8 +8,8 @@
 
 /* Adds the counters of an indexed file to `*reader`, as hdx_reader_add() does. A file without any
    is still checked by the reader. Takes `file` over, also when it fails. */
-hdx_status hdx_pgo_reader_add(const hdx_env *env, hdx_file *file, hdx_reader **reader,
-                              hdx_error *err);
+hdx_status hdx_pgo_reader_add(const hdx_env *env, hdx_file *file, const hdx_reader_options *options,
+                              hdx_reader **reader, hdx_error *err);
 
 hdx_status hdx_pgo_reader_verify(const hdx_reader *reader, hdx_error *err);
 

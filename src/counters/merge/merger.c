@@ -251,11 +251,10 @@ static hdx_status add_reader(hdx_merger *merger, const hdx_reader_options *optio
     const hdx_env *env = &self->job->context.budget.callers;
     hdx_output *scratch;
     hdx_file file;
-    (void)options;
     HDX_TRY(hdx_output_open_scratch(self->cache.env, &scratch, err));
     const hdx_status status = write_alone(self, hdx_output_sink(scratch), err);
     HDX_TRY(hdx_output_read_back(scratch, status, hdx_temp_dir(env), &file, err));
-    HDX_TRY(hdx_pgo_reader_add(env, &file, reader, err));
+    HDX_TRY(hdx_pgo_reader_add(env, &file, options, reader, err));
     if (like == HDX_FORMAT_PROFRAW)
         (*reader)->info.version = self->raw_version;
     return HDX_OK;

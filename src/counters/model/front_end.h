@@ -33,10 +33,10 @@ static inline bool hdx_pgo_is_long_hash(uint64_t hash)
 bool hdx_pgo_looks_cut(uint64_t hash, uint64_t counter_count);
 
 /* Whether so many digests that look cut, beside so many long ones, are more than chance gives once
-   in a billion profiles. */
+   in half a million profiles that have just so many. */
 static inline bool hdx_pgo_proves_cutting(uint64_t cut_count, uint64_t long_count)
 {
-    return cut_count >= 8 + long_count / 2;
+    return cut_count >= 5 + (long_count + 1) / 2;
 }
 
 /* What the functions of a profile tell of the releases that hashed them. All zeros is nothing. */
