@@ -67,7 +67,7 @@ function search(typed) {
   const sites = SITES.filter((site) => has(site.name) || has(site.file));
   if (terms.size) return findFunctions(terms, sites);
   const whole = SITES.filter((site) => site.shownName.toLowerCase() === text);
-  const shown = whole.length ? whole : SITES.filter((site) => has(site.shownName));
+  const shown = whole.length ? whole : SITES.filter((site) => has(site.shownName) || has(site.file));
   if (shown.length && (profile.has_index || sites.length === 0)) return findSites(shown);
   if (!/[^:]:\d+$/.test(text)) return findFunctions(terms, sites);
   return { sites, terms, remark: "Nothing here is on that line: try \u201cheapdex top --focus\u201d" };
