@@ -42,6 +42,7 @@ file(GLOB reader_sources CONFIGURE_DEPENDS
      src/heap/hdx/*.c src/heap/llvm/*.c src/heap/transform/*.c src/heap/subset/*.c
      src/samples/model/*.c src/samples/binary/*.c src/samples/text/*.c src/samples/reader/*.c)
 list(APPEND reader_sources ${HEAPDEX_PORT_SOURCES})
+list(FILTER reader_sources EXCLUDE REGEX "/base/pattern.c$") # Windows takes a library for it
 heapdex_add_library(heapdex-reader SOURCES ${reader_sources}
                     DESCRIPTION "Reads indexed profiles for compilers")
 heapdex_library_needs(heapdex-reader MODULES libxxhash libzstd libmd zlib)

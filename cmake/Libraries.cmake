@@ -99,6 +99,7 @@ function(heapdex_library_needs name)
   # Naming the system's own folders would put them before those of the project that links this.
   list(TRANSFORM CMAKE_C_IMPLICIT_LINK_DIRECTORIES PREPEND -L OUTPUT_VARIABLE usual)
   list(REMOVE_ITEM flags ${usual})
+  list(REMOVE_ITEM arg_LIBRARIES ${usual})
   # yajl's pkg-config file does not know that its static library has another name.
   if(yajl IN_LIST arg_MODULES)
     find_library(HEAPDEX_STATIC_YAJL yajl_s HINTS ${heapdex_yajl_LIBRARY_DIRS})

@@ -27,9 +27,8 @@ if(HEAPDEX_HAS_GLIBC AND CMAKE_SIZEOF_VOID_P EQUAL 8
 endif()
 
 heapdex_part(RECORDER ${has_runtime} "heapdex-record and `heapdex record`"
-             SOURCES tools/heapdex/commands/record.c tools/heapdex/launch.c tools/heapdex/preload.c
-                     tools/heapdex/program_file.c tools/heapdex/resident.c
-             STAND_IN tools/heapdex/record_absent.c)
+             SOURCES tools/heapdex/commands/record.c tools/heapdex/recorder/*.c
+             STAND_IN tools/heapdex/recorder/absent.c)
 heapdex_part(HINTS ${has_runtime} "heapdex-hints, which needs jemalloc")
 heapdex_part(YAML ON "Reading YAML, which needs libyaml" MODULES yaml-0.1
              SOURCES src/heap/yaml/events.c src/heap/yaml/feed.c src/heap/yaml/read*.c

@@ -6,6 +6,7 @@ if(HEAPDEX_FUZZ)
 endif()
 add_library(fuzz-support STATIC ${support})
 target_include_directories(fuzz-support PUBLIC . ../src ../tests)
+target_include_directories(fuzz-support SYSTEM PUBLIC ${heapdex_libxxhash_INCLUDE_DIRS})
 target_compile_options(fuzz-support PUBLIC -Wall $<$<BOOL:${HEAPDEX_WERROR}>:-Werror>)
 target_link_libraries(fuzz-support PUBLIC heapdex-static)
 if(HEAPDEX_FUZZ_ENGINE) # which is C++

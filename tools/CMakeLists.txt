@@ -14,7 +14,7 @@ foreach(file IN LISTS commands)
 endforeach()
 file(CONFIGURE OUTPUT commands.def CONTENT "${lines}")
 
-file(GLOB sources CONFIGURE_DEPENDS heapdex/*.c)
+file(GLOB sources CONFIGURE_DEPENDS heapdex/*.c heapdex/recorder/*.c)
 list(APPEND sources ${commands})
 list(REMOVE_ITEM sources ${HEAPDEX_UNWANTED_SOURCES})
 add_executable(heapdex-program ${sources})

@@ -65,7 +65,8 @@ dependency(libyaml yaml MODULE yaml-0.1 FILES src/*.c HEADERS include/yaml.h
            CFLAGS -DYAML_DECLARE_STATIC DEFINE YAML_VERSION_STRING="" YAML_VERSION_MAJOR=0
            YAML_VERSION_MINOR=0 YAML_VERSION_PATCH=0)
 dependency(libiberty iberty
-           FILES libiberty/cp-demangle.c libiberty/rust-demangle.c libiberty/safe-ctype.c
+           FILES libiberty/cp-demangle.c libiberty/cp-demint.c libiberty/rust-demangle.c
+                 libiberty/safe-ctype.c
            HEADERS include/demangle.h include/libiberty.h include/ansidecl.h INTO libiberty
            INCLUDE include DEFINE HAVE_STDLIB_H HAVE_STRING_H HAVE_LIMITS_H HAVE_DECL_BASENAME=1)
 

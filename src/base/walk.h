@@ -19,6 +19,7 @@ typedef struct hdx_tree_entry {
 
 typedef hdx_status (*hdx_tree_fn)(void *context, const hdx_tree_entry *entry, hdx_error *err);
 
-/* A `root` that is no directory is the only entry. Each directory is entered once. */
+/* A `root` that is no directory is the only entry. Each directory is entered once. On Windows,
+   the last part of `root` may have wildcards. */
 hdx_status hdx_walk_tree(const hdx_env *env, const char *root, hdx_tree_reach reach,
                          hdx_tree_fn visit, void *context, hdx_error *err);

@@ -86,8 +86,8 @@ void hdx_sections_close(hdx_sections *sections);
    as "__llvm_prf_cnts" and ".debug_info", in every format.
 
    In PE, LLVM's runtime puts a byte before and after the counters, the bitmaps and the names: the
-   address and the size leave those out. The records of zeros around "__llvm_prf_data" stay, and so
-   do the zeros with which the linker aligns what each object file gave. */
+   address and the size leave those out. "__llvm_prf_data" may have records of zeros around it, and
+   "__llvm_prf_bits" may be missing, if the linker merged it into ".data". */
 const hdx_binary_section *hdx_sections_find(const hdx_sections *sections, const char *name);
 
 /* The same, but NULL too for one that has no bytes in the file. */

@@ -9,6 +9,9 @@ hdx_status hdx_sections_read_elf(hdx_sections *self, hdx_scanner *in, hdx_error 
 hdx_status hdx_sections_read_pe(hdx_sections *self, hdx_scanner *in, hdx_error *err);
 hdx_status hdx_sections_read_macho(hdx_sections *self, hdx_scanner *in, hdx_error *err);
 
+/* Lists "__llvm_prf_data" for a PE file that has it within ".data". */
+hdx_status hdx_sections_find_merged_records(hdx_sections *self, hdx_scanner *in, hdx_error *err);
+
 /* A number of 2, 4 or 8 bytes, in the file's byte order. */
 uint64_t hdx_sections_scan(const hdx_sections *self, hdx_scanner *in, unsigned size);
 

@@ -129,5 +129,6 @@ hdx_status hdx_sections_read_pe(hdx_sections *self, hdx_scanner *in, hdx_error *
     hdx_scan_seek(in, optional + optional_size);
     for (unsigned i = 0; i < count && hdx_scan_ok(in); i++)
         HDX_TRY(read_section(self, in, base, strings, err));
+    HDX_TRY(hdx_sections_find_merged_records(self, in, err));
     return read_build_id(self, in, base + debug_address, debug_size, err);
 }

@@ -10,10 +10,10 @@ enum {
 
 #ifdef _WIN32
 #define HDX_BACKSLASH_SEPARATES true
-#define HDX_PROGRAM_SUFFIX ".exe"
+#define HDX_WILDCARDS "*?" /* which no shell expands there, and no name can have */
 #else
 #define HDX_BACKSLASH_SEPARATES false
-#define HDX_PROGRAM_SUFFIX ""
+#define HDX_WILDCARDS ""
 #endif
 
 /* A slash separates on every system. */

@@ -1,12 +1,14 @@
-heapdex_library_needs(heapdex MODULES yajl libprotobuf-c libutf8proc ${HEAPDEX_REGEX_MODULE}
-                      LIBRARIES -liberty)
+heapdex_library_needs(heapdex MODULES yajl libprotobuf-c libutf8proc ${HEAPDEX_REGEX_MODULE})
 target_include_directories(heapdex-static SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 
 find_path(HEAPDEX_LIBIBERTY_INCLUDE_DIR libiberty/demangle.h)
-if(NOT HEAPDEX_LIBIBERTY_INCLUDE_DIR)
+find_library(HEAPDEX_LIBIBERTY iberty)
+if(NOT HEAPDEX_LIBIBERTY_INCLUDE_DIR OR NOT HEAPDEX_LIBIBERTY)
   message(FATAL_ERROR "heapdex needs libiberty: run scripts/install-packages build")
 endif()
 target_include_directories(heapdex-static SYSTEM PRIVATE ${HEAPDEX_LIBIBERTY_INCLUDE_DIR})
+cmake_path(GET HEAPDEX_LIBIBERTY PARENT_PATH folder)
+heapdex_library_needs(heapdex LIBRARIES -L${folder} -liberty)
 
 # The code for pprof's messages.
 if(HEAPDEX_WITH_PPROF)

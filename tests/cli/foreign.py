@@ -4,6 +4,7 @@ from toolbox import run
 
 SOURCE = """
 int __llvm_profile_runtime;
+int other(void) { return 2; }
 int start(int x) { return x > 3 ? x / 7 : 1; }
 """
 
@@ -21,9 +22,9 @@ LINKERS = {"x86_64-linux": ELF, "i386-linux": ELF, "powerpc64-linux": ELF, "powe
            "x86_64-apple-macos13": [*MACHO, "-arch", "x86_64"]}
 
 
-def link(target, folder, *flags):
+def link(target, folder, *flags, linker_flags=()):
     (folder / "a.c").write_text(SOURCE + (MARKERS if "windows" in target else ""))
     run("clang-22", f"--target={target}", "-O1", "-fprofile-instr-generate", *flags, "-c", "a.c",
         "-o", "a.o", cwd=folder)
-    run(*LINKERS[target], "a.o", cwd=folder)
+    run(*LINKERS[target], *linker_flags, "a.o", cwd=folder)
     return folder / "program"

@@ -78,6 +78,20 @@ static void resolve_pointers(hdx_correlation *self, const hdx_sections *sections
     }
 }
 
+/* For a binary in which the bitmaps have no section of their own. */
+static uint64_t first_bitmap(const hdx_correlation *self)
+{
+    const hdx_profraw_dialect *dialect = &self->profile.dialect;
+    uint64_t first = UINT64_MAX;
+    for (size_t at = 0; dialect->bitmap_at && at + dialect->record_size <= self->records.size;
+         at += dialect->record_size) {
+        const uint64_t bitmap =
+            hdx_profraw_pointer(dialect, self->records.data + at + dialect->bitmap_at);
+        first = bitmap ? HDX_MIN(first, bitmap) : first;
+    }
+    return first;
+}
+
 static hdx_status refuse(const hdx_binary *binary, const char *problem, hdx_error *err)
 {
     hdx_error_set(err, HDX_ERR_SYMBOLS, NULL, NULL, HDX_NO_OFFSET, "has only counters, and %s %s",
@@ -104,6 +118,7 @@ static hdx_status read_binary(hdx_correlation *self, const hdx_binaries *binarie
     if (self->records.size == 0)
         return hdx_correlate_by_debug_info(binaries, binary, self, err);
     resolve_pointers(self, sections);
+    profile->bitmaps_delta = bitmaps ? bitmaps->address : first_bitmap(self);
     return hdx_sections_read(sections, hdx_sections_find(sections, "__llvm_covnames"), &self->names,
                              err);
 }

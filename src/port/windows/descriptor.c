@@ -129,8 +129,8 @@ int hdx_read_some(int fd, void *into, size_t size, size_t *got)
     const HANDLE file = hdx_win32_handle(fd);
     const int code = hdx_win32_result(ReadFile(file, into, piece_of(size), &count, NULL));
     *got = count;
-    /* A pipe ends by breaking. No bytes from one that is whole mean that its writer wrote none. */
-    if (code == 0 && count == 0 && GetFileType(file) == FILE_TYPE_PIPE)
+    /* No bytes from a pipe that is still whole mean that its writer wrote none. */
+    if (code == 0 && count == 0 && PeekNamedPipe(file, NULL, 0, NULL, NULL, NULL))
         return EINTR;
     return code == EPIPE || code == ENODATA ? 0 : code;
 }

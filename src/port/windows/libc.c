@@ -45,7 +45,10 @@ int hdx_convert_utf16(const void *units, size_t size, bool is_big_endian, char *
 
 bool hdx_matches_wildcards(const char *pattern, const char *name)
 {
-    return PathMatchSpecA(name, pattern);
+    wchar_t wide_pattern[HDX_MAX_PATH], wide_name[HDX_MAX_PATH];
+    return MultiByteToWideChar(CP_UTF8, 0, pattern, -1, wide_pattern, HDX_MAX_PATH) &&
+           MultiByteToWideChar(CP_UTF8, 0, name, -1, wide_name, HDX_MAX_PATH) &&
+           PathMatchSpecW(wide_name, wide_pattern);
 }
 
 unsigned hdx_core_count(void)

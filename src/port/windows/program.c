@@ -15,8 +15,8 @@ enum {
     MAX_COMMAND_LINE = 32767
 };
 
-/* No shell has expanded the * and ? in the arguments: this asks the C runtime to. */
-int _dowildcard = -1;
+/* The C runtime would expand the * and ? of every argument, even of a regular expression. */
+int _dowildcard = 0;
 
 static atomic_bool is_interrupted;
 static _Atomic(HANDLE) child;

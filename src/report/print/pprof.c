@@ -16,12 +16,14 @@ enum {
     GZIP_WINDOW_BITS = 16 + MAX_WBITS,
     GZIP_MEMORY_LEVEL = 8,
     GZIP_LEVEL = 4,
+    GZIP_UNIX = 3,
     PIECE_SIZE = 1 << 16
 };
 
 struct hdx_pprof {
     hdx_report *report;
     z_stream gzip;
+    gz_header gzip_header;
     hdx_buffer plain;
     hdx_set strings; /* those that were written */
     HDX_VEC(Hdx__Pprof__Line) lines;
@@ -172,6 +174,8 @@ hdx_status hdx_pprof_open(hdx_report *report, hdx_pprof **out, hdx_error *err)
     if (deflateInit2(&self->gzip, GZIP_LEVEL, Z_DEFLATED, GZIP_WINDOW_BITS, GZIP_MEMORY_LEVEL,
                      Z_DEFAULT_STRATEGY) != Z_OK)
         return hdx_fail_memory(err);
+    self->gzip_header.os = GZIP_UNIX; /* on any system, for the same bytes */
+    (void)deflateSetHeader(&self->gzip, &self->gzip_header);
     int64_t empty; /* the first string must be */
     HDX_TRY(emit_string(self, "", &empty, err));
     return emit_mapping(self, err);

@@ -4,8 +4,7 @@
 
 #include "base/buffer.h"
 #include "base/set.h"
-
-#include <pthread.h>
+#include "port/thread.h"
 
 /* A member is text and a NUL; or a NUL, a big-endian GUID, that in decimal, and a NUL. */
 typedef struct hdx_samples_names {

@@ -1,7 +1,7 @@
-#include "launch.h"
 #include "options.h"
-#include "preload.h"
-#include "program_file.h"
+#include "recorder/launch.h"
+#include "recorder/preload.h"
+#include "recorder/program_file.h"
 
 #include <heapdex/record.h>
 
