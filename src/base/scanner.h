@@ -96,6 +96,14 @@ static inline hdx_bytes hdx_scan_at_hand(const hdx_scanner *in)
     return (hdx_bytes){in->at, (size_t)(in->end - in->at)};
 }
 
+/* Starts to fetch the next `size` bytes from memory, as far as they are at hand. */
+static inline void hdx_scan_prefetch(const hdx_scanner *in, size_t size)
+{
+    const size_t cache_line = 64;
+    for (size_t at = 0; at < size && at < (size_t)(in->end - in->at); at += cache_line)
+        __builtin_prefetch(in->at + at);
+}
+
 const uint8_t *hdx_scan_refill(hdx_scanner *in, uint64_t size);
 
 /* The next `size` bytes, valid until the next read; NULL after a failure, and maybe for 0 bytes. */

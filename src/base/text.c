@@ -45,15 +45,19 @@ static size_t blank_size(const char *text, size_t length, bool at_end)
     return 0;
 }
 
-char *hdx_trim(char *text)
+static char *trim(char *text, size_t length)
 {
-    size_t length = strlen(text);
     for (size_t size; (size = blank_size(text, length, false)); length -= size)
         text += size;
     for (size_t size; (size = blank_size(text, length, true));)
         length -= size;
     text[length] = '\0';
     return text;
+}
+
+char *hdx_trim(char *text)
+{
+    return trim(text, strlen(text));
 }
 
 static uint32_t next_unit(hdx_lines *lines)
@@ -64,13 +68,25 @@ static uint32_t next_unit(hdx_lines *lines)
     return lines->encoding == HDX_UTF16_BIG ? (unit & 0xff) << 8 | unit >> 8 : unit;
 }
 
-/* Passes over the bytes at hand that neither end a line nor are NUL. */
+/* How many of the first bytes neither end a line nor are NUL. */
+static size_t count_plain_bytes(hdx_bytes bytes)
+{
+    const uint64_t ones = UINT64_MAX / 255;
+    size_t count = 0;
+    for (; count + sizeof ones <= bytes.size; count += sizeof ones) {
+        const uint64_t word = hdx_load_u64(bytes.data + count);
+        const uint64_t small = (word - ones * ('\r' + 1)) & ~word & ones * 0x80;
+        if (small)
+            return count + (size_t)__builtin_ctzll(small) / 8;
+    }
+    while (count < bytes.size && bytes.data[count] > '\r')
+        count++;
+    return count;
+}
+
 static void skip_plain_bytes(hdx_lines *lines)
 {
-    const hdx_bytes at_hand = hdx_scan_at_hand(&lines->in);
-    size_t count = 0;
-    while (count < at_hand.size && at_hand.data[count] > '\r')
-        count++;
+    const size_t count = count_plain_bytes(hdx_scan_at_hand(&lines->in));
     lines->length += count;
     (void)hdx_scan_take(&lines->in, count);
 }
@@ -106,7 +122,7 @@ static size_t convert_utf16(hdx_lines *lines, hdx_bytes units, char *room, size_
     return room_size;
 }
 
-char *hdx_next_line(hdx_lines *lines, char *room, size_t room_size)
+static char *take_any_line(hdx_lines *lines, char *room, size_t room_size)
 {
     hdx_scanner *in = &lines->in;
     const uint64_t start = hdx_scan_offset(in);
@@ -128,4 +144,20 @@ char *hdx_next_line(hdx_lines *lines, char *room, size_t room_size)
     lines->number++;
     room[size] = '\0';
     return lines->keeps_blanks ? room : hdx_trim(room);
+}
+
+/* Nearly every line is at hand, and is plain bytes and an LF. */
+char *hdx_next_line(hdx_lines *lines, char *room, size_t room_size)
+{
+    const hdx_bytes at_hand = hdx_scan_at_hand(&lines->in);
+    const size_t size = lines->encoding == HDX_UTF8 ? count_plain_bytes(at_hand) : at_hand.size;
+    if (size == at_hand.size || at_hand.data[size] != '\n' || size > room_size - HDX_MAX_UTF8_SIZE)
+        return take_any_line(lines, room, room_size);
+    memcpy(room, hdx_scan_take(&lines->in, size + 1), size);
+    room[size] = '\0';
+    lines->number++;
+    lines->length = size;
+    lines->was_ended = true;
+    lines->was_cut = lines->has_nul = false;
+    return lines->keeps_blanks ? room : trim(room, size);
 }

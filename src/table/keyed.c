@@ -8,8 +8,6 @@ enum {
     WORD = 8,
     HEAD_SIZE = 3 * WORD,
     LOOK_UP_WINDOW = HDX_KIB,
-    USUAL_BUCKET_SIZE = 640,
-    CACHE_LINE = 64,
     ORDERED_WINDOW = 64 * HDX_KIB,
 
     /* Once a finder has looked up one key for so many buckets, it reads their whole directory. */
@@ -96,9 +94,7 @@ static hdx_status read_bucket(void *context, uint64_t *offset, uint64_t *item_co
         is_in_order ? HDX_MIN(self->payload.window_size + LOOK_UP_WINDOW, (size_t)ORDERED_WINDOW)
                     : LOOK_UP_WINDOW;
     hdx_scan_seek(&self->payload, *offset);
-    const hdx_bytes at_hand = hdx_scan_at_hand(&self->payload);
-    for (size_t at = 0; at < HDX_MIN(at_hand.size, (size_t)USUAL_BUCKET_SIZE); at += CACHE_LINE)
-        __builtin_prefetch(at_hand.data + at);
+    hdx_scan_prefetch(&self->payload, HDX_USUAL_BUCKET_SIZE);
     *item_count = hdx_scan_u16(&self->payload);
     *offset += sizeof(uint16_t);
     return hdx_scan_check(&self->payload, self->table->section, err);

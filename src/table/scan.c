@@ -48,6 +48,7 @@ hdx_status hdx_table_scan_bucket(hdx_table_scanner *scanner, hdx_scanner *bytes,
     const uint8_t *data = hdx_scan_take(payload, (size_t)(end - start));
     HDX_TRY(hdx_scan_check(payload, scanner->section, err));
     hdx_scan_place(bytes, (hdx_bytes){data, (size_t)(end - start)}, payload->name, start);
+    hdx_scan_prefetch(payload, HDX_USUAL_BUCKET_SIZE); /* many tables may take turns */
     return HDX_OK;
 }
 

@@ -7,6 +7,10 @@
 
 #define HDX_NO_BUCKET UINT64_MAX
 
+enum {
+    HDX_USUAL_BUCKET_SIZE = 512
+};
+
 typedef struct hdx_table_scanner {
     uint64_t bucket; /* the number of the next that has items, or HDX_NO_BUCKET */
     uint64_t bucket_count;

@@ -76,13 +76,18 @@ static hdx_status read_values(hdx_pgo_decoder *self, hdx_error *err)
                               self->draft.site_counts, err);
 }
 
+static unsigned flags_in(uint32_t version)
+{
+    return version >= HDX_SINCE_CUT_HASHES ? HDX_PGO_MAY_BE_CUT : HDX_PGO_MAY_BE_OLD;
+}
+
 static hdx_status read_record(hdx_pgo_decoder *self, hdx_error *err)
 {
     const uint32_t version = self->file->container.version;
     hdx_pgo_draft *draft = &self->draft;
     hdx_pgo_draft_begin(draft);
     self->has_uniformity = false;
-    draft->flags = version >= HDX_SINCE_CUT_HASHES ? HDX_PGO_MAY_BE_CUT : HDX_PGO_MAY_BE_OLD;
+    draft->flags = flags_in(version);
     draft->record.hash = hdx_scan_u64(&self->in);
     HDX_TRY(read_counters(self, err));
     if (version >= HDX_SINCE_BITMAPS)
@@ -210,6 +215,32 @@ hdx_status hdx_pgo_decoder_next(hdx_pgo_decoder *self, hdx_error *err)
     if (self->listed.count)
         return read_listed(self, err);
     return hdx_scan_left(&self->in) ? read_record(self, err) : HDX_END;
+}
+
+bool hdx_pgo_add_plain_item(hdx_pgo_function *function, const hdx_pgo_file *file,
+                            const hdx_keyed_item *item, uint64_t weight)
+{
+    const uint32_t version = file->container.version;
+    hdx_pgo_sum *sum = function->sums.items;
+    if (function->sum_count != 1 || version < HDX_SINCE_VALUES || version >= HDX_SINCE_BITMAP_BYTES)
+        return false;
+    const hdx_pgo_shape *shape = &sum->shape;
+    const size_t count = shape->counter_count, size = item->data.size;
+    const bool has_bitmaps = version >= HDX_SINCE_BITMAPS;
+    const uint8_t *data = item->data.data, *counters = data + 2 * (size_t)WORD;
+    if (size != (3 + count + has_bitmaps) * WORD || shape->is_mark || shape->bitmap_size ||
+        hdx_pgo_site_total(shape->site_counts) || hdx_load_u64(data) != shape->hash ||
+        hdx_load_u64(data + WORD) != count || hdx_load_u64(counters) > HDX_PGO_MAX_COUNT ||
+        (has_bitmaps && hdx_load_u64(counters + count * WORD) != 0) ||
+        hdx_load_u64(data + size - WORD) != WORD)
+        return false;
+    bool is_saturated = false;
+    for (size_t i = 0; i < count; i++)
+        is_saturated |=
+            hdx_pgo_add_count(&sum->counters.items[i], hdx_load_u64(counters + i * WORD), weight);
+    function->is_saturated |= is_saturated;
+    sum->flags |= flags_in(version) | HDX_PGO_IS_SUM;
+    return true;
 }
 
 void hdx_pgo_decoder_free(hdx_pgo_decoder *self)

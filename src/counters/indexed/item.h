@@ -3,6 +3,7 @@
 
 #include "counters/indexed/file.h"
 #include "counters/model/draft.h"
+#include "counters/model/function.h"
 
 /* Decodes the records of one item after another. `(hdx_pgo_decoder){.env = env}` is a new one. */
 typedef struct hdx_pgo_decoder {
@@ -22,6 +23,11 @@ hdx_status hdx_pgo_decoder_begin(hdx_pgo_decoder *self, const hdx_pgo_file *file
 
 /* Decodes the item's next record into `draft`, or gives HDX_END. */
 hdx_status hdx_pgo_decoder_next(hdx_pgo_decoder *self, hdx_error *err);
+
+/* Adds an item to the function without decoding it, if it is what most are: one record of counters
+   alone, which has the shape of the function's one sum. Tells whether it has. */
+bool hdx_pgo_add_plain_item(hdx_pgo_function *function, const hdx_pgo_file *file,
+                            const hdx_keyed_item *item, uint64_t weight);
 
 void hdx_pgo_decoder_free(hdx_pgo_decoder *self);
 

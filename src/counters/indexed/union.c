@@ -136,6 +136,8 @@ static hdx_status add_entry(shard_union *self, const entry *it, hdx_error *err)
         return hdx_fail_at(err, HDX_ERR_CORRUPT, shard->file.file.name, HDX_PGO_SECTION,
                            it->item.offset, "truncated or damaged: two items have one key");
     it->from->last_function = self->function_count;
+    if (hdx_pgo_add_plain_item(&self->function, &shard->file, &it->item, shard->weight))
+        return HDX_OK;
     hdx_status status = hdx_pgo_decoder_begin(&self->decoder, &shard->file, &it->item, true, err);
     while (status == HDX_OK && (status = hdx_pgo_decoder_next(&self->decoder, err)) == HDX_OK) {
         note_oddities(self, it);

@@ -41,6 +41,10 @@ static bool parse_number(const char *text, int radix, uint64_t *number)
 {
     if (!text || text[0] < '0' || text[0] > '9')
         return false;
+    if (!text[1]) { /* as most are */
+        *number = (uint64_t)(text[0] - '0');
+        return true;
+    }
     char *end;
     errno = 0;
     *number = strtoull(text, &end, radix);
