@@ -19,7 +19,7 @@ typedef struct hdx_cursor hdx_cursor;
 typedef struct hdx_reader_options {
     size_t size;
     const hdx_env *env;
-    size_t cache_size; /* bytes of decoded blocks that each cursor may keep; default: its tables */
+    size_t cache_size; /* bytes of the file that each cursor may keep; default: its tables */
     uint64_t fields;   /* a mask of the fields to decode; default: all */
 } hdx_reader_options;
 

@@ -19,7 +19,7 @@ typedef struct hdx_show_options {
 } hdx_show_options;
 
 /* Writes a heap profile as it reads, in the memory of a cursor; function names become comments, and
-   access histograms are left out. Counters are sorted in memory first. Gives HDX_NOT_FOUND, having
+   access histograms are left out. Counters are sorted by name first. Gives HDX_NOT_FOUND, having
    written nothing, if the function that was asked for has no record. `options` may be NULL. */
 HDX_API hdx_status hdx_show(const hdx_reader *reader, const hdx_destination *destination,
                             const hdx_show_options *options, hdx_error *err);

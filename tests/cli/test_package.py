@@ -263,9 +263,9 @@ def test_the_main_header_gives_all_of_the_api_c_linkage(tmp_path):
 
 
 def test_the_guide_quotes_the_examples_as_they_are():
-    examples = sorted((ROOT / "examples").glob("*.c"))
-    assert len(examples) == 2
-    assert [file.name for file in examples if file.read_text() not in quoted("c")] == []
+    examples = {file.name: file.read_text() for file in (ROOT / "examples").glob("*.c")}
+    assert [name for name in examples if f"examples/{name}" not in GUIDE] == []
+    assert quoted("c") and set(quoted("c")) <= set(examples.values())
 
 
 def test_man_pages_are_well_formed(prefix):
