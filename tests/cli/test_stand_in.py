@@ -10,6 +10,7 @@ from toolbox import BUILD, PROGRAMS, run
 
 SWAP = BUILD / "lib" / "heapdex" / "bin"
 OURS = SWAP / "llvm-profdata"
+SAMPLES = "main:1000:1\n 1: 600\n 2: 400 parse:400\nparse:9000:400\n 1: 9000\n"
 
 
 @pytest.fixture(autouse=True)
@@ -75,6 +76,21 @@ def test_julia_and_rustc_list_and_compare():
         llvm-profdata overlap a.profdata b.profdata""")
 
 
+def test_android_cuts_the_columns_of_the_hottest_samples(tmp_path):
+    (tmp_path / "samples").write_text(SAMPLES)
+    assert "parse" in script("""
+        llvm-profdata merge --sample --extbinary samples -o kernel.afdo
+        llvm-profdata show --sample --topn=16 kernel.afdo | grep -A 17 'Total sample' | cut -c 58-""")
+
+
+def test_perf_helper_and_chromeos_weigh_samples(tmp_path):
+    (tmp_path / "samples").write_text(SAMPLES)
+    assert "parse:900000:40000" in script("""
+        llvm-profdata merge -sample -weighted-input=75,samples -weighted-input=25,samples \
+            --extbinary -o all
+        llvm-profdata merge -sample -text all""")
+
+
 @pytest.mark.parametrize("name, release", [
     ("llvm-profdata", 22), ("llvm-profdata-19", 19), ("x86_64-linux-gnu-llvm-profdata-16", 16)])
 def test_a_version_check_finds_the_release_in_the_name(name, release, tmp_path):
@@ -119,7 +135,7 @@ def test_exit_statuses_are_llvms(words, tmp_path):
     "merge junk -o out", "merge short -o out", "merge bad -o out", "merge absent -o out",
     "merge in fewer -o out", "merge in front -o out", "merge -weighted-input=x,in", "merge",
     "merge huge huge -o out", "show junk", "show empty", "show short", "show bad", "show future",
-    "show absent", "show", "show in --json", "order in --num-test-traces=7"])
+    "show absent", "show", "show in --json", "show --sample in", "order in --num-test-traces=7"])
 def test_a_message_holds_llvms_first_words(words, tmp_path):
     raw = counted(*IR)[1][0].read_bytes()
     for name, content in {
@@ -145,6 +161,12 @@ def test_inputs_are_listed_in_llvms_order(tmp_path):
     (tmp_path / "list").write_text("4,listed\n")
     script("""touch listed weighted named
               llvm-profdata merge -f list -weighted-input=2,weighted -dump-input-file-list named""")
+
+
+def test_the_flags_of_samples_change_nothing_beside_counters(tmp_path):
+    (tmp_path / "in").write_text(TEXT)
+    script("""llvm-profdata merge --text in --gen-partial-profile=true --compress-all-sections \
+              --use-md5 --drop-profile-symbol-list --split-layout --output-size-limit=1""")
 
 
 def test_a_reader_that_leaves_early_is_met_with_silence(tmp_path):
