@@ -116,6 +116,12 @@ HDX_API hdx_status hdx_report_export(const hdx_inputs *inputs, const hdx_destina
 HDX_API hdx_status hdx_report_merge(const hdx_merge_summary *summary, const hdx_inputs *skipped,
                                     const hdx_destination *destination, hdx_error *err);
 
+#define HDX_MERGE_LINE_SIZE 512
+
+/* The same for people, such as "2 inputs, 1.23 kB; counters of 9 functions". */
+HDX_API hdx_status hdx_report_merge_line(const hdx_merge_summary *summary,
+                                         char line[HDX_MERGE_LINE_SIZE], hdx_error *err);
+
 #ifdef __cplusplus
 }
 #endif

@@ -42,7 +42,7 @@ static const mistaken_kind mistaken_kinds[] = {
     {ANYWHERE, "Memory allocation stack id", TEXT_PROFILE},
     {0, "MIB:", TEXT_PROFILE},
     {0, "adcg*704", "this is a sample profile in GCC's format, which heapdex does not read",
-     "convert it: llvm-profdata merge --sample '", "' -o profile.afdo"},
+     "convert it with LLVM's own tool: llvm-profdata merge --sample '", "' -o profile.afdo"},
 };
 
 static bool bears_mark(hdx_bytes head, int offset, const char *mark)

@@ -1,7 +1,11 @@
-/* The summary of a merge, for a program to read. */
+/* The summary of a merge, for programs and for people. */
 #include "report/print/json.h"
+#include "report/print/text.h"
 
 #include <heapdex/merge.h>
+
+#include <inttypes.h>
+#include <stdio.h>
 
 static void put_skipped(hdx_json *json, const hdx_inputs *skipped)
 {
@@ -58,4 +62,39 @@ hdx_status hdx_report_merge(const hdx_merge_summary *summary, const hdx_inputs *
     if (status == HDX_OK)
         put_summary(&report, &ours, skipped);
     return hdx_report_close(&report, status, err);
+}
+
+/* Such as ", 3 inputs (1 skipped)". */
+static hdx_phrase counted(const char *before, uint64_t count, const char *noun, uint64_t left_out,
+                          const char *how)
+{
+    const hdx_phrase all =
+        hdx_phrase_of("%s%" PRIu64 " %s%s", before, count, noun, hdx_plural(count));
+    return left_out ? hdx_phrase_of("%s (%" PRIu64 " %s)", all.text, left_out, how) : all;
+}
+
+hdx_status hdx_report_merge_line(const hdx_merge_summary *summary, char line[HDX_MERGE_LINE_SIZE],
+                                 hdx_error *err)
+{
+    hdx_merge_summary it;
+    HDX_TRY(hdx_options_copy(&it, sizeof it, summary, err));
+    hdx_phrase contexts = {""}, functions = {""}, lost = {""}, counts = {""};
+    if (it.sample_inputs)
+        counts = counted("; samples of ", it.sample_functions, "function", 0, NULL);
+    else if (it.pgo_inputs)
+        counts = counted("; counters of ", it.pgo_functions, "function", 0, NULL);
+    if (!counts.text[0] || it.version || it.functions) {
+        contexts = counted(", ", it.contexts, "context", it.pruned_contexts, "pruned");
+        functions = counted(", ", it.functions, "function", 0, NULL);
+        const double all = (double)it.unsymbolized_bytes + (double)it.allocated_bytes;
+        if (it.raw_inputs || it.unsymbolized_bytes)
+            lost = hdx_phrase_of(
+                "; %s of allocated bytes could not be symbolized",
+                hdx_percent_text(all > 0 ? (double)it.unsymbolized_bytes / all : 0).text);
+    }
+    (void)snprintf(line, HDX_MERGE_LINE_SIZE, "%s%s%s, %s%s%s",
+                   counted("", it.inputs, "input", it.skipped_inputs, "skipped").text,
+                   contexts.text, functions.text, hdx_size_text((double)it.output_size).text,
+                   lost.text, counts.text);
+    return HDX_OK;
 }

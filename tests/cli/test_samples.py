@@ -215,7 +215,7 @@ def test_counts_saturate_with_a_warning(tmp_path):
     (random_text(1, "probes"), [], "cannot merge probe-based profile with non-probe-based"),
     ("[a:1 @ b]:1:1\n", [], "cannot merge CS profile with non-CS"),
     ("123:1:1\n", ["--binary"], "no place for MD5 names"),
-    (SMALL, ["--gcc"], "unsupported for writing"),
+    (SMALL, ["--sample", "--gcc"], "unsupported for writing"),
     (SMALL, ["--output-size-limit=10"], "Too much profile data"),
     ("adcg*704\0\0\0\0", [], "GCC")], ids=lambda value: repr(value)[:24])
 def test_what_cannot_be_merged_is_refused(other, flags, complaint, tmp_path):

@@ -207,53 +207,6 @@ void console_list_inputs(const hdx_inputs *inputs)
         printf("%" PRIu64 ",%s\n", weight, path);
 }
 
-static const char *plural(uint64_t count)
-{
-    return count == 1 ? "" : "s";
-}
-
-static const char *size_text(char text[32], uint64_t bytes)
-{
-    static const char *const units[] = {"B", "kB", "MB", "GB", "TB"};
-    double amount = (double)bytes;
-    size_t unit = 0;
-    for (; amount >= 1000 && unit + 1 < sizeof units / sizeof *units; unit++)
-        amount /= 1000;
-    (void)snprintf(text, 32, "%.*f %s", unit ? 1 : 0, amount, units[unit]);
-    return text;
-}
-
-void console_summarize(const hdx_merge_summary *summary, const char *output)
-{
-    char size[32], skipped[64] = "", pruned[64] = "", share[64] = "";
-    if (summary->skipped_inputs)
-        (void)snprintf(skipped, sizeof skipped, " (%" PRIu64 " skipped)", summary->skipped_inputs);
-    if (summary->pruned_contexts)
-        (void)snprintf(pruned, sizeof pruned, " (%" PRIu64 " pruned)", summary->pruned_contexts);
-    const double lost = (double)summary->unsymbolized_bytes;
-    const double all = lost + (double)summary->allocated_bytes;
-    if (summary->raw_inputs || summary->unsymbolized_bytes)
-        (void)snprintf(share, sizeof share, "; %.1f%% of allocated bytes could not be symbolized",
-                       all > 0 ? 100 * lost / all : 0.0);
-    char counters[64] = "";
-    if (summary->pgo_inputs)
-        (void)snprintf(counters, sizeof counters, "; counters of %" PRIu64 " function%s",
-                       summary->pgo_functions, plural(summary->pgo_functions));
-    if (summary->sample_inputs)
-        (void)snprintf(counters, sizeof counters, "; samples of %" PRIu64 " function%s",
-                       summary->sample_functions, plural(summary->sample_functions));
-    if (counters[0] && !summary->version && !summary->functions)
-        console_say("%s: %" PRIu64 " input%s%s, %s%s", output, summary->inputs,
-                    plural(summary->inputs), skipped, size_text(size, summary->output_size),
-                    counters);
-    else
-        console_say(
-            "%s: %" PRIu64 " input%s%s, %" PRIu64 " context%s%s, %" PRIu64 " function%s, %s%s%s",
-            output, summary->inputs, plural(summary->inputs), skipped, summary->contexts,
-            plural(summary->contexts), pruned, summary->functions, plural(summary->functions),
-            size_text(size, summary->output_size), share, counters);
-}
-
 bool console_cannot(const char *subject, const char *action)
 {
     console_complain("%s: cannot %s: %s", subject, action, strerror(errno));

@@ -52,6 +52,3 @@ int console_result(hdx_status status, const hdx_error *err);
 
 /* Prints each profile of the list as WEIGHT,FILE. */
 void console_list_inputs(const hdx_inputs *inputs);
-
-/* Prints a merge's summary. */
-void console_summarize(const hdx_merge_summary *summary, const char *output);

@@ -150,8 +150,10 @@ static int merge(const command *self, request *job)
     job->pgo.drop_traces = job->pgo.trace_reservoir_size == 0 || job->pgo.max_trace_length == 0;
     const bool is_sampled = job->kind == HDX_KIND_SAMPLES;
     if (job->encoding == ENCODING_GCC)
-        return options_misuse(self,
-                              "-gcc: Profile encoding format unsupported for writing operations");
+        return options_misuse(self, "%s: heapdex does not write -gcc",
+                              is_sampled
+                                  ? "Profile encoding format unsupported for writing operations"
+                                  : "unknown format is specified");
     if (job->encoding == ENCODING_TEXT) {
         options->format = is_sampled ? HDX_FORMAT_SAMPLES_TEXT : HDX_FORMAT_YAML;
         options->memprof_version = HDX_MEMPROF_AUTO;

@@ -47,6 +47,15 @@ static void note_skipped(void *context, const hdx_error *why)
         list->status = hdx_inputs_add_buffer(list->names, why->file, NULL, 0, 1, &list->err);
 }
 
+static hdx_status summarize(const hdx_merge_summary *summary, const char *output, hdx_error *err)
+{
+    char line[HDX_MERGE_LINE_SIZE];
+    const hdx_status status = hdx_report_merge_line(summary, line, err);
+    if (status == HDX_OK)
+        console_say("%s: %s", output, line);
+    return status;
+}
+
 static int merge_and_summarize(const hdx_inputs *inputs, const hdx_destination *destination,
                                hdx_merge_options how, const char *summary_output)
 {
@@ -64,7 +73,7 @@ static int merge_and_summarize(const hdx_inputs *inputs, const hdx_destination *
     if (status == HDX_OK && summary_output)
         status = hdx_report_merge(&summary, skipped.names, &to, &err);
     else if (status == HDX_OK)
-        console_summarize(&summary, destination->path);
+        status = summarize(&summary, destination->path, &err);
     hdx_inputs_free(skipped.names);
     return console_result(status, &err);
 }
