@@ -2,6 +2,7 @@
 #ifndef HEAPDEX_HEAPDEX_H
 #define HEAPDEX_HEAPDEX_H
 
+#include "accumulator.h"
 #include "builder.h"
 #include "core.h"
 #include "counters.h"

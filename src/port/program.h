@@ -44,3 +44,5 @@ bool hdx_wait_for_child(unsigned milliseconds, int *exit_status);
 /* Gives EBUSY while some process has the file open to write a profile, 0 if none has, and another
    errno value if that cannot be told. */
 int hdx_check_for_writer(const char *path);
+
+void hdx_sleep_ms(unsigned milliseconds);

@@ -142,9 +142,14 @@ bool hdx_wait_for_child(unsigned milliseconds, int *exit_status)
     while (waitpid(atomic_load(&child), &status, WNOHANG) == 0) {
         if (hdx_now_ms() >= deadline)
             return false;
-        (void)poll(NULL, 0, WAIT_STEP_MS);
+        hdx_sleep_ms(WAIT_STEP_MS);
     }
     atomic_store(&child, 0);
     *exit_status = WIFSIGNALED(status) ? SHELL_SIGNAL_BASE + WTERMSIG(status) : WEXITSTATUS(status);
     return true;
+}
+
+void hdx_sleep_ms(unsigned milliseconds)
+{
+    (void)poll(NULL, 0, (int)milliseconds);
 }

@@ -162,3 +162,8 @@ int hdx_check_for_writer(const char *path)
     (void)CloseHandle(file);
     return 0;
 }
+
+void hdx_sleep_ms(unsigned milliseconds)
+{
+    Sleep(milliseconds);
+}
