@@ -1,6 +1,9 @@
 /* Tells people and other tools what is in a profile. Each report takes a list of inputs of any kind
-   as one profile, counts each context once, and warns through the list's hooks. The list's binaries
-   also name the functions of inputs that keep no names. docs/reports.md describes the output. */
+   as one profile, and warns through the list's hooks. The list's binaries also name the functions
+   of inputs that keep no names. docs/reports.md and docs/functions.md describe the output.
+
+   Of a profile with two kinds, text and JSON tell both. Any other format takes the heap profile,
+   unless `kinds` or `measure` asks for the counters. */
 #ifndef HEAPDEX_REPORT_H
 #define HEAPDEX_REPORT_H
 
@@ -21,7 +24,8 @@ typedef enum hdx_report_format {
     HDX_REPORT_HTML = 5
 } hdx_report_format;
 
-/* What a report ranks, compares or draws. Each is a sum over contexts. */
+/* What a report ranks, compares or draws. For counters and samples, the first two both mean all
+   of a function's counts. */
 typedef enum hdx_measure {
     HDX_MEASURE_BYTES = 0,
     HDX_MEASURE_COUNT = 1,
@@ -32,7 +36,12 @@ typedef enum hdx_measure {
     /* Only of a recorded profile. */
     HDX_MEASURE_PEAK_BYTES = 5,
     HDX_MEASURE_LEAKED_BYTES = 6,
-    HDX_MEASURE_TEMPORARY_COUNT = 7
+    HDX_MEASURE_TEMPORARY_COUNT = 7,
+
+    /* Only of counters and samples. */
+    HDX_MEASURE_ENTRIES = 8,
+    HDX_MEASURE_BLOCK = 9, /* a function's largest count */
+    HDX_MEASURE_SELF = 10  /* its samples outside the calls that are inlined into it */
 } hdx_measure;
 
 /* What a row of a ranking or a comparison stands for. */
@@ -63,12 +72,22 @@ typedef struct hdx_report_options {
     bool color;      /* text may have ANSI colour codes */
     bool full_names; /* keep template arguments and parameters */
     bool innermost;  /* blame the innermost frame, whatever it is */
+
+    /* The HDX_KIND_BIT of each kind to tell of; default: all that the profile has. It is a failure
+       if that leaves none. */
+    uint64_t kinds;
+    bool context_sensitive; /* of counters that have both, take the context-sensitive ones */
 } hdx_report_options;
 
-/* The measure of each profile, per run. Set `size` before the call. */
+/* Set `size` before the call. */
 typedef struct hdx_diff_summary {
     size_t size;
-    double before, after;
+    double before, after; /* the measure of each heap profile, per run */
+    uint64_t kinds;       /* the HDX_KIND_BIT of each kind that was compared */
+
+    /* Of counters or samples. */
+    double similarity; /* from 0 to 1, as llvm-profdata's overlap */
+    double counts_before, counts_after;
 } hdx_diff_summary;
 
 /* Set `size` before the call. */
@@ -84,25 +103,32 @@ typedef struct hdx_check_summary {
 
     /* Only if the measure is HDX_MEASURE_COLD_BYTES: those, and the ones that keep their hint. */
     uint64_t cold_bytes, hinted_cold_bytes;
+
+    uint64_t kinds; /* the HDX_KIND_BIT of each kind that was checked; all above is of the heap */
+
+    /* Of counters or samples. */
+    uint64_t counts, matching_counts;
+    uint64_t foreign_inputs; /* among several, those that come from another build */
 } hdx_check_summary;
 
 /* Everywhere below, `options` and `summary` may be NULL. */
 
-/* The format, the totals, the traits, and the cold bytes at several thresholds. */
+/* The format, the totals, the traits, and what the compiler will take for hot and cold. */
 HDX_API hdx_status hdx_report_info(const hdx_inputs *inputs, const hdx_destination *destination,
                                    const hdx_report_options *options, hdx_error *err);
 
-/* The largest sites, functions or contexts. */
+/* The largest sites or contexts, or the hottest functions. */
 HDX_API hdx_status hdx_report_top(const hdx_inputs *inputs, const hdx_destination *destination,
                                   const hdx_report_options *options, hdx_error *err);
 
-/* What grew, shrank, appeared, vanished or changed class, per run. */
+/* What grew, shrank, appeared, vanished or changed class: per run, or by share. */
 HDX_API hdx_status hdx_report_diff(const hdx_inputs *before, const hdx_inputs *after,
                                    const hdx_destination *destination,
                                    const hdx_report_options *options, hdx_diff_summary *summary,
                                    hdx_error *err);
 
-/* How much of the profile still matches the binaries of `build`, whose profiles do not count. */
+/* How much of the profile still matches the binaries of `build`. Counters and samples also take its
+   profiles, as fresh ones of that build. */
 HDX_API hdx_status hdx_report_check(const hdx_inputs *inputs, const hdx_inputs *build,
                                     const hdx_destination *destination,
                                     const hdx_report_options *options, hdx_check_summary *summary,

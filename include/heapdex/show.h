@@ -15,7 +15,10 @@ typedef struct hdx_show_options {
 
     /* Print the counters, and not the heap profile. One without a heap profile always does. */
     bool counters;
-    const char *function_name; /* for counters or samples: the name, in place of `function` */
+
+    /* For counters or samples: the name as it is stored, in place of `function`. If there is no
+       such record, of any kind: those of all functions that reports show by this name. */
+    const char *function_name;
 } hdx_show_options;
 
 /* Writes a heap profile as it reads, in the memory of a cursor; function names become comments, and

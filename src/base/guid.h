@@ -5,6 +5,9 @@
 
 #include <heapdex/profile.h>
 
+/* What -funique-internal-linkage-names puts before a number. */
+#define HDX_UNIQUE_SUFFIX ".__uniq."
+
 /* The name without the suffixes that LLVM 18 and later ignore. */
 hdx_bytes hdx_canonical_name(hdx_bytes name);
 

@@ -28,6 +28,12 @@ struct hdx_inputs {
     bool reads_standard_input;
 };
 
+/* For messages: the path of a lone input, or NULL. */
+static inline const char *hdx_inputs_name(const hdx_inputs *inputs)
+{
+    return inputs->list.count == 1 ? inputs->list.items[0].path : NULL;
+}
+
 /* Appends one input, whatever `path` names. */
 hdx_status hdx_inputs_append(hdx_inputs *inputs, const char *path, uint64_t weight, hdx_bytes data,
                              hdx_error *err);

@@ -27,8 +27,8 @@ if(HEAPDEX_WITH_PPROF)
 endif()
 
 # The page as two arrays, between which the profile goes. Its style and script move into it.
-set(scripts page/text.js page/heap.js page/profile.js page/tree.js page/search.js page/graph.js
-            page/table.js page/chart.js page/page.js)
+set(scripts page/text.js page/heap.js page/functions.js page/profile.js page/tree.js page/search.js
+            page/graph.js page/table.js page/chart.js page/page.js)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS
              page/page.html page/page.css ${scripts})
 file(READ page/page.html page)

@@ -1,7 +1,8 @@
 /* What a file is, and then what each kind of profile in it has to tell. */
 #include "report/heap/info.h"
 
-#include "report/counters/counters.h"
+#include "report/functions/info.h"
+#include "report/profile.h"
 
 enum {
     MAX_SECTION_NAME = 64
@@ -75,41 +76,68 @@ static hdx_status put_sections(hdx_report *report, const hdx_reader_info *file, 
     return hdx_grid_print(&grid, report, err);
 }
 
-static hdx_status write_json(hdx_report *report, const hdx_heap_info *heap,
-                             const hdx_pgo_census *pgo, hdx_error *err)
+/* `heap` is NULL without a heap profile, here and below. */
+static hdx_status put_json_members(const hdx_profile *profile, const hdx_heap_info *heap,
+                                   hdx_json *json, hdx_error *err)
+{
+    static const char *const keys[] = {[HDX_KIND_COUNTERS] = "pgo", [HDX_KIND_SAMPLES] = "samples"};
+    hdx_function_source *source = profile->functions;
+    json_file(json, hdx_reader_get_info(profile->reader));
+    if (heap) {
+        HDX_TRY(hdx_heap_info_json(heap, json, err));
+    } else {
+        hdx_heap_info_json_absent(json, hdx_reader_get_info(profile->reader)->kinds & HDX_HEAP_BIT);
+        hdx_json_build_ids(source, json);
+    }
+    for (size_t kind = 0; kind < HDX_COUNT_OF(keys); kind++) {
+        if (source && source->kind->id == kind) {
+            hdx_json_object(json, keys[kind]);
+            HDX_TRY(source->kind->describe(source, json, json->out, err));
+            hdx_json_end_object(json);
+        } else if (keys[kind]) {
+            hdx_json_null(json, keys[kind]);
+        }
+    }
+    return HDX_OK;
+}
+
+static hdx_status write_json(hdx_report *report, const hdx_profile *profile,
+                             const hdx_heap_info *heap, hdx_error *err)
 {
     hdx_json json;
     hdx_json_begin(&json, report, "info", HDX_JSON_INDENTED);
-    json_file(&json, hdx_reader_get_info(heap->view.reader));
-    const hdx_status status = hdx_heap_info_json(heap, &json, err);
-    hdx_pgo_census_json(pgo, &json);
+    const hdx_status status = put_json_members(profile, heap, &json, err);
     hdx_json_end(&json);
     return status;
 }
 
-static hdx_status write_text(hdx_report *report, const hdx_heap_info *heap,
-                             const hdx_pgo_census *pgo, hdx_error *err)
+static hdx_status write_text(hdx_report *report, const hdx_profile *profile,
+                             const hdx_heap_info *heap, hdx_error *err)
 {
-    const hdx_reader_info *file = hdx_reader_get_info(heap->view.reader);
-    const bool has_heap = file->kinds != HDX_KIND_BIT(HDX_KIND_COUNTERS);
-    put_file(report->out, file, has_heap);
-    if (has_heap)
+    const hdx_reader_info *file = hdx_reader_get_info(profile->reader);
+    hdx_function_source *source = profile->functions;
+    put_file(report->out, file, file->kinds & HDX_HEAP_BIT);
+    if (file->kinds == 0)
+        hdx_put_fact(report->out, "content", "%s", "none");
+    if (heap)
         hdx_heap_info_facts(heap, report->out);
-    hdx_pgo_census_print(pgo, 14, report->out);
-    if (file->section_count && (has_heap || file->container_version))
+    hdx_put_text(report->out, heap && source ? "\n" : "");
+    if (source)
+        HDX_TRY(source->kind->describe(source, NULL, report->out, err));
+    if (file->section_count > 1 || (file->section_count && heap))
         HDX_TRY(put_sections(report, file, err));
-    return hdx_heap_info_tables(heap, report, err);
+    return heap ? hdx_heap_info_tables(heap, report, err) : HDX_OK;
 }
 
-static hdx_status write_info(hdx_report *report, const hdx_inputs *inputs, hdx_error *err)
+static hdx_status write_info(hdx_report *report, const hdx_profile *profile, hdx_error *err)
 {
+    const bool is_json = hdx_report_is_json(report);
+    if (!(profile->kinds & HDX_HEAP_BIT))
+        return (is_json ? write_json : write_text)(report, profile, NULL, err);
     hdx_heap_info heap;
-    hdx_pgo_census pgo;
-    hdx_status status = hdx_heap_info_open(&heap, report, inputs, err);
+    hdx_status status = hdx_heap_info_open(&heap, report, &profile->heap, err);
     if (status == HDX_OK)
-        status = hdx_pgo_census_take(heap.view.reader, &pgo, err);
-    if (status == HDX_OK)
-        status = (hdx_report_is_json(report) ? write_json : write_text)(report, &heap, &pgo, err);
+        status = (is_json ? write_json : write_text)(report, profile, &heap, err);
     hdx_heap_info_close(&heap);
     return status;
 }
@@ -120,7 +148,12 @@ hdx_status hdx_report_info(const hdx_inputs *inputs, const hdx_destination *dest
     hdx_report report;
     hdx_status status =
         hdx_report_open(&report, inputs, destination, options, HDX_FORMATS_TO_READ, err);
+    report.options.measure = HDX_MEASURE_BYTES;
+    hdx_profile profile = {0};
     if (status == HDX_OK)
-        status = write_info(&report, inputs, err);
+        status = hdx_profile_open(&profile, &report, inputs, true, err);
+    if (status == HDX_OK)
+        status = write_info(&report, &profile, err);
+    hdx_profile_close(&profile);
     return hdx_report_close(&report, status, err);
 }

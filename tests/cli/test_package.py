@@ -158,6 +158,7 @@ def test_the_demo_shows_hints_and_leaves_a_build_that_installs(source, tmp_path)
     tree = shutil.copytree(source, tmp_path / "tree")
     done = run(tree / "scripts" / "demo")
     output = done.stdout
+    assert re.search(r"(?s)the same counters.*Total counts.* hot +std::", output)
     assert f"cold (1): 2 calls, {4096 + (1 << 20)} bytes" in done.stderr
     plain, hinted = map(float, re.findall(r"the profile: +touched (\S+) MB", output))
     assert plain > 5 * hinted

@@ -183,7 +183,7 @@ Test(report, refuses_options_that_make_no_sense)
 {
     finish_profile();
     const hdx_report_options bad[] = {{.format = HDX_REPORT_CSV},
-                                      {.measure = (hdx_measure)8},
+                                      {.measure = (hdx_measure)11},
                                       {.grouping = (hdx_grouping)3},
                                       {.ignore = "["},
                                       {.thresholds = &(hdx_thresholds){.cold_density = -1}}};

@@ -31,6 +31,7 @@ static const flag_name flags[] = {
     {"hdx_merge_options.prune", "--prune"},
     {"hdx_pgo_options.destination", "--counters-output FILE"},
     {"hdx_profdata_order_options.test_traces", "--num-test-traces"},
+    {"hdx_report_options.kinds", "--kind"},
     {"hdx_report_options.measure", "--by"},
     {"hdx_report_options.runs_after", "--runs-after"},
     {"hdx_report_options.runs_before", "--runs-before"},

@@ -49,6 +49,8 @@ hdx_status reporting_prepare(reporting *job, operand_list operands)
     hdx_report_options *options = &job->options;
     if (job->wants_json)
         options->format = HDX_REPORT_JSON;
+    if (job->wants_bytes && !options->kinds)
+        options->kinds = HDX_KIND_BIT(HDX_KIND_HEAP);
     options->limit = job->has_limit || job->wants_json ? job->limit : DEFAULT_LIMIT;
     options->width = output_width();
     options->color = hdx_is_terminal(HDX_STANDARD_OUTPUT) && !setting("NO_COLOR")[0] &&
@@ -78,7 +80,17 @@ hdx_status parse_measure(const char *text, void *target, hdx_error *err)
 {
     unsigned index;
     const hdx_status status = option_choice(text, MEASURES, &index, err);
-    *(hdx_measure *)target = (hdx_measure)index;
+    reporting *job = target;
+    job->options.measure = (hdx_measure)index;
+    job->wants_bytes = job->options.measure == HDX_MEASURE_BYTES;
+    return status;
+}
+
+hdx_status parse_kind(const char *text, void *target, hdx_error *err)
+{
+    unsigned index;
+    const hdx_status status = option_choice(text, KINDS, &index, err);
+    ((reporting *)target)->options.kinds |= status == HDX_OK ? HDX_KIND_BIT(index) : 0;
     return status;
 }
 

@@ -14,6 +14,7 @@ typedef struct reporting {
     uint32_t limit;
     bool has_limit;
     bool wants_json;
+    bool wants_bytes; /* to the library, the default measure of any kind */
     hdx_error err;
 } reporting;
 
@@ -31,13 +32,15 @@ int reporting_simply(const command *self, reporting *job, const option_spec *opt
                      hdx_status (*report)(const hdx_inputs *, const hdx_destination *,
                                           const hdx_report_options *, hdx_error *));
 
-hdx_status parse_measure(const char *text, void *target, hdx_error *err);  /* hdx_measure */
+hdx_status parse_measure(const char *text, void *target, hdx_error *err);  /* reporting */
+hdx_status parse_kind(const char *text, void *target, hdx_error *err);     /* reporting */
 hdx_status parse_grouping(const char *text, void *target, hdx_error *err); /* hdx_grouping */
 hdx_status parse_limit(const char *text, void *target, hdx_error *err);    /* reporting */
 hdx_status parse_percent(const char *text, void *target, hdx_error *err);  /* double, from "5%" */
 hdx_status parse_shared_debug_dir(const char *text, void *target, hdx_error *err); /* reporting */
 
-#define MEASURES "bytes|count|lifetime|accesses|cold|peak|leaked|temporary"
+#define MEASURES "bytes|count|lifetime|accesses|cold|peak|leaked|temporary|entries|block|self"
+#define KINDS "counters|heap|samples"
 #define GROUPINGS "site|function|context"
 
 /* clang-format off */
@@ -52,9 +55,14 @@ hdx_status parse_shared_debug_dir(const char *text, void *target, hdx_error *err
     {"full-names", 0, NULL, parse_flag, &(job)->options.full_names,                                \
      "keep template arguments and parameters"}
 
+#define KIND_OPTIONS(job)                                                                          \
+    {"kind", 0, KINDS, parse_kind, (job), "tell only of this kind, in a file that has two"},       \
+    {"cs", 0, NULL, parse_flag, &(job)->options.context_sensitive,                                 \
+     "take the context-sensitive counters, in a file that has both"}
+
 #define GROUP_OPTION(job)                                                                          \
     {"group", 0, GROUPINGS, parse_grouping, &(job)->options.grouping,                              \
-     "what a row stands for (default site)"}
+     "what a row stands for (default: a heap's site, else function)"}
 
 #define CLASS_OPTIONS(job)                                                                         \
     THRESHOLD_OPTIONS(&(job)->thresholds),                                                         \
@@ -62,12 +70,13 @@ hdx_status parse_shared_debug_dir(const char *text, void *target, hdx_error *err
      "tell hot from not cold, as -memprof-use-hot-hints does"}
 
 #define STACK_OPTIONS(job)                                                                         \
-    {"by", 0, MEASURES, parse_measure, &(job)->options.measure,                                    \
-     "what to measure (default bytes)"},                                                           \
+    {"by", 0, MEASURES, parse_measure, (job),                                                      \
+     "what to measure (default: bytes of a heap profile, else count)"},                            \
+    KIND_OPTIONS(job),                                                                             \
     {"focus", 0, "REGEX", parse_text, (void *)&(job)->options.focus,                               \
-     "count only stacks with a function or file that matches"},                                    \
+     "count only functions or files that match, or stacks with one"},                                    \
     {"ignore", 0, "REGEX", parse_text, (void *)&(job)->options.ignore,                             \
-     "leave out stacks with a function or file that matches"},                                     \
+     "leave those out"},                                     \
     {"wrappers", 0, "REGEX", parse_text, (void *)&(job)->options.wrappers,                         \
      "more functions or files whose callers get the blame"},                                       \
     {"innermost", 0, NULL, parse_flag, &(job)->options.innermost,                                  \

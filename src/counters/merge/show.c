@@ -2,7 +2,6 @@
 
 #include "counters/indexed/cursor.h"
 #include "counters/indexed/union.h"
-#include "counters/text/text.h"
 
 /* What may stay in memory where there is no scratch file. */
 #define SPOOL_BUDGET ((size_t)1 << 30)
@@ -25,7 +24,7 @@ static hdx_status show(showing *self, const hdx_env *env, const hdx_pgo_only *on
     return hdx_pgo_write_text(self->source, &self->metadata, only, self->spool, sink, err);
 }
 
-hdx_status hdx_pgo_show(const hdx_reader *reader, const hdx_show_options *options, hdx_sink *sink,
+hdx_status hdx_pgo_show(const hdx_reader *reader, const hdx_pgo_only *only, hdx_sink *sink,
                         hdx_error *err)
 {
     const hdx_env *env = &reader->env;
@@ -33,10 +32,8 @@ hdx_status hdx_pgo_show(const hdx_reader *reader, const hdx_show_options *option
     if (!file)
         return hdx_fail(err, HDX_ERR_FORMAT, NULL,
                         "the profile has no counters of PGO or coverage");
-    const hdx_pgo_only only = {options->function_name, options->function ? *options->function : 0};
     showing self = {.shard = {.file = *file, .weight = 1, .repeater.env = env}};
-    const hdx_status status =
-        show(&self, env, only.name || options->function ? &only : NULL, sink, err);
+    const hdx_status status = show(&self, env, only, sink, err);
     hdx_pgo_source_close(self.source);
     hdx_spool_free(self.spool);
     hdx_spool_free(self.budget);

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "base/sink.h"
+#include "counters/text/text.h"
 #include "kind/reader.h"
 
-#include <heapdex/show.h>
-
-hdx_status hdx_pgo_show(const hdx_reader *reader, const hdx_show_options *options, hdx_sink *sink,
+/* `only` may be NULL. */
+hdx_status hdx_pgo_show(const hdx_reader *reader, const hdx_pgo_only *only, hdx_sink *sink,
                         hdx_error *err);

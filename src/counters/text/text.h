@@ -25,14 +25,14 @@ typedef hdx_status (*hdx_pgo_namer)(void *context, uint64_t guid, const char **n
 hdx_status hdx_pgo_print_record(const hdx_pgo_record *record, hdx_pgo_namer name, void *context,
                                 hdx_sink *sink, hdx_error *err);
 
-/* The one function to write: by its name, or if that is NULL by its GUID. */
+/* The functions to write: by their one name, or if that is NULL by their GUIDs, which ascend. */
 typedef struct hdx_pgo_only {
     const char *name;
-    uint64_t guid;
+    hdx_u64_vec guids;
 } hdx_pgo_only;
 
-/* Sorts the functions by name, in `spool`. With `only`, it writes just the records of that
-   function, or nothing and gives HDX_NOT_FOUND. */
+/* Sorts the functions by name, in `spool`. With `only`, it writes just the records of those
+   functions, or nothing and gives HDX_NOT_FOUND. */
 hdx_status hdx_pgo_write_text(hdx_pgo_source *source, const hdx_pgo_metadata *metadata,
                               const hdx_pgo_only *only, hdx_spool *spool, hdx_sink *sink,
                               hdx_error *err);

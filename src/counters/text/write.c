@@ -104,8 +104,10 @@ static bool is_chosen(const hdx_pgo_only *only, const hdx_pgo_function *function
 {
     if (!only)
         return true;
-    return only->name ? strcmp(only->name, hdx_pgo_name(function)) == 0
-                      : only->guid == function->guid;
+    if (only->name)
+        return strcmp(only->name, hdx_pgo_name(function)) == 0;
+    const size_t count = hdx_vec_count_up_to(&only->guids, function->guid);
+    return count && only->guids.items[count - 1] == function->guid;
 }
 
 static hdx_status sort_functions(printer *self, hdx_pgo_source *source, hdx_error *err)

@@ -138,14 +138,14 @@ static void keep_stale_functions(checking *self)
     hdx_vec_sort(&self->functions, compare_fates);
 }
 
-static hdx_status judge(checking *self, const hdx_inputs *inputs, const hdx_inputs *build,
+static hdx_status judge(checking *self, const hdx_heap_input *input, const hdx_inputs *build,
                         hdx_error *err)
 {
     hdx_view *view = &self->view;
     if (build->binaries.count == 0)
         return hdx_fail(err, HDX_ERR_USAGE, NULL, "there is no binary to check against");
     HDX_TRY(hdx_survey(&build->binaries, &build->debug_dirs, &self->build, NULL, err));
-    HDX_TRY(hdx_view_open(view, inputs, &self->report->options, err));
+    hdx_view_open(view, input, &self->report->options);
     if (is_by_cold(self))
         HDX_TRY(hdx_view_require_measure(view, err));
     view->goes_by_guid = true;
@@ -246,11 +246,9 @@ static hdx_status put_scores(hdx_report *report, const score scores[SCORES], siz
     hdx_grid_column(&grid, HDX_COLUMN_EXTRA, "matching");
     hdx_grid_column(&grid, HDX_COLUMN_EXTRA, "total");
     for (const score *each = scores + first; each < scores + SCORES; each++) {
-        /* Rounded down, so that 100% means all. */
-        const double share = (double)(uint64_t)(share_of(each) * 1000 + 1e-9) / 1000;
         hdx_grid_cell(&grid, HDX_INK_PLAIN, each->label);
         hdx_grid_cell(&grid, each->matching == each->total ? HDX_INK_GREEN : HDX_INK_RED,
-                      hdx_percent_text(share).text);
+                      hdx_match_text(each->matching, each->total).text);
         hdx_grid_phrase(&grid, each->text((double)each->matching));
         hdx_grid_phrase(&grid, each->text((double)each->total));
     }
@@ -307,14 +305,14 @@ static hdx_status write_verdict(checking *self, hdx_error *err)
     return HDX_OK;
 }
 
-hdx_status hdx_heap_check(hdx_report *report, const hdx_inputs *inputs, const hdx_inputs *build,
+hdx_status hdx_heap_check(hdx_report *report, const hdx_heap_input *input, const hdx_inputs *build,
                           hdx_check_summary *summary, hdx_error *err)
 {
-    const hdx_env *env = &inputs->env;
+    const hdx_env *env = report->env;
     checking self = {.report = report, .build.env = env};
-    hdx_status status = judge(&self, inputs, build, err);
+    hdx_status status = judge(&self, input, build, err);
     if (status == HDX_OK) {
-        hdx_results_copy(summary, &self.summary, sizeof self.summary);
+        *summary = self.summary;
         status = write_verdict(&self, err);
     }
     hdx_catalog_free(&self.build);

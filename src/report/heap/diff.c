@@ -69,14 +69,14 @@ static void settle_runs(side *self, uint64_t given)
 }
 
 /* The two pool their names, since a frame must be blamed alike in both. */
-static hdx_status open_sides(comparison *self, const hdx_inputs *const inputs[SIDES],
+static hdx_status open_sides(comparison *self, const hdx_heap_input *const inputs[SIDES],
                              hdx_error *err)
 {
     const hdx_report_options *options = &self->report->options;
     for (unsigned at = 0; at < SIDES; at++) {
         side *each = &self->sides[at];
         each->ranking = (hdx_ranking){.view = &each->view, .grouping = options->grouping};
-        HDX_TRY(hdx_view_open(&each->view, inputs[at], options, err));
+        hdx_view_open(&each->view, inputs[at], options);
         HDX_TRY(hdx_view_find_names(&each->view, err));
         settle_runs(each, at == BEFORE ? options->runs_before : options->runs_after);
     }
@@ -323,22 +323,21 @@ static hdx_status write_comparison(comparison *self, hdx_error *err)
     return hdx_report_is_json(self->report) ? write_json(self, err) : write_text(self, err);
 }
 
-static hdx_status compare(comparison *self, const hdx_inputs *const inputs[SIDES],
+static hdx_status compare(comparison *self, const hdx_heap_input *const inputs[SIDES],
                           hdx_diff_summary *summary, hdx_error *err)
 {
     HDX_TRY(open_sides(self, inputs, err));
     HDX_TRY(write_comparison(self, err));
-    const hdx_diff_summary ours = {.before = total_per_run(self, BEFORE),
-                                   .after = total_per_run(self, AFTER)};
-    hdx_results_copy(summary, &ours, sizeof ours);
+    summary->before = total_per_run(self, BEFORE);
+    summary->after = total_per_run(self, AFTER);
     return HDX_OK;
 }
 
-hdx_status hdx_heap_diff(hdx_report *report, const hdx_inputs *before, const hdx_inputs *after,
+hdx_status hdx_heap_diff(hdx_report *report, const hdx_heap_input *before, const hdx_heap_input *after,
                          hdx_diff_summary *summary, hdx_error *err)
 {
     comparison self = {.report = report, .likeness.text.env = report->env};
-    const hdx_status status = compare(&self, (const hdx_inputs *[]){before, after}, summary, err);
+    const hdx_status status = compare(&self, (const hdx_heap_input *[]){before, after}, summary, err);
     hdx_likeness_free(&self.likeness);
     hdx_vec_free(report->env, &self.changes);
     for (unsigned at = 0; at < SIDES && self.sides[at].ranking.view; at++) {

@@ -163,10 +163,10 @@ static hdx_status write_export(hdx_report *report, hdx_view *view, hdx_error *er
     return writers[format](report, view, err);
 }
 
-hdx_status hdx_heap_export(hdx_report *report, const hdx_inputs *inputs, hdx_error *err)
+hdx_status hdx_heap_export(hdx_report *report, const hdx_heap_input *input, hdx_error *err)
 {
     hdx_view view;
-    hdx_status status = hdx_view_open_named(&view, inputs, &report->options, err);
+    hdx_status status = hdx_view_open_named(&view, input, &report->options, err);
     if (status == HDX_OK)
         status = write_export(report, &view, err);
     hdx_view_close(&view);

@@ -212,13 +212,14 @@ static hdx_status put_ladder(hdx_report *report, const hdx_heap_info *found, hdx
     return HDX_OK;
 }
 
-hdx_status hdx_heap_info_open(hdx_heap_info *info, hdx_report *report, const hdx_inputs *inputs,
+hdx_status hdx_heap_info_open(hdx_heap_info *info, hdx_report *report, const hdx_heap_input *input,
                               hdx_error *err)
 {
-    *info = (hdx_heap_info){.sites = hdx_ranking_by_site(&info->view)};
+    *info = (hdx_heap_info){.sites = hdx_ranking_by_site(&info->view),
+                            .file = hdx_reader_get_info(input->reader)};
     report->options.focus = report->options.ignore = NULL;
     report->options.measure = HDX_MEASURE_BYTES;
-    HDX_TRY(hdx_view_open_with_reader(&info->view, inputs, &report->options, err));
+    hdx_view_open(&info->view, input, &report->options);
     if (hdx_has_timeline(&info->view)) {
         HDX_TRY(hdx_view_find_names(&info->view, err));
         HDX_TRY(hdx_view_settle(&info->view, err));
@@ -235,7 +236,7 @@ void hdx_heap_info_close(hdx_heap_info *info)
 hdx_status hdx_heap_info_json(const hdx_heap_info *info, hdx_json *json, hdx_error *err)
 {
     const hdx_view *view = &info->view;
-    const hdx_reader_info *file = hdx_reader_get_info(view->reader);
+    const hdx_reader_info *file = info->file;
     hdx_json_thresholds(json, "thresholds", view->options->thresholds);
     hdx_json_bool(json, "has_histograms", file->fields & HDX_FIELDS_HISTOGRAM);
     hdx_json_array(json, "fields");
@@ -254,9 +255,21 @@ hdx_status hdx_heap_info_json(const hdx_heap_info *info, hdx_json *json, hdx_err
     return hdx_timeline_json(json, &info->sites, err);
 }
 
+void hdx_heap_info_json_absent(hdx_json *json, bool is_there)
+{
+    static const char *const counts[] = {"records", "call_sites", "data_entries", "stacks", "runs"};
+    static const char *const others[] = {
+        "thresholds", "has_histograms", "fields",    "left_out_bytes",      "traits", "totals",
+        "left_out",   "cut_stacks",     "pruned_at", "longest_lifetime_ms", "cold",   "timeline"};
+    for (size_t i = 0; i < HDX_COUNT_OF(counts); i++)
+        hdx_json_integer_or_null(json, counts[i], !is_there, 0);
+    for (size_t i = 0; i < HDX_COUNT_OF(others); i++)
+        hdx_json_null(json, others[i]);
+}
+
 void hdx_heap_info_facts(const hdx_heap_info *info, hdx_buffer *out)
 {
-    const hdx_reader_info *file = hdx_reader_get_info(info->view.reader);
+    const hdx_reader_info *file = info->file;
     hdx_put_fact(out, "fields", "%d of %d%s",
                  __builtin_popcount(file->fields & HDX_FIELDS_ALL & ~HDX_FIELDS_HISTOGRAM),
                  HDX_LAST_LLVM_FIELD,

@@ -8,10 +8,6 @@
 
 #include <xxhash.h>
 
-enum {
-    MAX_SHOWN_LENGTH = 16384 /* of a name or a path, in bytes */
-};
-
 static hdx_status add_text(hdx_names *names, const char *text, uint32_t *id, hdx_error *err)
 {
     return hdx_set_add(names->catalog->env, &names->strings, text, strlen(text) + 1, id, err);
@@ -20,7 +16,7 @@ static hdx_status add_text(hdx_names *names, const char *text, uint32_t *id, hdx
 static hdx_status add_printable(hdx_names *names, const char *text, uint32_t *id, hdx_error *err)
 {
     hdx_buffer printable = {.env = names->catalog->env};
-    hdx_put_printable(&printable, text, MAX_SHOWN_LENGTH);
+    hdx_put_printable(&printable, text, HDX_MAX_SHOWN_LENGTH);
     const char *result = hdx_buffer_text(&printable);
     const hdx_status status =
         printable.failed ? hdx_fail_memory(err) : add_text(names, result, id, err);

@@ -87,12 +87,12 @@ static hdx_status write_text(hdx_report *report, const hdx_ranking *ranking, hdx
     return HDX_OK;
 }
 
-hdx_status hdx_heap_top(hdx_report *report, const hdx_inputs *inputs, hdx_error *err)
+hdx_status hdx_heap_top(hdx_report *report, const hdx_heap_input *input, hdx_error *err)
 {
     hdx_view view;
     hdx_ranking ranking = {.view = &view, .grouping = report->options.grouping};
     hdx_likeness likeness = {.text.env = report->env};
-    hdx_status status = hdx_view_open_named(&view, inputs, &report->options, err);
+    hdx_status status = hdx_view_open_named(&view, input, &report->options, err);
     if (status == HDX_OK) {
         status = hdx_ranking_fill(&ranking, err);
         hdx_ranking_sort(&ranking);

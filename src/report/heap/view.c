@@ -1,25 +1,18 @@
 #include "report/heap/view.h"
 
 #include "heap/symbolize/survey.h"
-#include "merge/open.h"
+#include "input/inputs.h"
 
 enum {
     CANCEL_INTERVAL = 1 << 14 /* contexts */
 };
 
-/* Reports read no more than their measures take, which spares most of the decoding. */
-static uint32_t needed_fields(void)
+uint32_t hdx_view_fields(void)
 {
     uint32_t fields = HDX_FIELD_BIT(HDX_ORIGIN);
     for (unsigned measure = 0; measure < HDX_MEASURE_KINDS; measure++)
         fields |= hdx_measures[measure].fields;
     return fields;
-}
-
-static void begin(hdx_view *view, const hdx_inputs *inputs, const hdx_report_options *options)
-{
-    *view = (hdx_view){.inputs = inputs, .options = options};
-    view->name = inputs->list.count == 1 ? inputs->list.items[0].path : NULL;
 }
 
 static void examine(hdx_view *view)
@@ -39,22 +32,13 @@ static void examine(hdx_view *view)
                  "the profile was pruned, so it lacks the contexts that change no hint");
 }
 
-hdx_status hdx_view_open(hdx_view *view, const hdx_inputs *inputs,
-                         const hdx_report_options *options, hdx_error *err)
+void hdx_view_open(hdx_view *view, const hdx_heap_input *input, const hdx_report_options *options)
 {
-    begin(view, inputs, options);
-    HDX_TRY(hdx_inputs_source(inputs, needed_fields(), &view->source, err));
+    *view = (hdx_view){.inputs = input->inputs,
+                       .options = options,
+                       .name = hdx_inputs_name(input->inputs),
+                       .source = input->source};
     examine(view);
-    return HDX_OK;
-}
-
-hdx_status hdx_view_open_with_reader(hdx_view *view, const hdx_inputs *inputs,
-                                     const hdx_report_options *options, hdx_error *err)
-{
-    begin(view, inputs, options);
-    HDX_TRY(hdx_inputs_open_both(inputs, needed_fields(), &view->reader, &view->source, err));
-    examine(view);
-    return HDX_OK;
 }
 
 void hdx_view_close(hdx_view *view)
@@ -65,8 +49,6 @@ void hdx_view_close(hdx_view *view)
     hdx_annex_free(&view->annex);
     if (view->inputs)
         hdx_vec_free(&view->inputs->env, &view->portions);
-    hdx_source_close(view->source);
-    hdx_reader_close(view->reader);
 }
 
 hdx_status hdx_view_find_names(hdx_view *view, hdx_error *err)
@@ -127,10 +109,10 @@ hdx_status hdx_view_annex(hdx_view *view, const hdx_view *other, uint32_t *first
     return hdx_blame_init(&view->blame, &view->names, view->options, err);
 }
 
-hdx_status hdx_view_open_named(hdx_view *view, const hdx_inputs *inputs,
+hdx_status hdx_view_open_named(hdx_view *view, const hdx_heap_input *input,
                                const hdx_report_options *options, hdx_error *err)
 {
-    HDX_TRY(hdx_view_open(view, inputs, options, err));
+    hdx_view_open(view, input, options);
     HDX_TRY(hdx_view_find_names(view, err));
     return hdx_view_settle(view, err);
 }

@@ -22,12 +22,21 @@ typedef struct hdx_portion {
     hdx_sums sums;
 } hdx_portion;
 
+/* A heap profile that is open. All of it is borrowed. */
+typedef struct hdx_heap_input {
+    const hdx_inputs *inputs;
+    const hdx_reader *reader;
+    hdx_source *source; /* with at least hdx_view_fields() */
+} hdx_heap_input;
+
+/* Reports read no more than their measures take, which spares most of the decoding. */
+uint32_t hdx_view_fields(void);
+
 /* All zeros is a closed one. */
 typedef struct hdx_view {
     const hdx_inputs *inputs;
     const hdx_report_options *options;
     const char *name;   /* for messages, or NULL for several inputs */
-    hdx_reader *reader; /* only from hdx_view_open_with_reader() */
     hdx_source *source;
     const hdx_catalog *catalog;
     uint32_t measures; /* those that the profile has */
@@ -57,11 +66,8 @@ typedef struct hdx_view {
     uint32_t portion_callers[HDX_MAX_CHAINS];
 } hdx_view;
 
-/* Both arguments are borrowed. After any result, the view is to be closed. */
-hdx_status hdx_view_open(hdx_view *view, const hdx_inputs *inputs,
-                         const hdx_report_options *options, hdx_error *err);
-hdx_status hdx_view_open_with_reader(hdx_view *view, const hdx_inputs *inputs,
-                                     const hdx_report_options *options, hdx_error *err);
+/* Both arguments are borrowed. */
+void hdx_view_open(hdx_view *view, const hdx_heap_input *input, const hdx_report_options *options);
 void hdx_view_close(hdx_view *view);
 
 /* Naming takes two steps, between which more names may be learned. The first finds those of the
@@ -78,8 +84,8 @@ hdx_status hdx_view_require_measure(const hdx_view *view, hdx_error *err);
 hdx_status hdx_view_annex(hdx_view *view, const hdx_view *other, uint32_t *first_chain,
                           hdx_error *err);
 
-/* Opens a view and takes both steps. */
-hdx_status hdx_view_open_named(hdx_view *view, const hdx_inputs *inputs,
+/* Opens a view and takes both steps. After any result, it is to be closed. */
+hdx_status hdx_view_open_named(hdx_view *view, const hdx_heap_input *input,
                                const hdx_report_options *options, hdx_error *err);
 
 /* Gives the next sample that passes the filters, valid until the next call, or HDX_END. */

@@ -36,7 +36,7 @@ static hdx_status take_leaders(chooser *self, unsigned measure, const double wei
     hdx_sort_array(self->ratings, count, sizeof *self->ratings, compare_ratings);
     for (size_t i = 0; i < HDX_MIN(count, (size_t)HDX_MAX_PAGE_SITES); i++) {
         const uint32_t row = self->ratings[i].row;
-        if (self->site_of_row[row] != HDX_NO_ID)
+        if (self->site_of_row[row] != HDX_NO_ID || self->rows.sums[row].all.contexts == 0)
             continue;
         self->site_of_row[row] = (uint32_t)self->leaders->count;
         HDX_TRY(hdx_vec_push(self->env, self->leaders, row, err));

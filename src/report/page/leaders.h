@@ -7,7 +7,7 @@ enum {
     HDX_MAX_PAGE_SITES = 1000 /* by each measure */
 };
 
-/* The candidates. */
+/* The candidates. One without a stack is never taken. */
 typedef struct hdx_page_rows {
     const hdx_parted_sums *sums;
     size_t count;

@@ -82,11 +82,6 @@ static void put_trees(hdx_page *self)
     hdx_json_end_array(json);
 }
 
-static const char *string_at(const hdx_page *self, uint32_t id)
-{
-    return (const char *)hdx_set_member(self->stacks.strings, id).data;
-}
-
 /* A function is [name, file, line, whether it is the library's], and a namesake's mark. Each file
    stands once. */
 static hdx_status put_functions(hdx_page *self, hdx_set *files, hdx_error *err)
@@ -99,7 +94,7 @@ static hdx_status put_functions(hdx_page *self, hdx_set *files, hdx_error *err)
         uint32_t file;
         HDX_TRY(hdx_set_add(self->report->env, files, &name->file, sizeof name->file, &file, err));
         hdx_json_array(json, NULL);
-        hdx_json_text(json, NULL, string_at(self, name->label));
+        hdx_json_text(json, NULL, hdx_page_string(self, name->label));
         hdx_json_integer(json, NULL, file);
         hdx_json_integer(json, NULL, name->line);
         hdx_json_integer(json, NULL, name->is_library);
@@ -110,7 +105,7 @@ static hdx_status put_functions(hdx_page *self, hdx_set *files, hdx_error *err)
     hdx_json_end_array(json);
     hdx_json_array(json, "files");
     for (uint32_t i = 0; i < hdx_set_count(files); i++)
-        hdx_json_text(json, NULL, string_at(self, hdx_set_array(files, uint32_t)[i]));
+        hdx_json_text(json, NULL, hdx_page_string(self, hdx_set_array(files, uint32_t)[i]));
     hdx_json_end_array(json);
     return HDX_OK;
 }

@@ -23,6 +23,11 @@ void hdx_page_open(hdx_page *self, hdx_report *report, bool is_comparison);
 hdx_status hdx_page_begin(hdx_page *self, const char *kind, size_t site_count,
                           const uint32_t *site_of_frame, hdx_error *err);
 
+static inline const char *hdx_page_string(const hdx_page *self, uint32_t id)
+{
+    return (const char *)hdx_set_member(self->stacks.strings, id).data;
+}
+
 /* Members. `path` may be NULL. */
 void hdx_page_put_title(hdx_page *self, const char *path);
 void hdx_page_put_sums(hdx_page *self, const char *key, const hdx_parted_sums *sums);

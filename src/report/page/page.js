@@ -49,7 +49,7 @@ function show() {
 function showTotals() {
   const growth = ({ key, heading, text, total }) =>
     [heading, signed(growthOf(total, totalOf(before, key)), text)];
-  const totals = before ? MEASURES.map(growth)
+  const totals = before ? kind.comparison ?? MEASURES.map(growth)
     : [...MEASURES.map(({ heading, text, total }) => [heading, text(total)]), ...kind.facts.filter(Boolean)];
   $("totals").replaceChildren(...totals.map(([term, value]) => element(
     "div", term === measure.heading ? "chosen" : "", element("dt", "", term), element("dd", "", value))));

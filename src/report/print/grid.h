@@ -55,5 +55,6 @@ hdx_status hdx_grid_print(hdx_grid *grid, hdx_report *report, hdx_error *err);
 void hdx_put_paragraph(hdx_report *report, const char *format, ...) HDX_PRINTF(2, 3);
 
 /* A line of a list of facts. */
+#define HDX_FACT_LABEL "%-14s"
 #define hdx_put_fact(out, label, format, ...)                                                      \
-    hdx_put_format(out, "%-14s" format "\n", label, __VA_ARGS__)
+    hdx_put_format(out, HDX_FACT_LABEL format "\n", label, __VA_ARGS__)

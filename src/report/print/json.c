@@ -50,7 +50,11 @@ static void put_number(hdx_json *json, const char *key, hdx_phrase number)
 
 void hdx_json_begin(hdx_json *json, hdx_report *report, const char *name, hdx_json_style style)
 {
-    *json = (hdx_json){yajl_gen_alloc(NULL), report->out};
+    if (report->document) {
+        *json = (hdx_json){report->document->generator, report->out, true};
+        return;
+    }
+    *json = (hdx_json){yajl_gen_alloc(NULL), report->out, false};
     if (!json->generator) {
         json->out->failed = true;
         return;
@@ -66,9 +70,11 @@ void hdx_json_begin(hdx_json *json, hdx_report *report, const char *name, hdx_js
 
 void hdx_json_end(hdx_json *json)
 {
-    hdx_json_end_object(json);
-    if (json->generator)
+    if (json->generator && !json->is_borrowed) {
+        hdx_json_end_object(json);
         yajl_gen_free(json->generator);
+    }
+    json->generator = NULL;
 }
 
 void hdx_json_object(hdx_json *json, const char *key)

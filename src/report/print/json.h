@@ -7,6 +7,7 @@
 typedef struct hdx_json {
     struct yajl_gen_t *generator;
     hdx_buffer *out;
+    bool is_borrowed;
 } hdx_json;
 
 typedef enum hdx_json_style {
@@ -15,7 +16,8 @@ typedef enum hdx_json_style {
     HDX_JSON_IN_HTML /* compact, and without a < that could end a script element */
 } hdx_json_style;
 
-/* Opens the document's object, with the members that every report has. `json` must not move. */
+/* Opens the document's object, with the members that every report has. If the report has a
+   document already, the members go into the object that is open there. */
 void hdx_json_begin(hdx_json *json, hdx_report *report, const char *name, hdx_json_style style);
 void hdx_json_end(hdx_json *json);
 

@@ -22,7 +22,7 @@ static hdx_status check_options(const hdx_report_options *options, uint32_t form
 {
     if ((unsigned)options->format > HDX_REPORT_HTML || !(formats >> options->format & 1))
         return hdx_fail(err, HDX_ERR_USAGE, NULL, "this report does not come in that format");
-    if ((unsigned)options->measure > HDX_MEASURE_TEMPORARY_COUNT)
+    if ((unsigned)options->measure > HDX_MEASURE_SELF)
         return hdx_fail(err, HDX_ERR_USAGE, NULL, "unknown measure");
     if ((unsigned)options->grouping > HDX_GROUP_BY_CONTEXT)
         return hdx_fail(err, HDX_ERR_USAGE, NULL, "unknown grouping");

@@ -19,6 +19,7 @@ typedef struct hdx_report {
     hdx_output *output;
     hdx_sink *sink;
     hdx_buffer *out; /* that of the sink */
+    struct hdx_json *document; /* set while several kinds of profile write into one */
 } hdx_report;
 
 /* Checks the options and opens the destination. After any result, the report is to be closed. */

@@ -163,6 +163,16 @@ hdx_phrase hdx_percent_text(double share)
     return hdx_phrase_of("%s%%", with_point(hdx_phrase_of("%.1f", 100 * share)).text);
 }
 
+hdx_phrase hdx_fine_percent_text(double share)
+{
+    return hdx_phrase_of("%s%%", with_point(hdx_phrase_of("%.3f", 100 * share)).text);
+}
+
+hdx_phrase hdx_match_text(uint64_t matching, uint64_t total)
+{
+    return hdx_percent_text(total ? (double)hdx_multiply_divide(matching, 1000, 0, total) / 1000 : 1);
+}
+
 hdx_phrase hdx_guid_text(uint64_t guid)
 {
     return hdx_phrase_of("0x%016" PRIx64, guid);

@@ -5,6 +5,10 @@
 
 #define HDX_ELLIPSIS "..."
 
+enum {
+    HDX_MAX_SHOWN_LENGTH = 16384 /* of a name or a path, in bytes */
+};
+
 /* Appends `text` as valid UTF-8 that neither steers a terminal nor breaks or reorders a line: each
    byte of anything else becomes \xNN. Past `most` bytes of `text`, an ellipsis stands for the rest.
    Every name and path passes through here once, before any report sees it. */
@@ -30,7 +34,11 @@ hdx_phrase hdx_count_text(double count);           /* 1.23 M */
 hdx_phrase hdx_size_text(double bytes);            /* 1.23 MB */
 hdx_phrase hdx_duration_text(double milliseconds); /* 1.23 s */
 hdx_phrase hdx_percent_text(double share);         /* 12.3% */
+hdx_phrase hdx_fine_percent_text(double share);    /* 12.345% */
 hdx_phrase hdx_guid_text(uint64_t guid);           /* 0x00c0ffee00c0ffee */
+
+/* A percentage that is rounded down, so that 100% means all. Of nothing, all matches. */
+hdx_phrase hdx_match_text(uint64_t matching, uint64_t total);
 
 static inline double hdx_share(uint64_t part, uint64_t whole)
 {

@@ -1,6 +1,7 @@
 /* How alike two sample profiles are, by the measures of `llvm-profdata overlap`. */
 #pragma once
 
+#include "report/print/text.h"
 #include "samples/reader/cursor.h"
 
 /* Of the lines at and below a node. Sums wrap, as in LLVM. */
@@ -9,11 +10,6 @@ typedef struct hdx_line_totals {
 } hdx_line_totals;
 
 hdx_line_totals hdx_total_lines(const hdx_samples_node *nodes, size_t count, uint64_t threshold);
-
-static inline double hdx_share(uint64_t part, uint64_t whole)
-{
-    return whole ? (double)part / (double)whole : 0;
-}
 
 enum {
     HDX_BASE,

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/buffer.h"
+#include "base/guid.h"
 #include "base/set.h"
 #include "port/thread.h"
 
@@ -70,5 +71,3 @@ static inline const char *hdx_samples_text(const hdx_samples_names *names, uint3
 }
 
 uint64_t hdx_samples_guid_of(const hdx_samples_names *names, uint32_t number);
-
-#define HDX_UNIQUE_SUFFIX ".__uniq."

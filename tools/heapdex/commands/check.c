@@ -2,21 +2,32 @@
 
 #include <limits.h>
 
-static int judge_match(const hdx_check_summary *summary, bool is_by_cold, double min_match)
+/* Says why it fails: that the profile has no `things`, or that too few of the `matches`. */
+static bool passes(uint64_t matching, uint64_t all, double least, const char *things,
+                   const char *matches)
 {
-    const uint64_t all = is_by_cold ? summary->cold_bytes : summary->bytes;
-    const double matching =
-        100 * (double)(is_by_cold ? summary->hinted_cold_bytes : summary->matching_bytes);
-    if (min_match > 0 && all == 0) {
-        console_say("the profile has no %sallocations, so it cannot meet --min-match %g",
-                    is_by_cold ? "cold " : "", min_match);
-        return EXIT_FAILED;
-    }
-    if (matching >= min_match * (double)all)
-        return EXIT_DONE;
-    console_say("%g%% of the %s, below --min-match %g", matching / (double)all,
-                is_by_cold ? "cold bytes still get their hint" : "bytes still match", min_match);
-    return EXIT_FAILED;
+    if (least > 0 && all == 0)
+        console_say("the profile has no %s, so it cannot meet --min-match %g", things, least);
+    else if (100 * (double)matching < least * (double)all)
+        console_say("%g%% of the %s, below --min-match %g", 100 * (double)matching / (double)all,
+                    matches, least);
+    else
+        return true;
+    return false;
+}
+
+static int judge(const hdx_check_summary *of, bool is_by_cold, double least)
+{
+    const uint64_t heap = HDX_KIND_BIT(HDX_KIND_HEAP);
+    bool is_good = true;
+    if (of->kinds & heap && is_by_cold)
+        is_good = passes(of->hinted_cold_bytes, of->cold_bytes, least, "cold allocations",
+                         "cold bytes still get their hint");
+    else if (of->kinds & heap)
+        is_good = passes(of->matching_bytes, of->bytes, least, "allocations", "bytes still match");
+    if (of->kinds & ~heap)
+        is_good &= passes(of->matching_counts, of->counts, least, "counts", "counts still fit");
+    return is_good ? EXIT_DONE : EXIT_FAILED;
 }
 
 static hdx_status parse_by(const char *text, void *target, hdx_error *err)
@@ -31,12 +42,13 @@ static int run_check(const command *self, reporting *job, int argc, char **argv)
 {
     double min_match = 0;
     const option_spec options[] = {
-        {"against", 0, "BINARY", parse_binary, job->others,
-         "a program or library of the newer build; repeatable"},
+        {"against", 0, "BINARY|PROFILE", parse_binary, job->others,
+         "a program or library of the newer build, or its fresh counters or samples; repeatable"},
         {"min-match", 0, "PERCENT", parse_percent, &min_match,
-         "fail if fewer of the bytes have a stack that matches"},
+         "fail if fewer of the counts, samples or bytes still fit"},
         {"by", 0, "bytes|cold", parse_by, &job->options.measure,
          "with cold, also tell the cold bytes that keep their hint, and hold those to --min-match"},
+        KIND_OPTIONS(job),
         THRESHOLD_OPTIONS(&job->thresholds),
         JSON_OPTION(job),
         LIMIT_OPTION(job),
@@ -60,7 +72,7 @@ static int run_check(const command *self, reporting *job, int argc, char **argv)
     if (status == HDX_ERR_USAGE)
         return options_misuse(self, "%s", job->err.message);
     return status == HDX_OK
-               ? judge_match(&summary, job->options.measure == HDX_MEASURE_COLD_BYTES, min_match)
+               ? judge(&summary, job->options.measure == HDX_MEASURE_COLD_BYTES, min_match)
                : console_result(status, &job->err);
 }
 
@@ -71,7 +83,7 @@ static int run(const command *self, int argc, char **argv)
 
 const command check_command = {
     .name = "check",
-    .operands = "FILE... --against BINARY",
+    .operands = "FILE... --against BINARY|PROFILE",
     .summary = "show how much of a profile still matches a newer build",
     .min_operands = 1,
     .max_operands = INT_MAX,

@@ -17,17 +17,42 @@ static hdx_status parse_shared_binary(const char *text, void *target, hdx_error 
     return status == HDX_OK ? hdx_inputs_add_binary(job->others, text, err) : status;
 }
 
-static int judge_growth(const hdx_diff_summary *summary, double max_growth)
+/* Each of these says why a gate fails. A limit below 0 was not given. */
+static bool passes_growth(const char *what, double before, double after, double most)
 {
-    const double growth = summary->after - summary->before;
-    if (max_growth < 0 || 100 * growth <= max_growth * summary->before)
-        return EXIT_DONE;
-    if (summary->before > 0)
-        console_say("the total per run grew by %g%%, past --max-growth %g",
-                    100 * growth / summary->before, max_growth);
+    if (most < 0 || 100 * (after - before) <= most * before)
+        return true;
+    if (before > 0)
+        console_say("the %s grew by %g%%, past --max-growth %g", what,
+                    100 * (after - before) / before, most);
     else
-        console_say("the total per run grew from nothing, past --max-growth %g", max_growth);
-    return EXIT_FAILED;
+        console_say("the %s grew from nothing, past --max-growth %g", what, most);
+    return false;
+}
+
+/* A sum of many shares can miss 1 by its rounding. */
+static bool passes_similarity(const hdx_diff_summary *summary, double least)
+{
+    const double rounding = 1e-7;
+    if (least < 0)
+        return true;
+    if (summary->kinds == HDX_KIND_BIT(HDX_KIND_HEAP))
+        console_say("--min-similarity is for counters and samples; guard a heap profile with "
+                    "--max-growth");
+    else if (100 * summary->similarity + rounding < least)
+        console_say("the similarity is %.3f%%, below --min-similarity %g",
+                    100 * summary->similarity, least);
+    else
+        return true;
+    return false;
+}
+
+static int judge(const hdx_diff_summary *summary, double max_growth, double min_similarity)
+{
+    const bool heap = passes_growth("total per run", summary->before, summary->after, max_growth);
+    const bool counts =
+        passes_growth("total count", summary->counts_before, summary->counts_after, max_growth);
+    return passes_similarity(summary, min_similarity) && heap && counts ? EXIT_DONE : EXIT_FAILED;
 }
 
 /* Tells whether the file's name fits what will be in it. */
@@ -57,13 +82,15 @@ static bool direct_output(reporting *job, const char *path)
 
 static int run_diff(const command *self, reporting *job, int argc, char **argv)
 {
-    double max_growth = -1;
+    double max_growth = -1, min_similarity = -1;
     const char *output = NULL;
     const option_spec options[] = {
         {"output", 'o', "OUT", parse_text, (void *)&output,
          "write to a file; one named .html is a flame graph coloured by growth"},
         {"max-growth", 0, "PERCENT", parse_percent, &max_growth,
-         "fail if the total per run grew by more"},
+         "fail if the total count, or a heap's total per run, grew by more"},
+        {"min-similarity", 0, "PERCENT", parse_percent, &min_similarity,
+         "fail if counters or samples are less alike"},
         {"runs-before", 0, "N", parse_runs, &job->options.runs_before,
          "the runs in BEFORE, which an LLVM or YAML file does not tell"},
         {"runs-after", 0, "N", parse_runs, &job->options.runs_after, "the runs in AFTER"},
@@ -80,6 +107,8 @@ static int run_diff(const command *self, reporting *job, int argc, char **argv)
     int exit_status;
     if (!options_parse(self, options, argc, argv, &operands, &exit_status))
         return exit_status;
+    if (min_similarity > 100)
+        return options_misuse(self, "--min-similarity cannot be above 100");
     hdx_diff_summary summary = {.size = sizeof summary};
     hdx_status status = reporting_prepare(job, (operand_list){operands.items, 1});
     if (output && !direct_output(job, output))
@@ -90,7 +119,7 @@ static int run_diff(const command *self, reporting *job, int argc, char **argv)
     if (status == HDX_OK)
         status = hdx_report_diff(job->inputs, job->others, &job->destination, &job->options,
                                  &summary, &job->err);
-    return status == HDX_OK ? judge_growth(&summary, max_growth)
+    return status == HDX_OK ? judge(&summary, max_growth, min_similarity)
                             : console_result(status, &job->err);
 }
 
@@ -102,7 +131,7 @@ static int run(const command *self, int argc, char **argv)
 const command diff_command = {
     .name = "diff",
     .operands = "BEFORE AFTER",
-    .summary = "show what grew, shrank or changed class, per run",
+    .summary = "show how alike two profiles are, and what changed",
     .min_operands = 2,
     .max_operands = 2,
     .run = run,

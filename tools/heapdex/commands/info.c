@@ -6,6 +6,7 @@ static int run_info(const command *self, reporting *job, int argc, char **argv)
 {
     const option_spec options[] = {
         JSON_OPTION(job),
+        KIND_OPTIONS(job),
         CLASS_OPTIONS(job),
         BINARY_OPTIONS(job->inputs),
         {0},
@@ -21,7 +22,7 @@ static int run(const command *self, int argc, char **argv)
 const command info_command = {
     .name = "info",
     .operands = "FILE...",
-    .summary = "show a profile's format, totals and cold bytes",
+    .summary = "show a profile's format and totals, and what is hot or cold",
     .min_operands = 1,
     .max_operands = INT_MAX,
     .run = run,

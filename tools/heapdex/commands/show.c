@@ -26,7 +26,7 @@ static hdx_status parse_function(const char *text, void *target, hdx_error *err)
     char *end;
     errno = 0;
     choice->guid = strtoull(text, &end, strncasecmp(text, "0x", 2) == 0 ? 16 : 10);
-    return errno || *end ? option_expected(err, "a linkage name or a 64-bit GUID") : HDX_OK;
+    return errno || *end ? option_expected(err, "a name or a 64-bit GUID") : HDX_OK;
 }
 
 static int show(hdx_inputs *inputs, const char *path, const function_choice *choice)
@@ -46,7 +46,7 @@ static int show(hdx_inputs *inputs, const char *path, const function_choice *cho
     if (status != HDX_NOT_FOUND)
         return console_result(status, &err);
     console_say("%s: no record for the function %s (GUID 0x%" PRIx64
-                "); C++ names are mangled here",
+                "); 'heapdex top' lists the names",
                 path, choice->text, choice->guid);
     return EXIT_FAILED;
 }
@@ -61,7 +61,7 @@ static int run(const command *self, int argc, char **argv)
     function_choice choice = {0};
     const option_spec options[] = {
         {"function", 0, "NAME|GUID", parse_function, &choice,
-         "only this function's record, by linkage name or GUID"},
+         "only this function's records, by linked or demangled name, or GUID"},
         {"counters", 0, NULL, parse_flag, &choice.wants_counters,
          "the counters of PGO, in a file that also has a heap profile"},
         BINARY_OPTIONS(inputs),

@@ -19,7 +19,7 @@ static int run(const command *self, int argc, char **argv)
 const command top_command = {
     .name = "top",
     .operands = "FILE...",
-    .summary = "list the largest allocation sites, by name",
+    .summary = "list the hottest functions, or the largest allocation sites",
     .min_operands = 1,
     .max_operands = INT_MAX,
     .run = run,
