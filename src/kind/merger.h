@@ -49,6 +49,7 @@ typedef struct hdx_merger {
 /* Those that are marked so may be NULL. */
 typedef struct hdx_merger_ops {
     hdx_format text_format;
+    const char *lone_name; /* of a kind that mixes with no other, for messages; else NULL */
 
     /* Checks the kind's options. After any result, `*out` is to be closed unless it is NULL. */
     hdx_status (*open)(hdx_merge_job *job, hdx_merger **out, hdx_error *err);

@@ -35,8 +35,7 @@ static hdx_status open_job(hdx_job *job, const hdx_env *env, const hdx_merge_opt
     shared->reject = reject;
     shared->make_room = make_room;
     for (size_t kind = 0; kind < HDX_KIND_COUNT; kind++)
-        if (hdx_merger_kinds[kind])
-            HDX_TRY(hdx_merger_kinds[kind]->open(shared, &job->mergers[kind], err));
+        HDX_TRY(hdx_merger_kinds[kind]->open(shared, &job->mergers[kind], err));
     return HDX_OK;
 }
 
@@ -78,7 +77,7 @@ hdx_status hdx_job_begin(hdx_job *job, const hdx_inputs *inputs, hdx_error *err)
     HDX_TRY(hdx_binaries_open(shared->context.env, &inputs->binaries, &inputs->debug_dirs,
                               &shared->binaries, err));
     for (size_t kind = 0; kind < HDX_KIND_COUNT; kind++)
-        if (job->mergers[kind] && hdx_merger_kinds[kind]->begin)
+        if (hdx_merger_kinds[kind]->begin)
             HDX_TRY(hdx_merger_kinds[kind]->begin(job->mergers[kind], err));
     return HDX_OK;
 }
@@ -87,8 +86,7 @@ hdx_status hdx_job_finish(hdx_job *job, hdx_error *err)
 {
     const hdx_merge_context *context = &job->shared.context;
     for (size_t kind = 0; kind < HDX_KIND_COUNT; kind++)
-        if (job->mergers[kind])
-            HDX_TRY(hdx_merger_kinds[kind]->finish(job->mergers[kind], err));
+        HDX_TRY(hdx_merger_kinds[kind]->finish(job->mergers[kind], err));
     hdx_binaries_close(&job->shared.binaries);
     HDX_TRY(hdx_job_check_inputs(job, err));
     if (context->summary.inputs || job->empty_inputs ||
@@ -108,7 +106,7 @@ static uint32_t kinds_with_inputs(const hdx_job *job, bool needs_data)
     uint32_t kinds = 0;
     for (size_t kind = 0; kind < HDX_KIND_COUNT; kind++) {
         const hdx_merger *merger = job->mergers[kind];
-        if (merger && (needs_data ? merger->has_data : merger->has_inputs))
+        if (needs_data ? merger->has_data : merger->has_inputs)
             kinds |= HDX_KIND_BIT(kind);
     }
     return kinds;

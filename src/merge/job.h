@@ -7,8 +7,8 @@
 
 typedef struct hdx_job {
     hdx_merge_job shared;
-    hdx_merger *mergers[HDX_KIND_COUNT]; /* NULL for a kind that this build lacks */
-    const hdx_destination *outputs[2];   /* which no input that is skipped may be; or NULL */
+    hdx_merger *mergers[HDX_KIND_COUNT];
+    const hdx_destination *outputs[2]; /* which no input that is skipped may be; or NULL */
 
     uint64_t input_count, input_bytes;
     uint64_t empty_inputs; /* that were passed over */

@@ -5,8 +5,6 @@
 #include "input/formats.h"
 #include "input/plain.h"
 
-#define SAMPLES HDX_KIND_BIT(HDX_KIND_SAMPLES)
-
 enum {
     MAX_OPEN_INPUTS = 48 /* each takes up to three descriptors, of as few as 256 */
 };
@@ -53,6 +51,15 @@ static void discard_drafts(const hdx_job *job, load *one)
     one->read_kinds = 0;
 }
 
+/* The one that mixes with no other, or NULL. */
+static const hdx_merger_ops *lone_kind_among(uint32_t kinds)
+{
+    for (size_t kind = 0; kind < HDX_KIND_COUNT; kind++)
+        if (kinds & HDX_KIND_BIT(kind) && hdx_merger_kinds[kind]->lone_name)
+            return hdx_merger_kinds[kind];
+    return NULL;
+}
+
 static hdx_status open_input(const loading *self, load *one, hdx_error *err)
 {
     const hdx_env *env = self->job->shared.context.env;
@@ -62,9 +69,12 @@ static hdx_status open_input(const loading *self, load *one, hdx_error *err)
                          : hdx_input_open(env, &self->inputs[one->index], &input->file,
                                           &input->format, err));
     HDX_TRY(hdx_file_kinds(env, &input->file, input->format, &input->kinds, err));
-    if (self->job->shared.output_kinds != SAMPLES || input->kinds == SAMPLES)
+    const uint32_t wanted = self->job->shared.output_kinds;
+    const hdx_merger_ops *lone = lone_kind_among(wanted);
+    if (!lone || wanted & (wanted - 1) || input->kinds == wanted)
         return HDX_OK;
-    hdx_error_set(err, HDX_ERR_FORMAT, input->file.name, NULL, HDX_NO_OFFSET, "holds no samples");
+    hdx_error_set(err, HDX_ERR_FORMAT, input->file.name, NULL, HDX_NO_OFFSET, "holds no %s",
+                  lone->lone_name);
     hdx_error_hint(err, "`heapdex info` tells what it does hold");
     return HDX_ERR_FORMAT;
 }
@@ -108,11 +118,13 @@ static hdx_status read_input(const loading *self, load *one, hdx_error *err)
 static hdx_status commit(hdx_job *job, const load *one, hdx_error *err)
 {
     const uint32_t kinds = job->input_kinds | one->input.kinds;
-    if (kinds & SAMPLES && kinds != SAMPLES) {
+    const hdx_merger_ops *lone = lone_kind_among(kinds);
+    if (lone && kinds & (kinds - 1)) {
         hdx_error_set(err, HDX_ERR_INCOMPATIBLE, one->input.file.name, NULL, HDX_NO_OFFSET,
-                      "samples do not mix with counters or heap profiles, and this has %s",
-                      one->input.kinds == SAMPLES ? "samples" : "none, unlike another input");
-        hdx_error_hint(err, "merge the samples by themselves, for -fprofile-sample-use");
+                      "%s do not mix with other kinds of profile, and this has %s", lone->lone_name,
+                      lone_kind_among(one->input.kinds) ? lone->lone_name
+                                                        : "none, unlike another input");
+        hdx_error_hint(err, "merge the %s by themselves", lone->lone_name);
         return HDX_ERR_INCOMPATIBLE;
     }
     job->shared.context.summary.inputs++;

@@ -14,6 +14,14 @@ enum {
     LEVEL = -5
 };
 
+/* Most blocks that are not compressed are just over a tape's block size. They get slots of one
+   size, which are used again: one tape is often written as another is used up. */
+enum {
+    LEAST_IN_SLOT = 32 * HDX_KIB,
+    SLOT_SIZE = 34 * HDX_KIB,
+    MOST_FREE_SLOTS = 512
+};
+
 typedef struct block_header {
     uint64_t next;
     uint64_t size;
@@ -32,9 +40,11 @@ struct hdx_spill {
     const hdx_env *env;
     bool compresses;
     _Atomic uint64_t size;
-    pthread_mutex_t lock; /* for `idle`, and for opening `fd` */
+    pthread_mutex_t lock; /* for what follows */
     codec *idle;
     int fd;
+    size_t free_count;
+    uint64_t free_slots[MOST_FREE_SLOTS];
 };
 
 hdx_spill *hdx_spill_new(const hdx_env *env, bool compresses)
@@ -132,6 +142,29 @@ static size_t compress(codec *coder, hdx_bytes block, uint8_t *room, size_t room
     return ZSTD_isError(size) ? 0 : size;
 }
 
+static bool has_slot(const block_header *header)
+{
+    return !header->compressed_size && header->size >= LEAST_IN_SLOT &&
+           header->size <= SLOT_SIZE - sizeof *header;
+}
+
+static uint64_t take_slot(hdx_spill *spill)
+{
+    (void)pthread_mutex_lock(&spill->lock);
+    const uint64_t offset = spill->free_count ? spill->free_slots[--spill->free_count]
+                                              : atomic_fetch_add(&spill->size, SLOT_SIZE) + 1;
+    (void)pthread_mutex_unlock(&spill->lock);
+    return offset;
+}
+
+static void free_slot(hdx_spill *spill, uint64_t offset)
+{
+    (void)pthread_mutex_lock(&spill->lock);
+    if (spill->free_count < MOST_FREE_SLOTS)
+        spill->free_slots[spill->free_count++] = offset;
+    (void)pthread_mutex_unlock(&spill->lock);
+}
+
 static hdx_status write_block(hdx_spill *spill, codec *coder, hdx_bytes block, uint64_t *offset,
                               hdx_error *err)
 {
@@ -147,7 +180,7 @@ static hdx_status write_block(hdx_spill *spill, codec *coder, hdx_bytes block, u
     memcpy(room, &header, sizeof header);
     const size_t size =
         sizeof header + (size_t)(spill->compresses ? header.compressed_size : block.size);
-    *offset = atomic_fetch_add(&spill->size, size) + 1;
+    *offset = has_slot(&header) ? take_slot(spill) : atomic_fetch_add(&spill->size, size) + 1;
     return write_at(spill, *offset, room, size, err);
 }
 
@@ -165,15 +198,11 @@ hdx_status hdx_spill_link(hdx_spill *spill, uint64_t offset, uint64_t next, hdx_
     return write_at(spill, offset + offsetof(block_header, next), &next, sizeof next, err);
 }
 
-static hdx_status read_block(const hdx_spill *spill, codec *coder, uint64_t *offset,
-                             hdx_buffer *block, hdx_error *err)
+static hdx_status read_block(const hdx_spill *spill, codec *coder, uint64_t start,
+                             block_header header, hdx_buffer *block, hdx_error *err)
 {
-    block_header header;
-    HDX_TRY(read_at(spill, *offset, &header, sizeof header, err));
     block->size = 0;
     uint8_t *plain = hdx_buffer_extend(block, header.size);
-    const uint64_t start = *offset + sizeof header;
-    *offset = header.next;
     if (plain && !header.compressed_size)
         return read_at(spill, start, plain, (size_t)header.size, err);
     uint8_t *compressed = hdx_buffer_reserve(&coder->compressed, header.compressed_size);
@@ -188,11 +217,17 @@ static hdx_status read_block(const hdx_spill *spill, codec *coder, uint64_t *off
     return HDX_OK;
 }
 
-hdx_status hdx_spill_read(hdx_spill *spill, uint64_t *offset, hdx_buffer *block, hdx_error *err)
+hdx_status hdx_spill_read(hdx_spill *spill, uint64_t *offset, bool is_last_time, hdx_buffer *block,
+                          hdx_error *err)
 {
+    block_header header;
     codec *coder;
+    HDX_TRY(read_at(spill, *offset, &header, sizeof header, err));
     HDX_TRY(borrow_codec(spill, &coder, err));
-    const hdx_status status = read_block(spill, coder, offset, block, err);
+    const hdx_status status = read_block(spill, coder, *offset + sizeof header, header, block, err);
     return_codec(spill, coder);
+    if (is_last_time && has_slot(&header))
+        free_slot(spill, *offset);
+    *offset = header.next;
     return status;
 }

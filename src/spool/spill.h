@@ -21,4 +21,5 @@ hdx_status hdx_spill_write(hdx_spill *spill, hdx_bytes block, uint64_t *offset, 
 hdx_status hdx_spill_link(hdx_spill *spill, uint64_t offset, uint64_t next, hdx_error *err);
 
 /* Replaces the content of `block`, and moves `offset` to the successor, or to 0. */
-hdx_status hdx_spill_read(hdx_spill *spill, uint64_t *offset, hdx_buffer *block, hdx_error *err);
+hdx_status hdx_spill_read(hdx_spill *spill, uint64_t *offset, bool is_last_time, hdx_buffer *block,
+                          hdx_error *err);

@@ -209,8 +209,8 @@ hdx_status hdx_tape_next(hdx_tape_reader *reader, hdx_bytes *block, hdx_error *e
         hdx_buffer_free(&reader->loaded);
         return HDX_END;
     }
-    HDX_TRY(
-        hdx_spill_read(reader->spool->spill, &reader->rest.first_on_disk, &reader->loaded, err));
+    HDX_TRY(hdx_spill_read(reader->spool->spill, &reader->rest.first_on_disk, reader->owns_tape,
+                           &reader->loaded, err));
     if (!hdx_buffer_reserve(&reader->loaded, HDX_COPY_SLACK))
         return hdx_fail_memory(err);
     *block = hdx_buffer_bytes(&reader->loaded);

@@ -89,7 +89,8 @@ static hdx_status add_reader(hdx_merger *base, const hdx_reader_options *options
     return status;
 }
 
-const hdx_merger_ops hdx_samples_merger_ops = {.text_format = HDX_FORMAT_SAMPLES_TEXT,
+const hdx_merger_ops hdx_samples_merger_ops = {.lone_name = "samples",
+                                               .text_format = HDX_FORMAT_SAMPLES_TEXT,
                                                .open = open_kind,
                                                .read = read_input,
                                                .commit = commit,
