@@ -52,7 +52,8 @@ dependency(xxhash xxhash MODULE libxxhash FILES xxhash.c HEADERS xxhash.h)
 dependency(libzstd zstd MODULE libzstd FILES lib/common/*.c lib/compress/*.c lib/decompress/*.c
            HEADERS lib/zstd.h lib/zstd_errors.h DEFINE ZSTD_DISABLE_ASM)
 dependency(libmd md MODULE libmd FILES src/md5.c HEADERS include/md5.h)
-dependency(zlib z MODULE zlib FILES *.c BUT gz HEADERS zlib.h zconf.h)
+# zlib takes a new clang for Apple for that of classic Mac OS, and would define fdopen() away.
+dependency(zlib z MODULE zlib FILES *.c BUT gz HEADERS zlib.h zconf.h DEFINE fdopen=fdopen)
 dependency(libdeflate deflate MODULE libdeflate FILES lib/*.c lib/*/*.c HEADERS libdeflate.h
            INCLUDE .)
 dependency(utf8proc utf8proc MODULE libutf8proc FILES utf8proc.c HEADERS utf8proc.h

@@ -241,12 +241,13 @@ def damage(data, chance):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("kind", KINDS)
-def test_a_thousand_damaged_files_never_crash_or_hang(kind, inputs, binary, tmp_path):
+def test_each_command_names_a_damaged_file_or_takes_it(kind, inputs, binary, tmp_path):
+    """The fuzz targets, and the sweeps of tests/unit, try far more damage."""
     whole = inputs[kind][0].read_bytes()
     damaged = tmp_path / "damaged"
     commands = [["merge", "-o", "-", "--format", format] for format in ("hdx", "llvm", "yaml")]
     commands += [["show"], ["verify"], ["top"], ["info"]]
-    for seed in range(1000):
+    for seed in range(10 * len(commands)):
         damaged.write_bytes(damage(whole, random.Random(seed)))
         command = commands[seed % len(commands)]
         done = run("prlimit", f"--as={2000000 * 1024}", HEAPDEX, *command, damaged,

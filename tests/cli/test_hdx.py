@@ -198,23 +198,21 @@ def complaint_about(path, content):
     return done.stderr
 
 
-# tests/unit/native_faults.c flips every bit; this flips one in each byte, and all of the magic.
-@pytest.mark.slow
+# tests/unit/native_faults.c flips every bit and cuts at every byte. These two try the messages.
 @pytest.mark.parametrize("version", [1, 2])
 def test_verify_names_the_place_of_a_flipped_bit(tmp_path, version):
     whole = (SPEC / "golden" / f"v{version}-example.hdx").read_bytes()
-    in_magic = [divmod(number, 8) for number in range(64)]
-    for at, bit in in_magic + [(at, at % 8) for at in range(8, len(whole))]:
+    in_magic = [(at, at) for at in range(8)]
+    for at, bit in in_magic + [(at, at % 8) for at in range(8, len(whole), 37)]:
         damaged = whole[:at] + bytes([whole[at] ^ 1 << bit]) + whole[at + 1:]
         assert re.search(r"damaged: .* \([a-z ]+, offset \d+\)",
                          complaint_about(tmp_path / "flipped.hdx", damaged))
 
 
-@pytest.mark.slow
-def test_verify_names_the_place_of_every_truncation(tmp_path):
+def test_verify_names_the_place_of_a_truncation(tmp_path):
     whole = EXAMPLE.read_bytes()
     assert "empty" in complaint_about(tmp_path / "cut.hdx", b"")
-    for size in range(1, len(whole)):
+    for size in [*range(1, 10), *range(10, len(whole), 37), len(whole) - 1]:
         assert f"truncated: it ends after {size} of" in \
             complaint_about(tmp_path / "cut.hdx", whole[:size])
 

@@ -6,7 +6,7 @@ import shlex
 import shutil
 
 import pytest
-from toolbox import BUILD, ROOT, assert_same_records, llvm_merge, profiled, run
+from toolbox import BUILD, ROOT, assert_same_records, heapdex, llvm_merge, profiled, run
 
 pytestmark = pytest.mark.slow
 
@@ -185,6 +185,29 @@ def test_the_reader_builds_alone_without_the_other_libraries(source, tmp_path):
     run("cmake", "--install", build, "--prefix", tmp_path / "prefix")
     library = libdir(tmp_path / "prefix") / "libheapdex-reader.so"
     assert needed(library) == {"xxhash", "zstd", "md", "c"}
+
+
+def test_a_build_without_its_optional_parts_needs_none_of_their_libraries_and_says_so(tmp_path):
+    for header in "lzma.h", "yaml.h", "jemalloc/jemalloc.h", "protobuf-c/protobuf-c.h":
+        (tmp_path / header).parent.mkdir(exist_ok=True)
+        (tmp_path / header).write_text("#error this machine lacks the library\n")
+    parts = ["RECORDER", "HINTS", "YAML", "SYMBOLIZER", "PPROF"]
+    build = cmake_build(ROOT, tmp_path / "build", *(f"-DHEAPDEX_WITH_{part}=OFF" for part in parts),
+                        "-DHEAPDEX_BUILD_PLUGIN=OFF", "-DCMAKE_BUILD_TYPE=None",
+                        env={"CFLAGS": f"-I{tmp_path}", "LDFLAGS": "-Wl,-z,defs"})
+    program = build / "bin" / "heapdex"
+    assert not needed(program) & {"lzma", "yaml-0", "protobuf-c", "jemalloc"}
+    binary, [raw] = profiled("small.c")
+    for name in "a.hdx", "a.yaml":
+        heapdex("merge", raw, "--binary", binary, "-o", name, cwd=tmp_path)
+    for part, command in [("RECORDER", ["record", "-o", "out", "true"]),
+                          ("YAML", ["merge", "a.yaml", "a.hdx", "--failure-mode=all", "-o", "out"]),
+                          ("SYMBOLIZER", ["merge", raw, "--binary", binary, "-o", "out"]),
+                          ("SYMBOLIZER", ["check", "a.hdx", "--against", binary]),
+                          ("PPROF", ["export", "a.hdx", "--format", "pprof", "-o", "out"])]:
+        assert f"HEAPDEX_WITH_{part}=ON" in run(program, *command, cwd=tmp_path, status=2).stderr
+        assert not (tmp_path / "out").exists()
+    run(program, "merge", "a.hdx", "-o", "out", cwd=tmp_path)
 
 
 def test_the_deb_builds_the_examples(project, deb):
