@@ -94,7 +94,7 @@ static void add_calls(space *self, const hdx_pgo_trace *traces, const hdx_u32_ve
         next += room;
     }
     for (size_t t = 0, at = 0; t < self->run_count; t++) {
-        self->runs[t].phase_length = (double)traces[t].length / PHASES;
+        self->runs[t].phase_length = (double)traces[t].length / (double)PHASES;
         for (size_t step = 0; step < traces[t].length; step++)
             add_call(&self->points[numbers->items[at++]], (uint32_t)t, step, traces[t].length);
     }
