@@ -149,27 +149,35 @@ static uint8_t evidence_for(const hdx_alignment *self, const hdx_spot *spot, hdx
                      (calls.size && calls.size == spot->calls.size ? HDX_SAME_SIZE : 0));
 }
 
-static bool allocates(const hdx_alignment *self, uint64_t size)
+bool hdx_is_displaced(const hdx_alignment *self, const hdx_spot *spot)
+{
+    const hdx_calls calls = hdx_calls_at(self->build, self->new, spot->old);
+    for (size_t i = 0; i < calls.count; i++)
+        if (is_opaque(self, &calls.items[i]))
+            return false;
+    return calls.count && !best_of_callees(self, spot->calls, calls);
+}
+
+/* With a `size` of 0, any will do. */
+static bool has_call(const hdx_alignment *self, uint64_t label, uint64_t size)
 {
     const hdx_outline_call *calls = hdx_calls_of(self->build, self->new);
     for (size_t i = 0; i < self->new->call_count; i++)
-        if (calls[i].label == HDX_LABEL_ALLOCATOR && calls[i].size == size)
+        if (calls[i].label == label && (!size || calls[i].size == size))
             return true;
     return false;
 }
 
-/* A size alone may have changed with a type in another file. */
+/* The call must also show up elsewhere: a stack may have lost the callee's frame, and a size may
+   change with a type in another file. */
 bool hdx_is_contradicted(const hdx_alignment *self, const hdx_spot *spot)
 {
     if (spot->is_pinned || self->lines)
         return !spot->is_pinned || !is_same(spot->old, spot->new);
     const hdx_calls calls = hdx_calls_at(self->build, self->new, spot->old);
-    for (size_t i = 0; i < calls.count; i++)
-        if (is_opaque(self, &calls.items[i]))
-            return false;
-    return calls.count &&
-           (!best_of_callees(self, spot->calls, calls) ||
-            (differ_in_size(spot->calls, calls) && allocates(self, spot->calls.size)));
+    if (differ_in_size(spot->calls, calls))
+        return has_call(self, HDX_LABEL_ALLOCATOR, spot->calls.size);
+    return hdx_is_displaced(self, spot) && has_call(self, spot->calls.items->label, 0);
 }
 
 static hdx_status pair_spot(hdx_alignment *self, uint32_t number, hdx_error *err)

@@ -58,6 +58,9 @@ void hdx_alignment_free(hdx_alignment *alignment);
 hdx_status hdx_list_spots(hdx_alignment *self, const hdx_outline_function *old,
                           const hdx_outline_function *new, hdx_error *err);
 
+/* Whether the build calls another function at a spot's old position. */
+bool hdx_is_displaced(const hdx_alignment *self, const hdx_spot *spot);
+
 /* Whether the build or the diff shows that a spot is no longer at its old position. */
 bool hdx_is_contradicted(const hdx_alignment *self, const hdx_spot *spot);
 

@@ -62,6 +62,8 @@ hdx_status hdx_begin_matching(hdx_alignment *alignment, const hdx_following *fol
 hdx_status hdx_finish_matching(hdx_alignment *alignment, bool stays, hdx_error *err)
 {
     HDX_TRY(hdx_list_pairings(alignment, err));
+    for (size_t i = 0; i < alignment->spots.count && stays; i++)
+        stays = !hdx_is_displaced(alignment, &alignment->spots.items[i]);
     if (stays)
         hdx_keep_spots(alignment);
     else

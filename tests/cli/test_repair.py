@@ -10,7 +10,7 @@ import edited_program
 from edited_program import FEATURES, HINTS
 from hinting import HINTED_NEW, THINLTO_LINK_FLAGS, compile_with, mllvm, recorded_hints
 from toolbox import (DEBUG_FLAGS, PROGRAMS, assert_same_records, build_profiled, heapdex,
-                     llvm_merge, run, run_profiled)
+                     llvm_merge, run, run_profiled, workload)
 
 COLD = ["--cold-lifetime", "1"]
 CLANG_COLD = mllvm("-memprof-ave-lifetime-cold-threshold=1")
@@ -86,6 +86,14 @@ def test_stock_clang_gives_the_hints_of_a_fresh_profile(old, tmp_path, seed):
 def test_a_profile_that_fits_comes_out_unchanged(old, tmp_path):
     repair(old / "p.hdx", plain_build(tmp_path / "same", None), tmp_path / "out.hdx")
     assert (tmp_path / "out.hdx").read_bytes() == (old / "p.hdx").read_bytes()
+
+
+@pytest.mark.slow
+def test_stacks_that_lost_frames_in_libraries_are_no_sign_of_an_edit(tmp_path):
+    binary, [raw] = workload(1)
+    heapdex("merge", raw, "--binary", binary, "-o", tmp_path / "p.hdx")
+    heapdex("repair", tmp_path / "p.hdx", "--against", binary, "-o", tmp_path / "out.hdx")
+    assert (tmp_path / "out.hdx").read_bytes() == (tmp_path / "p.hdx").read_bytes()
 
 
 def test_a_repaired_profile_is_repaired_again_and_keeps_its_counters(old, new, tmp_path):
