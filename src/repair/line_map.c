@@ -147,10 +147,10 @@ static size_t next_word(const char **text)
     return length;
 }
 
-static bool has_word(const char *text, const char *word, size_t length)
+static bool has_word(const char *line, const char *wanted, size_t length)
 {
-    for (size_t size; (size = next_word(&text)); text += size)
-        if (size == length && memcmp(text, word, length) == 0)
+    for (size_t size; (size = next_word(&line)); line += size)
+        if (size == length && memcmp(line, wanted, length) == 0)
             return true;
     return false;
 }

@@ -60,8 +60,9 @@ void hdx_tidy_path(char *path)
     for (const char *name = start; *name; name += strspn(name, "/")) {
         const size_t length = strcspn(name, "/");
         if (length == 2 && hdx_begins_with(name, "..")) {
-            while (out > start && *--out != '/')
-                continue;
+            while (out > start && out[-1] != '/')
+                out--;
+            out -= out > start;
         } else if (length > 1 || (length && *name != '.')) {
             if (out > start)
                 *out++ = '/';
@@ -76,8 +77,9 @@ void hdx_tidy_path(char *path)
 size_t hdx_common_end(const char *a, const char *b)
 {
     size_t common = 0;
-    for (size_t i = strlen(a), k = strlen(b), length = 1; i && k && a[--i] == b[--k]; length++)
-        if ((!i || a[i - 1] == '/') && (!k || b[k - 1] == '/'))
+    for (size_t i = strlen(a), k = strlen(b), length = 1; i && k && a[i - 1] == b[k - 1];
+         i--, k--, length++)
+        if ((i == 1 || a[i - 2] == '/') && (k == 1 || b[k - 2] == '/'))
             common = length;
     return common;
 }

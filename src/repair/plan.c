@@ -136,8 +136,8 @@ static void plan_namesakes(planner *self, function *old)
         const hdx_frame frame = self->frames[id];
         is_edited |=
             facts->verdicts[id] == HDX_FRAME_IS_STALE && frame.line_offset <= HDX_MAX_LINE_OFFSET;
-        for (size_t i = count; i-- > 0 && symbols[i].guid == old->guid && !is_edited;)
-            is_edited = is_disturbed(self, &symbols[i], frame);
+        for (size_t i = count; i > 0 && symbols[i - 1].guid == old->guid && !is_edited; i--)
+            is_edited = is_disturbed(self, &symbols[i - 1], frame);
     }
     for (uint32_t id = old->first_frame; id < end && is_edited; id++)
         if (facts->verdicts[id] != HDX_FRAME_IS_UNPLACED)

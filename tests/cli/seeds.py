@@ -42,8 +42,8 @@ DataAccessProfiles:
 PATCHES = [b'diff --git a/a.c b/a.c\n--- a/src/a.c\n+++ b/src/a.c\n'
            b'@@ -2,2 +2,3 @@ f\n x\n-y\n+z\n+\n',
            b'--- "\\303.c"\t2020\r\n+++ b\r\n@@ -9,0 +10 @@\r\n+x\r\n\\ No newline\r\n',
-           b'diff --git a/a b/b\nrename from a\nrename to b\nindex 1111111..2222222\n--- a/a\n+++ b/b\n'
-           b'@@ -1,2 +1,2 @@\n-f(x, y);\n-g(1);\n+  f(x,y);\n+g(2);\n\n'
+           b'diff --git a/a b/b\nrename from a\nrename to b\nindex 1111111..2222222\n'
+           b'--- a/a\n+++ b/b\n@@ -1,2 +1,2 @@\n-f(x, y);\n-g(1);\n+  f(x,y);\n+g(2);\n\n'
            b'diff --git a/b b/b\n--- a/./c/../b\n+++ /dev/null\n@@ -1 +0,0 @@\n-  f(x,y);\n']
 LISTS = [b"# today\r\n\r\nrun 1.hdx\r\n3,caf\xc3\xa9.yaml\n", b"\xef\xbb\xbf2, a\n-"]
 RESPONSE_FILES = [b"-o 'a b' \"c\\\"d\" e\\ f\n--sparse\r\n@more"]

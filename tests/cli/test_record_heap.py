@@ -179,7 +179,8 @@ def resident(tmp_path_factory):
     return build(tmp_path_factory.mktemp("resident") / "resident", "resident.c")
 
 
-@pytest.mark.parametrize("wrapper", [[], ["sh", "-c", '"$0" "$1"; true']], ids=["itself", "a child"])
+@pytest.mark.parametrize("wrapper", [[], ["sh", "-c", '"$0" "$1"; true']],
+                         ids=["itself", "a child"])
 def test_warns_of_memory_that_it_could_not_see(resident, out, wrapper):
     said = heapdex("record", "-o", out, "--", *wrapper, resident, "private").stderr
     assert 90 <= int(re.search(r"lacks about (\d+) MB", said)[1]) <= 105
@@ -187,6 +188,7 @@ def test_warns_of_memory_that_it_could_not_see(resident, out, wrapper):
 
 
 @pytest.mark.parametrize("way, flags", [("malloc", []), ("malloc", ["--filter", "main"]),
-                                        ("tiny", []), ("tiny", ["--sample", "64K"]), ("shared", [])])
+                                        ("tiny", []), ("tiny", ["--sample", "64K"]),
+                                        ("shared", [])])
 def test_does_not_warn_of_memory_that_is_explained(resident, out, way, flags):
     assert "resident at" not in heapdex("record", "-o", out, *flags, "--", resident, way).stderr

@@ -66,9 +66,9 @@ class Tree:
         work = self.folder.parent
         run("clang++-22", *FLAGS, *flags, *self.folder.rglob("*.cpp"), "-o", work / "new")
         (work / "since.diff").write_bytes(diff or b"")
-        return heapdex("repair", work / "old.hdx", "--against", work / "new", "--cold-lifetime", "0",
-                       *(["--diff", work / "since.diff"] if diff else []), "-o", work / "new.hdx",
-                       status=status).stderr
+        return heapdex("repair", work / "old.hdx", "--against", work / "new",
+                       "--cold-lifetime", "0", *(["--diff", work / "since.diff"] if diff else []),
+                       "-o", work / "new.hdx", status=status).stderr
 
     def lines(self):
         """{size: line offset} of the repaired allocations, as LLVM reads them."""
@@ -76,7 +76,8 @@ class Tree:
         heapdex("verify", work / "new.hdx")
         heapdex("merge", work / "new.hdx", "-o", work / "new.profdata")
         text = run("llvm-profdata-22", "show", "--memory", work / "new.profdata").stdout
-        found = re.findall(r"Callstack:\s+- \{[^}]*LineOffset: (\d+).*?TotalSize: +(\d+)", text, re.S)
+        found = re.findall(r"Callstack:\s+- \{[^}]*LineOffset: (\d+).*?TotalSize: +(\d+)",
+                           text, re.S)
         return {int(size): int(line) for line, size in found if size in ("4000", "640")}
 
 

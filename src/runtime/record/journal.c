@@ -42,16 +42,22 @@ static uint64_t capacity_of(const hdx_journal *journal)
     return (journal->file_size - sizeof(hdx_recording_header)) / HDX_CHUNK_SIZE;
 }
 
+/* The kernel rounds it up to a page. */
+static size_t mapped_size(const hdx_window *window)
+{
+    return window->size ? window->size : 1;
+}
+
 /* One page of each is enough for mremap() to map the rest later, without a descriptor. */
 static hdx_status map_windows(hdx_journal *journal, int fd, const char *path, hdx_error *err)
 {
     for (size_t i = 0; first_chunk_in(i) < capacity_of(journal); i++) {
-        const size_t size = i ? 0 : LEAST_SIZE;
-        void *data = mmap(NULL, HDX_MAX(size, (size_t)getpagesize()), PROT_READ | PROT_WRITE,
-                          MAP_SHARED, fd, (off_t)start_of(i));
-        if (data == MAP_FAILED)
+        hdx_window window = {NULL, i ? 0 : LEAST_SIZE};
+        window.data = mmap(NULL, mapped_size(&window), PROT_READ | PROT_WRITE, MAP_SHARED, fd,
+                           (off_t)start_of(i));
+        if (window.data == MAP_FAILED)
             return hdx_fail_system(err, errno, path, "map");
-        journal->windows[journal->window_count++] = (hdx_window){data, size};
+        journal->windows[journal->window_count++] = window;
     }
     return HDX_OK;
 }
@@ -121,7 +127,7 @@ hdx_status hdx_journal_close(hdx_journal *journal, hdx_error *err)
     hdx_journal_disown(journal);
     for (size_t i = 0; i < journal->window_count; i++) {
         const hdx_window *each = &journal->windows[i];
-        if (each->data && munmap(each->data, HDX_MAX(each->size, (size_t)getpagesize())) != 0)
+        if (each->data && munmap(each->data, mapped_size(each)) != 0)
             status = hdx_fail_system(err, errno, NULL, "unmap the recording");
     }
     *journal = (hdx_journal){0};
