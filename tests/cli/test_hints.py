@@ -108,7 +108,9 @@ def test_a_large_loss_has_a_library_and_remedies_that_work(tmp_path):
                       "int main() { one = new int; for (int i = 0; i < 100; i++) {"
                       " std::string text; text.append(50000, 'x'); kept.swap(text); } }")
     said = profile_of(tmp_path, source, "-std=c++17")
-    assert re.search(r" in /\S+/libstdc\+\+\.so\.6 ", said) and "build id" not in said
+    library = run("g++", "-print-file-name=libstdc++.so").stdout.strip()
+    build_id = re.search(r"Build ID: (\w+)", run("readelf", "-n", library).stdout)[1]
+    assert f" in build id {build_id} " in said
     assert "-std=c++20" in said and "fast_unwind_on_malloc=0" in said
     assert "no stack" not in profile_of(tmp_path, source, "-std=c++20")
     assert "no stack" not in profile_of(tmp_path, source, "-std=c++17",
