@@ -41,6 +41,29 @@ static inline hdx_status scan_counts(hdx_samples_decoder *self, hdx_samples_func
     return HDX_OK;
 }
 
+/* Reads three numbers at once if each has at most four bytes, as nearly all do. That takes no
+   branch on their sizes, which cannot be foreseen. */
+static inline bool take_three(hdx_scanner *in, uint64_t numbers[3])
+{
+    const hdx_bytes at_hand = hdx_scan_at_hand(in);
+    const uint8_t *at = at_hand.data;
+    if (at_hand.size < 3 * sizeof(uint32_t) || !hdx_take_short_varint(&at, &numbers[0]) ||
+        !hdx_take_short_varint(&at, &numbers[1]) || !hdx_take_short_varint(&at, &numbers[2]))
+        return false;
+    (void)hdx_scan_take(in, (size_t)(at - at_hand.data));
+    return true;
+}
+
+/* Gives a place, and reads the number that follows it. */
+static inline uint64_t scan_place_and(hdx_scanner *in, uint64_t *number)
+{
+    uint64_t numbers[3];
+    if (!take_three(in, numbers))
+        hdx_scan_varints(in, numbers, 3);
+    *number = numbers[2];
+    return hdx_samples_check_place(in, numbers[0], numbers[1]);
+}
+
 /* Reads all that is below a body, which is to have `depth`. */
 static hdx_status scan_body(hdx_samples_decoder *self, hdx_samples_function *function,
                             unsigned depth, hdx_error *err)
@@ -49,13 +72,15 @@ static hdx_status scan_body(hdx_samples_decoder *self, hdx_samples_function *fun
     if (depth - 1 > HDX_SAMPLES_MAX_DEPTH)
         return hdx_samples_refuse_depth(in->name, err);
     for (uint64_t left = hdx_scan_varint(in); left && hdx_scan_ok(in); left--) {
-        const uint64_t place = hdx_samples_scan_place(in), count = hdx_scan_varint(in);
+        uint64_t count;
+        const uint64_t place = scan_place_and(in, &count);
         HDX_TRY(hdx_samples_push(function, hdx_node(HDX_NODE_LINE, depth, place, 0, count), err));
         HDX_TRY(scan_counts(self, function, hdx_node(HDX_NODE_TARGET, depth + 1, 0, 0, 0), err));
     }
     for (uint64_t left = hdx_scan_varint(in); left && hdx_scan_ok(in); left--) {
-        const uint64_t place = hdx_samples_scan_place(in);
-        const uint32_t name = hdx_samples_scan_name(in, self->tables);
+        uint64_t index;
+        const uint64_t place = scan_place_and(in, &index);
+        const uint32_t name = hdx_samples_name_at(in, self->tables, index);
         const uint64_t total = hdx_scan_varint(in);
         HDX_TRY(
             hdx_samples_push(function, hdx_node(HDX_NODE_BODY, depth, place, name, total), err));

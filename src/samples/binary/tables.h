@@ -41,23 +41,34 @@ static inline size_t hdx_samples_key_count(const hdx_samples_tables *tables)
     return tables->flags & HDX_SAMPLES_CONTEXTS ? tables->context_ends.count : tables->names.count;
 }
 
-/* Reads an index into the names, and gives that name's number. */
-static inline uint32_t hdx_samples_scan_name(hdx_scanner *in, const hdx_samples_tables *tables)
+/* The number of the name with an index that was read from `in`. */
+static inline uint32_t hdx_samples_name_at(hdx_scanner *in, const hdx_samples_tables *tables,
+                                           uint64_t index)
 {
-    const uint64_t index = hdx_scan_varint(in);
     if (index < tables->names.count)
         return tables->names.items[index];
     hdx_scan_fail(in, "a name is not in the table");
     return 0;
 }
 
-static inline uint64_t hdx_samples_scan_place(hdx_scanner *in)
+static inline uint32_t hdx_samples_scan_name(hdx_scanner *in, const hdx_samples_tables *tables)
 {
-    const uint64_t line = hdx_scan_varint(in), discriminator = hdx_scan_varint(in);
+    return hdx_samples_name_at(in, tables, hdx_scan_varint(in));
+}
+
+static inline uint64_t hdx_samples_check_place(hdx_scanner *in, uint64_t line,
+                                               uint64_t discriminator)
+{
     if (line <= HDX_SAMPLES_MAX_LINE && discriminator <= UINT32_MAX)
         return hdx_place(line, discriminator);
     hdx_scan_fail(in, "a line or discriminator is too large");
     return 0;
+}
+
+static inline uint64_t hdx_samples_scan_place(hdx_scanner *in)
+{
+    const uint64_t line = hdx_scan_varint(in);
+    return hdx_samples_check_place(in, line, hdx_scan_varint(in));
 }
 
 /* Reads a key index, and makes `function` one of that context without samples. */

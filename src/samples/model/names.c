@@ -7,6 +7,10 @@
 
 #include <heapdex/samples.h>
 
+enum {
+    GUESSES = 4
+};
+
 typedef struct guid_member {
     uint8_t bytes[HDX_GUID_PREFIX_SIZE + HDX_MAX_DECIMAL_SIZE + 1];
     size_t size;
@@ -63,14 +67,28 @@ static hdx_status add_text(hdx_samples_names *names, const char *text, size_t si
     return hdx_set_add(names->env, &names->set, text, size, number, err);
 }
 
+/* Name tables are sorted, so a name is most often one of those that were numbered next after the
+   one before it. Comparing with those reads memory in order, which a hash table does not. */
+static uint32_t guess_number(const hdx_set *set, const hdx_u32_vec *numbers, hdx_bytes text)
+{
+    const uint32_t first = numbers->count ? numbers->items[numbers->count - 1] + 1 : 0;
+    for (uint32_t guess = first; guess < HDX_MIN(first + GUESSES, hdx_set_count(set)); guess++) {
+        const hdx_bytes member = hdx_set_member(set, guess);
+        if (member.size == text.size && memcmp(member.data, text.data, text.size) == 0)
+            return guess;
+    }
+    return HDX_NO_ID;
+}
+
 static hdx_status add_texts(hdx_samples_names *names, hdx_bytes texts, hdx_u32_vec *numbers,
                             bool *has_guids, hdx_error *err)
 {
     for (size_t at = 0, size; at < texts.size; at += size) {
         const char *text = (const char *)texts.data + at;
-        uint32_t number;
         size = strlen(text) + 1;
-        HDX_TRY(add_text(names, text, size, &number, has_guids, err));
+        uint32_t number = guess_number(&names->set, numbers, (hdx_bytes){texts.data + at, size});
+        if (number == HDX_NO_ID)
+            HDX_TRY(add_text(names, text, size, &number, has_guids, err));
         HDX_TRY(hdx_vec_push(names->env, numbers, number, err));
     }
     return HDX_OK;
