@@ -1,6 +1,7 @@
 /* Rewrites the frames of a profile to fit a newer build. No counter changes, and a frame moves only
    on unambiguous evidence; one that might be on the wrong call is parked where none matches it.
-   docs/repair.md tells which edits it follows. */
+   docs/repair.md tells which edits it follows. Of samples it changes only names: see
+   docs/samples.md. */
 #ifndef HEAPDEX_REPAIR_H
 #define HEAPDEX_REPAIR_H
 
@@ -35,7 +36,8 @@ typedef enum hdx_repair_outcome {
     HDX_REPAIR_FITTED = 3 /* it needed nothing */
 } hdx_repair_outcome;
 
-/* Indexed by hdx_repair_outcome. Set `size` before the call. */
+/* Indexed by hdx_repair_outcome. Set `size` before the call. For samples, `frames` counts names,
+   and `bytes` the samples of the functions that have records. */
 typedef struct hdx_repair_summary {
     size_t size;
     uint64_t frames[4];
@@ -43,9 +45,9 @@ typedef struct hdx_repair_summary {
     uint64_t cold_bytes[4];
 } hdx_repair_summary;
 
-/* Of `build` only the binaries count. Those of `inputs` are the profiled ones: they symbolize raw
-   profiles, and name the functions of LLVM's. `options` and `summary` may be NULL. The destination
-   may be one of the inputs. */
+/* Of `build` only the binaries count, and for samples also the profiles. The binaries of `inputs`
+   are the profiled ones: they symbolize raw profiles, and name the functions of LLVM's. `options`
+   and `summary` may be NULL. The destination may be one of the inputs. */
 HDX_API hdx_status hdx_repair(const hdx_inputs *inputs, const hdx_inputs *build,
                               const hdx_destination *destination, const hdx_repair_options *options,
                               hdx_repair_summary *summary, hdx_error *err);

@@ -1,6 +1,7 @@
 """Merging sample profiles gives what llvm-profdata gives, and loses nothing where that does."""
 
 import hashlib
+import os
 import random
 import re
 import struct
@@ -50,8 +51,8 @@ def random_flags(chance, flavour, folder):
                    "--convert-sample-profile-layout=nest",
                    "--convert-sample-profile-layout=nest --generate-merged-base-profiles",
                    "--sample-merge-cold-context --sample-trim-cold-context"]
-        others = [f"{flags} {cold}" for flags in others
-                  for cold in ("-profile-summary-cold-count=50", "-profile-summary-cutoff-cold=9000")]
+        others = [f"{flags} -profile-summary-{cold}" for flags in others
+                  for cold in ("cold-count=50", "cutoff-cold=900000")]
     else:
         formats += ["--split-layout", "--text --split-layout"]
         others += ["--output-size-limit=20000"]
@@ -111,6 +112,22 @@ def test_a_cluster_writes_the_same_bytes(tmp_path):
     assert (tmp_path / "spread").read_bytes() == (tmp_path / "alone").read_bytes()
 
 
+def test_the_recipes_of_the_docs_give_what_llvm_gives(tmp_path):
+    script = "".join(re.findall(r"```sh\n(.*?)```", (ROOT / "docs" / "samples.md").read_text(),
+                                re.DOTALL))
+    theirs = "".join(line.replace("profdata-merge merge", f"{THEIRS} merge").replace(
+        "merge -o", "merge -sample -o") for line in script.splitlines(True) if " merge " in line)
+    for name, text in ("ours", script), ("theirs", theirs):
+        folder = tmp_path / name
+        folder.mkdir()
+        real("autofdo", folder).rename(folder / "load.afdo")
+        merge(THEIRS, folder / "boot.afdo", write(folder / "text", random_text(1)))
+        run("bash", "-euc", text, cwd=folder,
+            env={"PATH": f"{BUILD / 'bin'}:{os.environ['PATH']}"})
+    for name in "kernel.afdo", "sum.afdo", "sum.txt", "chrome.afdo":
+        assert (tmp_path / "ours" / name).read_bytes() == (tmp_path / "theirs" / name).read_bytes()
+
+
 def compiled(source, profile, *flags):
     return run("clang++-22", "-O2", "-gline-tables-only", "-fdebug-info-for-profiling", *flags,
                f"-fprofile-sample-use={profile}", "-o", "-", source.name, cwd=source.parent,
@@ -136,7 +153,7 @@ def test_md5_names_still_match_after_a_second_merge_and_with_unique_suffixes(tmp
     write(plain, f"{plain.read_text()}{name}:800:40\n 0: 40\n")
     hashed = merge(OURS, tmp_path / "hashed", "--use-md5", plain)
     again = merge(OURS, tmp_path / "again", hashed)
-    counts = [sorted(re.findall(rb'"function_entry_count", i64 (\d+)', compiled(source, path, *flags)))
+    counts = [sorted(re.findall(rb'entry_count", i64 (\d+)', compiled(source, path, *flags)))
               for path in (plain, again)]
     assert counts[0] == counts[1] and len(counts[0]) == 2
 
@@ -146,7 +163,7 @@ def test_names_and_their_guids_add_up(tmp_path):
     hashed = merge(THEIRS, tmp_path / "hashed", "--use-md5", plain)
     twice = merge(THEIRS, tmp_path / "twice", "--use-md5", plain, plain)
     assert view(merge(OURS, tmp_path / "out", plain, hashed)) == view(twice)
-    assert our_text(plain, hashed) == run(THEIRS, "merge", "--sample", "--text", plain, plain).stdout
+    assert our_text(plain, hashed) == text_of(merge(THEIRS, tmp_path / "named", plain, plain))
     as_text = write(tmp_path / "numbers", text_of(hashed))
     assert view(merge(OURS, tmp_path / "out", as_text, hashed)) == view(twice)
 
@@ -300,7 +317,7 @@ def test_later_versions_are_read_as_far_as_they_are_known(tmp_path):
         assert heapdex("show", changed((version_at, version))).stdout == SMALL
     for edits in ([(version_at, 106)], [(version_at, 104), (names_at + 12, 8)],
                   [(version_at, 105), (functions_at, 33)]):
-        assert "the llvm-profdata that wrote it" in heapdex("show", changed(*edits), status=1).stderr
+        assert "llvm-profdata that wrote it" in heapdex("show", changed(*edits), status=1).stderr
 
 
 def test_verify_follows_the_offsets(tmp_path):

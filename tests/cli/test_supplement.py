@@ -48,5 +48,5 @@ def test_each_side_must_be_of_its_kind(tmp_path):
     counters = write(tmp_path / "counters", random_counters(random.Random(1)))
     samples = write(tmp_path / "samples", random_text(1))
     for path, complaint in (counters, "holds no samples"), (samples, "needs inputs with counters"):
-        done = run(OURS, "merge", path, f"--supplement-instr-with-sample={path}", "--text", status=1)
+        done = run(OURS, "merge", path, f"--supplement-instr-with-sample={path}", status=1)
         assert complaint in done.stderr

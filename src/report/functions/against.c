@@ -20,8 +20,11 @@ static hdx_status stop_at_binary(void *context, const hdx_tree_entry *entry, hdx
     return is_binary ? HDX_END : HDX_OK;
 }
 
-static hdx_status sort_out(hdx_against *self, const hdx_inputs *given, hdx_error *err)
+hdx_status hdx_against_sort_out(hdx_against *self, const hdx_env *hooks, const hdx_inputs *given,
+                                hdx_error *err)
 {
+    HDX_TRY(hdx_inputs_new(hooks, &self->binaries, err));
+    HDX_TRY(hdx_inputs_new(hooks, &self->profiles, err));
     hdx_env *env = &self->binaries->env;
     for (size_t i = 0; i < given->list.count; i++) {
         const hdx_input *input = &given->list.items[i];
@@ -44,9 +47,7 @@ hdx_status hdx_against_open(hdx_against *self, const hdx_function_source *source
                             const hdx_inputs *given, hdx_error *err)
 {
     *self = (hdx_against){.source = source};
-    HDX_TRY(hdx_inputs_new(source->env, &self->binaries, err));
-    HDX_TRY(hdx_inputs_new(source->env, &self->profiles, err));
-    HDX_TRY(sort_out(self, given, err));
+    HDX_TRY(hdx_against_sort_out(self, source->env, given, err));
     if (self->profiles->list.count) {
         HDX_TRY(hdx_inputs_open(self->profiles, NULL, &self->fresh, err));
         if (!(hdx_reader_get_info(self->fresh)->kinds & HDX_KIND_BIT(source->kind->id)))

@@ -15,4 +15,9 @@ typedef struct hdx_against {
    result, `self` is to be closed. */
 hdx_status hdx_against_open(hdx_against *self, const hdx_function_source *source,
                             const hdx_inputs *given, hdx_error *err);
+
+/* The first part of that, for one that is all zeros: it fills the two lists. */
+hdx_status hdx_against_sort_out(hdx_against *self, const hdx_env *hooks, const hdx_inputs *given,
+                                hdx_error *err);
+
 void hdx_against_close(hdx_against *self);

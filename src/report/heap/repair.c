@@ -3,6 +3,7 @@
 
 #include "binary/demangle.h"
 #include "report/heap/print.h"
+#include "report/heap/reports.h"
 
 #include <stdlib.h>
 
@@ -15,7 +16,7 @@ enum {
 static const char *const outcome_names[OUTCOMES] = {"left", "renamed", "moved", "fitted"};
 
 typedef struct account {
-    hdx_report report;
+    hdx_report *report;
     const hdx_repairing *repair;
     hdx_u32_vec rows; /* the functions that did not simply fit, the largest first */
     hdx_buffer name, shown;
@@ -34,7 +35,7 @@ static hdx_status list_rows(account *self, hdx_error *err)
     for (uint32_t i = 0; i < self->repair->profile_outline.functions.count; i++) {
         const uint64_t *frames = self->repair->functions[i].frames;
         if (frames[HDX_REPAIR_LEFT] || frames[HDX_REPAIR_RENAMED] || frames[HDX_REPAIR_MOVED])
-            HDX_TRY(hdx_vec_push(self->report.env, &self->rows, i, err));
+            HDX_TRY(hdx_vec_push(self->report->env, &self->rows, i, err));
     }
     if (self->rows.count)
         hdx_sort_array_with(self->rows.items, self->rows.count, sizeof(uint32_t), compare_rows,
@@ -53,8 +54,7 @@ static const char *name_of(account *self, const hdx_outline_function *function)
     else if (function)
         hdx_put_text(&self->name, hdx_guid_text(function->guid).text);
     hdx_put_printable(&self->shown, hdx_buffer_text(&self->name),
-                      hdx_report_is_json(&self->report) ? MAX_NAME_LENGTH
-                                                        : MAX_NAME_LENGTH_IN_TEXT);
+                      hdx_report_is_json(self->report) ? MAX_NAME_LENGTH : MAX_NAME_LENGTH_IN_TEXT);
     return hdx_buffer_text(&self->shown);
 }
 
@@ -75,7 +75,7 @@ static void write_json(account *self)
 {
     const hdx_repair_summary *summary = &self->repair->summary;
     hdx_json json;
-    hdx_heap_json_begin(&json, &self->report, "repair", HDX_JSON_INDENTED);
+    hdx_heap_json_begin(&json, self->report, "repair", HDX_JSON_INDENTED);
     for (size_t i = 0; i < OUTCOMES; i++) {
         hdx_json_object(&json, outcome_names[i]);
         hdx_json_integer(&json, "frames", summary->frames[i]);
@@ -85,7 +85,7 @@ static void write_json(account *self)
     }
     hdx_json_integer(&json, "row_count", self->rows.count);
     hdx_json_array(&json, "rows");
-    for (size_t i = 0; i < hdx_report_rows(&self->report, self->rows.count); i++) {
+    for (size_t i = 0; i < hdx_report_rows(self->report, self->rows.count); i++) {
         const hdx_function_outcome *function = &self->repair->functions[self->rows.items[i]];
         hdx_json_object(&json, NULL);
         hdx_json_text(&json, "function", old_name(self, self->rows.items[i]));
@@ -107,10 +107,10 @@ static hdx_status put_totals(account *self, hdx_error *err)
     for (size_t i = 0; i < OUTCOMES; i++)
         total = hdx_saturating_add(total, summary->bytes[i]);
     hdx_put_paragraph(
-        &self->report, "%s of the bytes fitted, and %s do now.",
+        self->report, "%s of the bytes fitted, and %s do now.",
         hdx_percent_text(hdx_share(summary->bytes[HDX_REPAIR_FITTED], total)).text,
         hdx_percent_text(hdx_share(total - summary->bytes[HDX_REPAIR_LEFT], total)).text);
-    hdx_grid grid = {.cells.env = self->report.env};
+    hdx_grid grid = {.cells.env = self->report->env};
     hdx_grid_column(&grid, HDX_COLUMN_WORD, "");
     hdx_grid_column(&grid, HDX_COLUMN_NUMBER, "bytes");
     hdx_grid_column(&grid, HDX_COLUMN_NUMBER, "cold bytes");
@@ -121,18 +121,18 @@ static hdx_status put_totals(account *self, hdx_error *err)
         hdx_grid_phrase(&grid, hdx_size_text((double)summary->cold_bytes[i]));
         hdx_grid_phrase(&grid, hdx_grouped_text(summary->frames[i]));
     }
-    return hdx_grid_print(&grid, &self->report, err);
+    return hdx_grid_print(&grid, self->report, err);
 }
 
 static hdx_status put_functions(account *self, hdx_error *err)
 {
-    hdx_grid grid = {.cells.env = self->report.env};
+    hdx_grid grid = {.cells.env = self->report->env};
     hdx_grid_column(&grid, HDX_COLUMN_NUMBER, "bytes");
     hdx_grid_column(&grid, HDX_COLUMN_EXTRA, "cold bytes");
     hdx_grid_column(&grid, HDX_COLUMN_NUMBER, "moved");
     hdx_grid_column(&grid, HDX_COLUMN_NUMBER, "left");
     hdx_grid_column(&grid, HDX_COLUMN_NAME, "function");
-    for (size_t i = 0; i < hdx_report_rows(&self->report, self->rows.count); i++) {
+    for (size_t i = 0; i < hdx_report_rows(self->report, self->rows.count); i++) {
         const hdx_function_outcome *function = &self->repair->functions[self->rows.items[i]];
         const uint64_t *frames = function->frames;
         hdx_grid_phrase(&grid, hdx_size_text((double)function->bytes));
@@ -147,20 +147,20 @@ static hdx_status put_functions(account *self, hdx_error *err)
         hdx_grid_cell(&grid, HDX_INK_FAINT, "now");
         hdx_grid_cell(&grid, HDX_INK_GREEN, new_name(self, self->rows.items[i]));
     }
-    HDX_TRY(hdx_grid_print(&grid, &self->report, err));
-    hdx_report_put_rest(&self->report, self->rows.count);
+    HDX_TRY(hdx_grid_print(&grid, self->report, err));
+    hdx_report_put_rest(self->report, self->rows.count);
     return HDX_OK;
 }
 
 static hdx_status write_account(account *self, hdx_error *err)
 {
-    self->report.thresholds = *self->repair->context.options.thresholds;
+    self->report->thresholds = *self->repair->context.options.thresholds;
     HDX_TRY(list_rows(self, err));
-    if (hdx_report_is_json(&self->report))
+    if (hdx_report_is_json(self->report))
         write_json(self);
     else
         HDX_TRY(put_totals(self, err));
-    if (!hdx_report_is_json(&self->report) && self->rows.count)
+    if (!hdx_report_is_json(self->report) && self->rows.count)
         HDX_TRY(put_functions(self, err));
     return self->name.failed || self->shown.failed ? hdx_fail_memory(err) : HDX_OK;
 }
@@ -169,8 +169,6 @@ static hdx_status repair(account *self, const hdx_inputs *inputs, const hdx_inpu
                          const hdx_destination *to, const hdx_repair_options *options,
                          hdx_repair_summary *summary, hdx_error *err)
 {
-    HDX_TRY(hdx_guard_merged_output(inputs, to, err));
-    HDX_TRY(hdx_guard_output(build, to, err));
     HDX_TRY(hdx_guard_file(to, options->diff, "the diff", err));
     hdx_output *output;
     hdx_repairing work;
@@ -188,22 +186,14 @@ static hdx_status repair(account *self, const hdx_inputs *inputs, const hdx_inpu
     return hdx_output_close(output, hdx_repairing_close(&work, status, err), err);
 }
 
-hdx_status hdx_repair(const hdx_inputs *inputs, const hdx_inputs *build,
-                      const hdx_destination *destination, const hdx_repair_options *options,
-                      hdx_repair_summary *summary, hdx_error *err)
+hdx_status hdx_heap_repair(const hdx_inputs *inputs, const hdx_inputs *build,
+                           const hdx_destination *destination, const hdx_repair_options *options,
+                           hdx_report *report, hdx_repair_summary *summary, hdx_error *err)
 {
-    hdx_repair_options ours;
-    hdx_destination to;
-    HDX_TRY(hdx_options_copy(&ours, sizeof ours, options, err));
-    HDX_TRY(hdx_options_copy(&to, sizeof to, destination, err));
-    account self = {.name.env = &inputs->env, .shown.env = &inputs->env};
-    hdx_status status = ours.report ? hdx_report_open(&self.report, inputs, ours.report,
-                                                      ours.report_options, HDX_FORMATS_TO_READ, err)
-                                    : HDX_OK;
-    if (status == HDX_OK)
-        status = repair(&self, inputs, build, &to, &ours, summary, err);
+    account self = {.report = report, .name.env = &inputs->env, .shown.env = &inputs->env};
+    const hdx_status status = repair(&self, inputs, build, destination, options, summary, err);
     hdx_vec_free(&inputs->env, &self.rows);
     hdx_buffer_free(&self.name);
     hdx_buffer_free(&self.shown);
-    return ours.report ? hdx_report_close(&self.report, status, err) : status;
+    return status;
 }

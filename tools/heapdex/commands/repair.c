@@ -10,8 +10,8 @@ static int run_repair(const command *self, reporting *job, int argc, char **argv
     hdx_repair_options repair = {
         .size = sizeof repair, .merge = &how, .report_options = &job->options};
     const option_spec options[] = {
-        {"against", 0, "BINARY", parse_binary, job->others,
-         "a program or library of the newer build; repeatable"},
+        {"against", 0, "BINARY|PROFILE", parse_binary, job->others,
+         "a program or library of the newer build, or for samples its profile; repeatable"},
         {"diff", 0, "PATCH", parse_text, (void *)&repair.diff,
          "a unified diff from the profiled source to the newer one"},
         {"output", 'o', "OUT", parse_text, (void *)&output, "the profile to write (required)"},
@@ -53,8 +53,8 @@ static int run(const command *self, int argc, char **argv)
 
 const command repair_command = {
     .name = "repair",
-    .operands = "FILE... --against BINARY -o OUT",
-    .summary = "rewrite a profile's frames to fit a newer build",
+    .operands = "FILE... --against BINARY|PROFILE -o OUT",
+    .summary = "rewrite a profile's frames or names to fit a newer build",
     .min_operands = 1,
     .max_operands = INT_MAX,
     .run = run,
