@@ -54,7 +54,7 @@ void hdx_inputs_free(hdx_inputs *inputs)
     hdx_free(&inputs->env, inputs);
 }
 
-hdx_status hdx_inputs_settle(hdx_inputs *inputs, size_t count, hdx_status status)
+hdx_status hdx_inputs_roll_back(hdx_inputs *inputs, size_t count, hdx_status status)
 {
     if (status != HDX_OK)
         shorten(inputs, count);
@@ -93,7 +93,7 @@ hdx_status hdx_inputs_add_path(hdx_inputs *inputs, const char *path, uint64_t we
     if (hdx_is_standard_input(path))
         return hdx_inputs_append(inputs, path, weight, (hdx_bytes){0}, err);
     const size_t count = inputs->list.count;
-    HDX_TRY(hdx_inputs_settle(inputs, count, hdx_inputs_append_tree(inputs, path, weight, err)));
+    HDX_TRY(hdx_inputs_roll_back(inputs, count, hdx_inputs_append_tree(inputs, path, weight, err)));
     if (inputs->list.count == count)
         hdx_warn(&inputs->env, path, NULL, "the directory holds no files");
     return HDX_OK;

@@ -46,7 +46,7 @@ hdx_status hdx_inputs_append_tree(hdx_inputs *inputs, const char *path, uint64_t
 hdx_status hdx_inputs_claim(hdx_inputs *inputs, const char *path, hdx_error *err);
 
 /* Cuts the list back to `count` inputs if `status` is a failure, and gives `status`. */
-hdx_status hdx_inputs_settle(hdx_inputs *inputs, size_t count, hdx_status status);
+hdx_status hdx_inputs_roll_back(hdx_inputs *inputs, size_t count, hdx_status status);
 
 /* One of these comes before any destination is opened. The first is hdx_inputs_check_output(), and
    accepts NULL for the inputs. The second lets the output replace a profile that was named, whose

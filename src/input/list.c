@@ -103,7 +103,7 @@ static hdx_status read_list(hdx_inputs *inputs, const hdx_file *file, hdx_error 
     if (status == HDX_OK)
         status = hdx_scan_check(&lines.in, "list file", err);
     hdx_scan_close(&lines.in);
-    return hdx_inputs_settle(inputs, count, status);
+    return hdx_inputs_roll_back(inputs, count, status);
 }
 
 static hdx_status check_list(const char *name, hdx_bytes head, hdx_error *err)

@@ -183,7 +183,7 @@ static hdx_status deal_with(loading *self, load *one, hdx_status status, const h
     if (status == HDX_END)
         return hdx_vec_push(context->env, &self->waiting, ((turn){one->input.turn, one->index}),
                             err);
-    if (status == HDX_ERR_MEMORY && hdx_budget_was_modest(&context->budget))
+    if (status == HDX_ERR_MEMORY && hdx_budget_refused_draft(&context->budget))
         return put_off(self, one, err);
     hdx_progress(context->env, "reading", self->done++, self->count);
     return status == HDX_OK ? commit(self->job, one, err) : note_bad_input(self, one, why, err);
@@ -233,10 +233,10 @@ static hdx_status load_round(loading *self, size_t count, hdx_error *err)
     hdx_budget *budget = &shared->context.budget;
     const unsigned threads = HDX_MIN(budget->threads, (unsigned)MAX_OPEN_INPUTS);
     memset(self->is_taken, 0, count * sizeof *self->is_taken);
-    hdx_budget_ask_modesty(budget, threads > 1 && count > 1);
+    hdx_budget_limit_drafts(budget, threads > 1 && count > 1);
     const hdx_status status =
         hdx_parallel_for(&budget->env, threads, count, load_in_turn, self, err);
-    hdx_budget_ask_modesty(budget, false);
+    hdx_budget_limit_drafts(budget, false);
     if (status != HDX_OK || !atomic_exchange(&self->is_crowded, false))
         return status;
     HDX_TRY(shared->make_room(shared, err));

@@ -59,14 +59,14 @@ static bool has_room_for(const hdx_budget *budget, uint64_t size, uint64_t limit
 }
 
 /* The pages become resident at once, so that the next allocation is judged with them. */
-static void *allocate_within(hdx_budget *budget, void *block, size_t size, bool is_modest)
+static void *allocate_within(hdx_budget *budget, void *block, size_t size, bool is_for_draft)
 {
     /* What grows does so by half, and so large a block moves without being copied. */
     const size_t extra = block ? size / 3 : size;
     const uint64_t spooled = hdx_spool_resident(budget->spool);
-    if (is_modest && budget->modest_limit &&
-        !has_room_for(budget, extra, HDX_MIN(budget->modest_limit + spooled, budget->limit))) {
-        atomic_store(&budget->was_modest, true);
+    if (is_for_draft && budget->draft_limit &&
+        !has_room_for(budget, extra, HDX_MIN(budget->draft_limit + spooled, budget->limit))) {
+        atomic_store(&budget->has_refused_draft, true);
         return NULL;
     }
     if (budget->is_strict && !has_room_for(budget, extra, budget->limit)) {
@@ -80,7 +80,7 @@ static void *allocate_within(hdx_budget *budget, void *block, size_t size, bool 
     return (void *)bytes;
 }
 
-static void *allocate(hdx_budget *budget, void *block, size_t size, bool is_modest)
+static void *allocate(hdx_budget *budget, void *block, size_t size, bool is_for_draft)
 {
     if (size == 0) {
         hdx_free(&budget->callers, block);
@@ -89,7 +89,7 @@ static void *allocate(hdx_budget *budget, void *block, size_t size, bool is_mode
     if (size < GUARDED_SIZE || !budget->spool)
         return hdx_realloc(&budget->callers, block, size);
     (void)pthread_mutex_lock(&budget->guard_lock);
-    block = allocate_within(budget, block, size, is_modest);
+    block = allocate_within(budget, block, size, is_for_draft);
     (void)pthread_mutex_unlock(&budget->guard_lock);
     return block;
 }
@@ -99,21 +99,21 @@ static void *guard(void *budget, void *block, size_t size)
     return allocate(budget, block, size, false);
 }
 
-static void *guard_modestly(void *budget, void *block, size_t size)
+static void *guard_draft(void *budget, void *block, size_t size)
 {
     return allocate(budget, block, size, true);
 }
 
-void hdx_budget_ask_modesty(hdx_budget *budget, bool is_asked)
+void hdx_budget_limit_drafts(hdx_budget *budget, bool is_asked)
 {
     const uint64_t resident = hdx_resident_size();
-    budget->modest_limit = is_asked ? resident + less_or_zero(budget->limit, resident) / 2 : 0;
-    atomic_store(&budget->was_modest, false);
+    budget->draft_limit = is_asked ? resident + less_or_zero(budget->limit, resident) / 2 : 0;
+    atomic_store(&budget->has_refused_draft, false);
 }
 
-bool hdx_budget_was_modest(const hdx_budget *budget)
+bool hdx_budget_refused_draft(const hdx_budget *budget)
 {
-    return atomic_load(&budget->was_modest);
+    return atomic_load(&budget->has_refused_draft);
 }
 
 static bool is_cancelled(void *context)
@@ -182,8 +182,8 @@ hdx_status hdx_budget_open(hdx_budget *budget, const hdx_env *env, uint64_t limi
     const uint64_t least = resident + FIXED_RESERVE + THREAD_RESERVE;
     if (budget->is_strict && limit < least)
         return refuse(budget, least, NULL, "a merge", err);
-    budget->modest_env = budget->env;
-    budget->modest_env.reallocate = guard_modestly;
+    budget->draft_env = budget->env;
+    budget->draft_env.reallocate = guard_draft;
     budget->threads = (unsigned)HDX_MIN(threads ? threads : hdx_core_count(),
                                         1 + hdx_address_space_left() / 4 / THREAD_ADDRESS_SPACE);
     HDX_TRY(hdx_spool_new(&budget->env, 0, &budget->spool, err));

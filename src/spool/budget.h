@@ -12,7 +12,7 @@
 
 typedef struct hdx_budget {
     hdx_env env; /* the caller's, with the guard on its allocator and a lock on its `on_` hooks */
-    hdx_env modest_env; /* the same for work that could wait: see hdx_budget_ask_modesty() */
+    hdx_env draft_env; /* the same for work that could wait: see hdx_budget_limit_drafts() */
     hdx_spool *spool;
     unsigned threads; /* as many of those asked for as there is room for */
 
@@ -21,8 +21,8 @@ typedef struct hdx_budget {
     uint64_t limit;
     bool is_strict; /* the caller chose the limit, so passing it is a failure */
     pthread_mutex_t guard_lock;
-    uint64_t modest_limit; /* or 0 */
-    atomic_bool was_modest;
+    uint64_t draft_limit; /* or 0 */
+    atomic_bool has_refused_draft;
     _Atomic uint64_t refused; /* the size of an allocation that the guard refused */
 } hdx_budget;
 
@@ -32,12 +32,12 @@ hdx_status hdx_budget_open(hdx_budget *budget, const hdx_env *env, uint64_t limi
                            hdx_error *err);
 void hdx_budget_close(hdx_budget *budget);
 
-/* While several inputs are read at once, `modest_env` may fill only half of the room, so that the
+/* While several inputs are read at once, `draft_env` may fill only half of the room, so that the
    one which is being committed has the rest. No other thread may be allocating. */
-void hdx_budget_ask_modesty(hdx_budget *budget, bool is_asked);
+void hdx_budget_limit_drafts(hdx_budget *budget, bool is_asked);
 
 /* Whether that has refused an allocation since it was asked for. */
-bool hdx_budget_was_modest(const hdx_budget *budget);
+bool hdx_budget_refused_draft(const hdx_budget *budget);
 
 /* Sets the threads and the spool's share again, from what is resident now. */
 void hdx_budget_update(hdx_budget *budget);

@@ -20,7 +20,7 @@ static void *our_rallocx(void *block, size_t size, int flags)
     const uintptr_t aside = shim_set_aside(block);
     (void)shim_enter();
     void *resized = next.rallocx(block, size, flags);
-    shim_settle(aside, block, resized != NULL);
+    shim_end_resize(aside, block, resized != NULL);
     return shim_leave(resized, size, SHIM_CALLER);
 }
 

@@ -71,7 +71,7 @@ static inline void *resize(const allocator *with, void *block, size_t size, cons
     if (!shim_enter())
         return no_memory();
     void *resized = with->realloc(block, size);
-    shim_settle(aside, block, resized || !size);
+    shim_end_resize(aside, block, resized || !size);
     return shim_leave(resized, size, caller);
 }
 

@@ -76,7 +76,7 @@ static inline uintptr_t shim_set_aside(const void *block)
     return (uintptr_t)&shim_this_thread;
 }
 
-static inline void shim_settle(uintptr_t aside, const void *block, bool was_freed)
+static inline void shim_end_resize(uintptr_t aside, const void *block, bool was_freed)
 {
     if (aside && was_freed)
         hdx_recorder_report_free(aside);

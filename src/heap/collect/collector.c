@@ -10,11 +10,11 @@
 #define CONTEXTS_AHEAD 4
 
 /* One tape of staged contexts: a job for a thread. */
-typedef struct piece {
+typedef struct pending_part {
     hdx_tape contexts;
     size_t input, id_map;
     bool brings_calls;
-} piece;
+} pending_part;
 
 struct hdx_collector {
     const hdx_env *env;
@@ -22,7 +22,7 @@ struct hdx_collector {
     hdx_catalog catalog;
     hdx_staged id_maps;       /* for each part, the chain that each of its ids stands for */
     hdx_staged symbols, rows; /* for each input, its hdx_claims */
-    HDX_VEC(piece) pieces;
+    HDX_VEC(pending_part) pending_parts;
     hdx_census *census;
     hdx_u32_vec *chain_ids;
 };
@@ -41,9 +41,9 @@ void hdx_collector_free(hdx_collector *collector)
 {
     if (!collector)
         return;
-    for (size_t i = 0; i < collector->pieces.count; i++)
-        hdx_tape_free(collector->spool, &collector->pieces.items[i].contexts);
-    hdx_vec_free(collector->env, &collector->pieces);
+    for (size_t i = 0; i < collector->pending_parts.count; i++)
+        hdx_tape_free(collector->spool, &collector->pending_parts.items[i].contexts);
+    hdx_vec_free(collector->env, &collector->pending_parts);
     hdx_staged_free(collector->env, collector->spool, &collector->id_maps);
     hdx_staged_free(collector->env, collector->spool, &collector->symbols);
     hdx_staged_free(collector->env, collector->spool, &collector->rows);
@@ -73,13 +73,15 @@ static hdx_status store_ids(hdx_collector *self, hdx_staged *tapes, const hdx_u3
     return hdx_ids_store(self->spool, &tapes->items[tapes->count - 1], ids, err);
 }
 
-/* Makes a piece like `like` of each tape. */
-static hdx_status add_pieces(hdx_collector *self, hdx_staged *staged, piece like, hdx_error *err)
+/* Makes a pending_part like `like` of each tape. */
+static hdx_status add_pieces(hdx_collector *self, hdx_staged *staged, pending_part like,
+                             hdx_error *err)
 {
-    HDX_TRY(hdx_vec_reserve(self->env, &self->pieces, self->pieces.count + staged->count, err));
+    HDX_TRY(hdx_vec_reserve(self->env, &self->pending_parts,
+                            self->pending_parts.count + staged->count, err));
     for (size_t i = 0; i < staged->count; i++) {
         like.contexts = staged->items[i];
-        self->pieces.items[self->pieces.count++] = like;
+        self->pending_parts.items[self->pending_parts.count++] = like;
     }
     hdx_vec_free(self->env, staged);
     return HDX_OK;
@@ -88,7 +90,7 @@ static hdx_status add_pieces(hdx_collector *self, hdx_staged *staged, piece like
 static hdx_status commit(hdx_collector *self, size_t input, hdx_staged *staged,
                          const hdx_u32_vec *chains, bool brings_calls, hdx_error *err)
 {
-    const piece like = {
+    const pending_part like = {
         .input = input, .id_map = self->id_maps.count, .brings_calls = brings_calls};
     HDX_TRY(store_ids(self, &self->id_maps, chains, err));
     return add_pieces(self, staged, like, err);
@@ -142,8 +144,8 @@ hdx_status hdx_collector_commit_stacks(hdx_collector *collector, size_t input, h
 
 hdx_status hdx_collector_spill(hdx_collector *collector, hdx_error *err)
 {
-    for (size_t i = 0; i < collector->pieces.count; i++)
-        HDX_TRY(hdx_tape_spill(collector->spool, &collector->pieces.items[i].contexts, err));
+    for (size_t i = 0; i < collector->pending_parts.count; i++)
+        HDX_TRY(hdx_tape_spill(collector->spool, &collector->pending_parts.items[i].contexts, err));
     HDX_TRY(hdx_staged_spill(collector->spool, &collector->symbols, err));
     HDX_TRY(hdx_staged_spill(collector->spool, &collector->rows, err));
     return hdx_staged_spill(collector->spool, &collector->id_maps, err);
@@ -163,15 +165,17 @@ static hdx_status decide_origin(void *contests, const uint32_t *chains, size_t c
     return hdx_contests_decide(contests, chains, count, origin, err);
 }
 
-/* Replaces the pieces from `*next` on that have one map of ids by others, at the end of the list.
+/* Replaces the pending_parts from `*next` on that have one map of ids by others, at the end of the
+ * list.
  */
 static hdx_status decide_part(deciding *self, size_t *next, size_t end, hdx_error *err)
 {
     hdx_collector *all = self->collector;
-    const piece like = all->pieces.items[*next];
-    for (; *next < end && all->pieces.items[*next].id_map == like.id_map; ++*next) {
-        HDX_TRY(hdx_vec_push(all->env, &self->staged, all->pieces.items[*next].contexts, err));
-        all->pieces.items[*next].contexts = (hdx_tape){0};
+    const pending_part like = all->pending_parts.items[*next];
+    for (; *next < end && all->pending_parts.items[*next].id_map == like.id_map; ++*next) {
+        HDX_TRY(
+            hdx_vec_push(all->env, &self->staged, all->pending_parts.items[*next].contexts, err));
+        all->pending_parts.items[*next].contexts = (hdx_tape){0};
     }
     HDX_TRY(
         hdx_ids_load(all->env, all->spool, &all->id_maps.items[like.id_map], &self->chains, err));
@@ -189,7 +193,7 @@ hdx_status hdx_collector_decide(hdx_collector *collector, hdx_contests *contests
 {
     deciding self = {.collector = collector, .contests = contests};
     hdx_status status = HDX_OK;
-    for (size_t next = 0, end = collector->pieces.count; next < end && status == HDX_OK;)
+    for (size_t next = 0, end = collector->pending_parts.count; next < end && status == HDX_OK;)
         status = decide_part(&self, &next, end, err);
     hdx_staged_free(collector->env, collector->spool, &self.staged);
     hdx_vec_free(collector->env, &self.chains);
@@ -198,7 +202,7 @@ hdx_status hdx_collector_decide(hdx_collector *collector, hdx_contests *contests
     return status == HDX_OK ? hdx_contests_end(contests, err) : status;
 }
 
-/* What one thread holds while it turns pieces into keys. */
+/* What one thread holds while it turns pending_parts into keys. */
 typedef struct worker {
     char padding[64]; /* threads must not share a cache line */
     hdx_feed feed;
@@ -286,14 +290,14 @@ static hdx_status key_block(worker *me, const hdx_keying *keying, hdx_bytes bloc
     return HDX_OK;
 }
 
-static hdx_status key_piece(void *context, unsigned number, size_t job, hdx_error *err)
+static hdx_status key_part(void *context, unsigned number, size_t job, hdx_error *err)
 {
     const sorting *self = context;
     hdx_collector *collector = self->collector;
     worker *me = &self->workers[number];
-    piece *next = &collector->pieces.items[job];
+    pending_part *next = &collector->pending_parts.items[job];
     if (number == 0)
-        hdx_progress(collector->env, "sorting", job, collector->pieces.count);
+        hdx_progress(collector->env, "sorting", job, collector->pending_parts.count);
     HDX_TRY(load_ranks(self, me, next->id_map, err));
     const hdx_keying keying = keying_of(self, me, next->brings_calls);
     hdx_tape_reader tape = hdx_tape_consume(collector->spool, &next->contexts);
@@ -356,7 +360,7 @@ static hdx_status sort_all(sorting *self, unsigned threads, hdx_error *err)
 {
     hdx_collector *collector = self->collector;
     const hdx_env *env = collector->env;
-    const size_t jobs = collector->pieces.count;
+    const size_t jobs = collector->pending_parts.count;
     threads = (unsigned)HDX_MAX(1, HDX_MIN(threads, jobs));
     hdx_staged_free(env, collector->spool, &collector->symbols);
     hdx_staged_free(env, collector->spool, &collector->rows);
@@ -364,7 +368,7 @@ static hdx_status sort_all(sorting *self, unsigned threads, hdx_error *err)
     HDX_TRY(hdx_catalog_sort(&collector->catalog, &self->chain_ids, err));
     HDX_TRY(hdx_sorter_new(env, collector->spool, &self->sorter, err));
     HDX_TRY(hire_workers(self, threads, err));
-    HDX_TRY(hdx_parallel_for(env, threads, jobs, key_piece, self, err));
+    HDX_TRY(hdx_parallel_for(env, threads, jobs, key_part, self, err));
     HDX_TRY(hdx_parallel_for(env, threads, threads, close_feed, self, err));
     for (unsigned i = 0; i < threads; i++)
         take_findings(self, &self->workers[i]);

@@ -133,7 +133,7 @@ hdx_status hdx_copies_add(hdx_copies *copies, const uint64_t *owners, size_t cou
     return match(copies, context, set_aside, err);
 }
 
-static hdx_status settle_held(hdx_copies *self, const hdx_buffer *content, hdx_error *err)
+static hdx_status flush_held(hdx_copies *self, const hdx_buffer *content, hdx_error *err)
 {
     if (self->held.count == 0)
         return HDX_OK;
@@ -142,7 +142,7 @@ static hdx_status settle_held(hdx_copies *self, const hdx_buffer *content, hdx_e
     return match(self, &context, take_explicit, err);
 }
 
-static hdx_status settle_all(hdx_copies *self, hdx_buffer *content, hdx_error *err)
+static hdx_status flush_all(hdx_copies *self, hdx_buffer *content, hdx_error *err)
 {
     HDX_TRY(hdx_feed_close(&self->feed, HDX_OK, err));
     hdx_sorted_item copy;
@@ -150,7 +150,7 @@ static hdx_status settle_all(hdx_copies *self, hdx_buffer *content, hdx_error *e
     while ((status = hdx_sorter_next(self->sorter, &copy, err)) == HDX_OK) {
         const size_t size = copy.bytes.size - OWNER_SIZE;
         if (copy.shared < size) {
-            HDX_TRY(settle_held(self, content, err));
+            HDX_TRY(flush_held(self, content, err));
             content->size = 0;
             hdx_put_bytes(content, copy.bytes.data, size);
             HDX_TRY(hdx_buffer_check(content, err));
@@ -158,13 +158,13 @@ static hdx_status settle_all(hdx_copies *self, hdx_buffer *content, hdx_error *e
         const uint64_t owner = hdx_load_key64(copy.bytes.data + size);
         HDX_TRY(count_in(self->catalog->env, &self->held, owner, err));
     }
-    return status == HDX_END ? settle_held(self, content, err) : status;
+    return status == HDX_END ? flush_held(self, content, err) : status;
 }
 
-hdx_status hdx_copies_settle(hdx_copies *copies, hdx_error *err)
+hdx_status hdx_copies_flush(hdx_copies *copies, hdx_error *err)
 {
     hdx_buffer content = {.env = copies->catalog->env};
-    const hdx_status status = copies->sorter ? settle_all(copies, &content, err) : HDX_OK;
+    const hdx_status status = copies->sorter ? flush_all(copies, &content, err) : HDX_OK;
     hdx_buffer_free(&content);
     hdx_copies_free(copies);
     return status;

@@ -43,4 +43,4 @@ hdx_status hdx_copies_add(hdx_copies *copies, const uint64_t *owners, size_t cou
                           const hdx_context *context, hdx_error *err);
 
 /* Hands on all that waits, and leaves `copies` empty. */
-hdx_status hdx_copies_settle(hdx_copies *copies, hdx_error *err);
+hdx_status hdx_copies_flush(hdx_copies *copies, hdx_error *err);

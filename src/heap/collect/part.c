@@ -137,16 +137,16 @@ hdx_status hdx_part_add_copies(hdx_part *part, const uint64_t *owners, size_t co
     return hdx_copies_add(&part->copies, owners, count, &context, err);
 }
 
-hdx_status hdx_part_settle(hdx_part *part, hdx_error *err)
+hdx_status hdx_part_finish(hdx_part *part, hdx_error *err)
 {
     if (part->roles.count)
         HDX_TRY(hdx_derive_call_sites(&part->catalog, part->roles.items, part->roles.count, err));
     hdx_vec_free(part->env, &part->roles);
-    return hdx_copies_settle(&part->copies, err);
+    return hdx_copies_flush(&part->copies, err);
 }
 
 hdx_status hdx_part_take_contexts(hdx_part *part, hdx_staged *staged, hdx_error *err)
 {
-    HDX_TRY(hdx_part_settle(part, err));
+    HDX_TRY(hdx_part_finish(part, err));
     return hdx_stage_take(&part->stage, staged, err);
 }

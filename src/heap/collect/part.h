@@ -55,7 +55,7 @@ uint64_t hdx_part_weight(const hdx_part *part);
 uint32_t hdx_part_seen_fields(const hdx_part *part);
 
 /* Does the work that remains after loading. A commit does it too, but this can run in parallel. */
-hdx_status hdx_part_settle(hdx_part *part, hdx_error *err);
+hdx_status hdx_part_finish(hdx_part *part, hdx_error *err);
 
 /* Moves the contexts to `staged`. */
 hdx_status hdx_part_take_contexts(hdx_part *part, hdx_staged *staged, hdx_error *err);

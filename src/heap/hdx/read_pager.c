@@ -8,7 +8,7 @@
 enum {
     WORD = 8,
     FEW_SLOTS = 8,
-    BUDGET_PER_SLOT = 2 * HDX_KIB, /* so that no shelf takes much of a small budget */
+    BUDGET_PER_SLOT = 2 * HDX_KIB, /* so that no cache takes much of a small budget */
     INDEX_RUN_SIZE = 64 * HDX_INDEX_ENTRY_SIZE,
     V1_FUNCTIONS_PER_BATCH_SLOT = 256,
     MOST_COMPRESSION = 16 /* tables are full of GUIDs, and shrink less than this */
@@ -60,15 +60,16 @@ static uint64_t blocks_to_keep(const hdx_pager *self, const hdx_archive_section 
     }
 }
 
-static hdx_status open_shelf(hdx_pager *self, hdx_shelf *shelf, uint64_t blocks, hdx_error *err)
+static hdx_status open_cache(hdx_pager *self, hdx_section_cache *cache, uint64_t blocks,
+                             hdx_error *err)
 {
     size_t count = FEW_SLOTS;
     while (count < blocks && count < self->budget / BUDGET_PER_SLOT)
         count *= 2;
-    shelf->slots = hdx_new_array(&self->archive->reader.env, hdx_slot, count);
-    if (!shelf->slots)
+    cache->slots = hdx_new_array(&self->archive->reader.env, hdx_slot, count);
+    if (!cache->slots)
         return hdx_fail_memory(err);
-    shelf->mask = count - 1;
+    cache->mask = count - 1;
     self->cached_size += count * sizeof(hdx_slot);
     return HDX_OK;
 }
@@ -114,20 +115,20 @@ static hdx_status make_page(hdx_pager *self, hdx_slot *slot, size_t size, hdx_er
     return HDX_OK;
 }
 
-static void close_shelf(const hdx_pager *self, hdx_shelf *shelf)
+static void close_cache(const hdx_pager *self, hdx_section_cache *cache)
 {
-    hdx_free(&self->archive->reader.env, shelf->slots);
-    *shelf = (hdx_shelf){0};
+    hdx_free(&self->archive->reader.env, cache->slots);
+    *cache = (hdx_section_cache){0};
 }
 
 void hdx_pager_clear(hdx_pager *pager)
 {
     evict_down_to(pager, 0);
     for (size_t kind = 0; kind < HDX_SECTION_KINDS; kind++) {
-        close_shelf(pager, &pager->shelves[kind]);
-        close_shelf(pager, &pager->offset_shelves[kind]);
+        close_cache(pager, &pager->caches[kind]);
+        close_cache(pager, &pager->offset_caches[kind]);
     }
-    close_shelf(pager, &pager->index_shelf);
+    close_cache(pager, &pager->index_cache);
     pager->cached_size = 0;
     (void)ZSTD_freeDCtx(pager->decompressor);
     pager->decompressor = NULL;
@@ -143,10 +144,10 @@ static hdx_status read_entry(hdx_pager *self, uint64_t key, hdx_index_entry *ent
     const uint64_t first = self->archive->sections[0].index_offset;
     const uint64_t run = (key - first) / INDEX_RUN_SIZE, start = first + run * INDEX_RUN_SIZE;
     const uint64_t runs = self->access == HDX_STREAMING ? 0 : (file->size - first) / INDEX_RUN_SIZE;
-    hdx_shelf *shelf = &self->index_shelf;
-    if (!shelf->slots)
-        HDX_TRY(open_shelf(self, shelf, runs + 1, err));
-    hdx_slot *slot = &shelf->slots[run & shelf->mask];
+    hdx_section_cache *cache = &self->index_cache;
+    if (!cache->slots)
+        HDX_TRY(open_cache(self, cache, runs + 1, err));
+    hdx_slot *slot = &cache->slots[run & cache->mask];
     if (slot->key != start) {
         HDX_TRY(make_page(self, slot, (size_t)HDX_MIN(file->size - start, (uint64_t)INDEX_RUN_SIZE),
                           err));
@@ -231,17 +232,18 @@ static hdx_status fill_compressed(hdx_pager *self, const hdx_archive_section *se
     return expand(self, section->kind, slot->page, err);
 }
 
-static hdx_status load_block(hdx_pager *self, hdx_shelf *shelf, const hdx_archive_section *section,
-                             uint64_t number, const hdx_slot **out, hdx_error *err)
+static hdx_status load_block(hdx_pager *self, hdx_section_cache *cache,
+                             const hdx_archive_section *section, uint64_t number,
+                             const hdx_slot **out, hdx_error *err)
 {
     const uint64_t key = section->index_offset + number * HDX_INDEX_ENTRY_SIZE;
     hdx_index_entry entry;
     HDX_TRY(hdx_check_cancelled(&self->archive->reader.env, err));
-    if (!shelf->slots)
-        HDX_TRY(open_shelf(self, shelf, blocks_to_keep(self, section), err));
+    if (!cache->slots)
+        HDX_TRY(open_cache(self, cache, blocks_to_keep(self, section), err));
     HDX_TRY(read_entry(self, key, &entry, err));
     HDX_TRY(check_entry(self, section->kind, key, &entry, err));
-    hdx_slot *slot = &shelf->slots[number & shelf->mask];
+    hdx_slot *slot = &cache->slots[number & cache->mask];
     HDX_TRY(entry.stored_size == entry.plain_size
                 ? fill_plain(self, section, number, &entry, slot, err)
                 : fill_compressed(self, section, number, &entry, slot, err));
@@ -250,13 +252,13 @@ static hdx_status load_block(hdx_pager *self, hdx_shelf *shelf, const hdx_archiv
     return HDX_OK;
 }
 
-static inline hdx_status get_block(hdx_pager *self, hdx_shelf *shelf,
+static inline hdx_status get_block(hdx_pager *self, hdx_section_cache *cache,
                                    const hdx_archive_section *section, uint64_t number,
                                    hdx_bytes *bytes, hdx_error *err)
 {
-    const hdx_slot *slot = hdx_shelf_find(shelf, section, number);
+    const hdx_slot *slot = hdx_section_cache_find(cache, section, number);
     if (!slot)
-        HDX_TRY(load_block(self, shelf, section, number, &slot, err));
+        HDX_TRY(load_block(self, cache, section, number, &slot, err));
     self->last_offset = slot->offset;
     *bytes = (hdx_bytes){slot->page->bytes, slot->size};
     return HDX_OK;
@@ -267,7 +269,7 @@ hdx_status hdx_pager_block(hdx_pager *pager, const hdx_archive_section *section,
 {
     HDX_TRY(hdx_pager_require(pager, number < section->about.block_count, section->kind,
                               "a block is missing", err));
-    return get_block(pager, &pager->shelves[section->kind], section, number, bytes, err);
+    return get_block(pager, &pager->caches[section->kind], section, number, bytes, err);
 }
 
 /* Dividing 64 bits takes some processors as long as the rest of a read. */
@@ -278,17 +280,18 @@ static uint64_t page_of(const hdx_archive_section *section, uint64_t offset)
 }
 
 /* As much of a range, which is not empty, as lies in its first page. */
-static hdx_status read_piece(hdx_pager *self, hdx_shelf *shelf, const hdx_archive_section *section,
-                             uint64_t offset, uint64_t size, hdx_bytes *piece, hdx_error *err)
+static hdx_status read_piece(hdx_pager *self, hdx_section_cache *cache,
+                             const hdx_archive_section *section, uint64_t offset, uint64_t size,
+                             hdx_bytes *piece, hdx_error *err)
 {
     const uint64_t number = page_of(section, offset);
     const size_t start = (size_t)(offset - number * section->about.page_size);
-    HDX_TRY(get_block(self, shelf, section, number, piece, err));
+    HDX_TRY(get_block(self, cache, section, number, piece, err));
     *piece = (hdx_bytes){piece->data + start, (size_t)HDX_MIN(piece->size - start, size)};
     return HDX_OK;
 }
 
-static hdx_status read_range(hdx_pager *self, hdx_shelf *shelves, hdx_section_kind kind,
+static hdx_status read_range(hdx_pager *self, hdx_section_cache *caches, hdx_section_kind kind,
                              uint64_t offset, uint64_t size, hdx_bytes *bytes, hdx_error *err)
 {
     const hdx_archive_section *section = &self->archive->known[kind];
@@ -297,8 +300,8 @@ static hdx_status read_range(hdx_pager *self, hdx_shelf *shelves, hdx_section_ki
     hdx_buffer *joined = &self->joined;
     hdx_buffer_reuse(joined);
     while (joined->size < size) {
-        HDX_TRY(read_piece(self, &shelves[kind], section, offset + joined->size,
-                           size - joined->size, bytes, err));
+        HDX_TRY(read_piece(self, &caches[kind], section, offset + joined->size, size - joined->size,
+                           bytes, err));
         if (bytes->size == size)
             return HDX_OK;
         hdx_put_bytes(joined, bytes->data, bytes->size);
@@ -311,7 +314,7 @@ static hdx_status read_range(hdx_pager *self, hdx_shelf *shelves, hdx_section_ki
 hdx_status hdx_pager_read(hdx_pager *pager, hdx_section_kind kind, uint64_t offset, uint64_t size,
                           hdx_bytes *bytes, hdx_error *err)
 {
-    return read_range(pager, pager->shelves, kind, offset, size, bytes, err);
+    return read_range(pager, pager->caches, kind, offset, size, bytes, err);
 }
 
 hdx_status hdx_pager_u64(hdx_pager *pager, hdx_section_kind kind, uint64_t offset, uint64_t *value,
@@ -333,7 +336,7 @@ hdx_status hdx_pager_entry(hdx_pager *pager, hdx_section_kind kind, uint64_t num
     HDX_TRY(hdx_pager_require(pager, about->item_count < about->plain_size / WORD, kind,
                               "the entries exceed their section", err));
     const uint64_t offsets = about->plain_size - (about->item_count + 1) * WORD;
-    HDX_TRY(read_range(pager, pager->offset_shelves, kind, offsets + number * WORD,
+    HDX_TRY(read_range(pager, pager->offset_caches, kind, offsets + number * WORD,
                        2 * (uint64_t)WORD, bytes, err));
     const uint64_t start = hdx_load_u64(bytes->data), end = hdx_load_u64(bytes->data + WORD);
     HDX_TRY(hdx_pager_require(pager, start <= end && end <= offsets, kind,
@@ -347,11 +350,11 @@ hdx_status hdx_pager_entry(hdx_pager *pager, hdx_section_kind kind, uint64_t num
 }
 
 /* A word of a paged section that is in the cache, or NULL. It may run into the padding. */
-static const uint8_t *peek(const hdx_shelf *shelf, const hdx_archive_section *section,
+static const uint8_t *peek(const hdx_section_cache *cache, const hdx_archive_section *section,
                            uint64_t offset)
 {
     const hdx_slot *slot = offset < section->about.plain_size
-                               ? hdx_shelf_find(shelf, section, page_of(section, offset))
+                               ? hdx_section_cache_find(cache, section, page_of(section, offset))
                                : NULL;
     return slot ? slot->page->bytes + (offset - page_of(section, offset) * section->about.page_size)
                 : NULL;
@@ -361,14 +364,14 @@ void hdx_pager_prefetch_entries(const hdx_pager *pager, hdx_section_kind kind,
                                 const uint32_t *numbers, size_t count)
 {
     const hdx_archive_section *section = &pager->archive->known[kind];
-    const hdx_shelf *offset_shelf = &pager->offset_shelves[kind];
+    const hdx_section_cache *offset_cache = &pager->offset_caches[kind];
     const uint64_t offsets = section->about.plain_size - (section->about.item_count + 1) * WORD;
     for (size_t i = 0; i < count; i++)
-        __builtin_prefetch(peek(offset_shelf, section, offsets + (uint64_t)numbers[i] * WORD));
+        __builtin_prefetch(peek(offset_cache, section, offsets + (uint64_t)numbers[i] * WORD));
     for (size_t i = 0; i < count; i++) {
-        const uint8_t *start = peek(offset_shelf, section, offsets + (uint64_t)numbers[i] * WORD);
+        const uint8_t *start = peek(offset_cache, section, offsets + (uint64_t)numbers[i] * WORD);
         if (start)
-            __builtin_prefetch(peek(&pager->shelves[kind], section, hdx_load_u64(start)));
+            __builtin_prefetch(peek(&pager->caches[kind], section, hdx_load_u64(start)));
     }
 }
 

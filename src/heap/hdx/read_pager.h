@@ -1,7 +1,7 @@
 /* One thread's access to the plain bytes of an archive, through a bounded cache of blocks. Bytes
    that it hands out are valid until its next call.
 
-   Each section has a shelf, on which a block's number decides its slot. A section that is read all
+   Each section has a cache, on which a block's number decides its slot. A section that is read all
    over has a slot for every block, so that each is read and checked once; any other has a few. */
 #pragma once
 
@@ -35,10 +35,10 @@ typedef struct hdx_slot {
     size_t size; /* as in the page, whose head would be one more miss of the processor's cache */
 } hdx_slot;
 
-typedef struct hdx_shelf {
+typedef struct hdx_section_cache {
     hdx_slot *slots; /* NULL until it is used */
     size_t mask;     /* one less than their number, which is a power of two */
-} hdx_shelf;
+} hdx_section_cache;
 
 typedef struct hdx_pager {
     const hdx_archive *archive;
@@ -46,9 +46,9 @@ typedef struct hdx_pager {
     bool finds_records; /* in any order, rather than taking them in turn */
     size_t budget;      /* the newest block is kept even if it is larger */
     size_t cached_size;
-    hdx_shelf shelves[HDX_SECTION_KINDS];
-    hdx_shelf offset_shelves[HDX_SECTION_KINDS]; /* a list is read in two places by turns */
-    hdx_shelf index_shelf;                       /* runs of index entries */
+    hdx_section_cache caches[HDX_SECTION_KINDS];
+    hdx_section_cache offset_caches[HDX_SECTION_KINDS]; /* a list is read in two places by turns */
+    hdx_section_cache index_cache;                      /* runs of index entries */
     hdx_page *oldest, *newest;
     struct ZSTD_DCtx_s *decompressor;
     hdx_buffer stored, joined;
@@ -58,17 +58,18 @@ typedef struct hdx_pager {
 /* It must not move afterwards. */
 void hdx_pager_init(hdx_pager *pager, const hdx_archive *archive, size_t budget, hdx_access access);
 
-/* A budget that holds all shelves of a sound file, and still bounds those of a crafted one. */
+/* A budget that holds all caches of a sound file, and still bounds those of a crafted one. */
 size_t hdx_pager_ample_budget(const hdx_archive *archive);
 
 /* Gives all memory back. The pager can still be used. */
 void hdx_pager_clear(hdx_pager *pager);
 
 /* The slot of a block that is in the cache, or NULL. */
-static inline const hdx_slot *hdx_shelf_find(const hdx_shelf *shelf,
-                                             const hdx_archive_section *section, uint64_t number)
+static inline const hdx_slot *hdx_section_cache_find(const hdx_section_cache *cache,
+                                                     const hdx_archive_section *section,
+                                                     uint64_t number)
 {
-    const hdx_slot *slot = shelf->slots ? &shelf->slots[number & shelf->mask] : NULL;
+    const hdx_slot *slot = cache->slots ? &cache->slots[number & cache->mask] : NULL;
     return slot && slot->key == section->index_offset + number * HDX_INDEX_ENTRY_SIZE ? slot : NULL;
 }
 

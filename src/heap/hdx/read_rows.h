@@ -26,7 +26,7 @@ static inline const hdx_slot *hdx_find_row(const hdx_pager *pager, hdx_section_k
 {
     const hdx_archive_section *section = &pager->archive->known[kind];
     const hdx_slot *slot =
-        hdx_shelf_find(&pager->shelves[kind], section, number >> section->page_shift);
+        hdx_section_cache_find(&pager->caches[kind], section, number >> section->page_shift);
     if (__builtin_expect(!slot || number >= section->about.item_count, 0))
         return NULL;
     *row = hdx_row_in(section, slot->page->bytes, number);

@@ -1,6 +1,6 @@
 #include "heap/llvm/read_pages.h"
 
-#define LEAST_SHELF_SIZE HDX_MIB /* unless the caller wants less */
+#define LEAST_CACHE_SIZE HDX_MIB /* unless the caller wants less */
 #define SLOT_SIZE ((size_t)HDX_LLVM_PAGE_SIZE + HDX_LLVM_MAX_PEEK)
 
 enum {
@@ -9,15 +9,15 @@ enum {
     STACK_BYTES_PER_FRAME_BYTE = 4
 };
 
-/* A shelf of up to `*budget` bytes, which it takes from there. */
-static hdx_llvm_shelf plan_shelf(hdx_extent part, uint64_t wish, size_t *budget)
+/* A cache of up to `*budget` bytes, which it takes from there. */
+static hdx_llvm_cache plan_cache(hdx_extent part, uint64_t wish, size_t *budget)
 {
     const uint64_t pages = HDX_MIN(wish, part.end - part.start) / HDX_LLVM_PAGE_SIZE + 2;
-    hdx_llvm_shelf shelf = {.part = part, .slot_count = 1};
-    while (shelf.slot_count < pages && 2 * shelf.slot_count <= *budget / SLOT_SIZE)
-        shelf.slot_count *= 2;
-    *budget -= HDX_MIN(*budget, shelf.slot_count * SLOT_SIZE);
-    return shelf;
+    hdx_llvm_cache cache = {.part = part, .slot_count = 1};
+    while (cache.slot_count < pages && 2 * cache.slot_count <= *budget / SLOT_SIZE)
+        cache.slot_count *= 2;
+    *budget -= HDX_MIN(*budget, cache.slot_count * SLOT_SIZE);
+    return cache;
 }
 
 hdx_llvm_pages hdx_llvm_pages_open(const hdx_env *env, const hdx_file *file, size_t cache_size,
@@ -27,35 +27,35 @@ hdx_llvm_pages hdx_llvm_pages_open(const hdx_env *env, const hdx_file *file, siz
     budget -= share;
     const uint64_t usual = (frames.end - frames.start) * STACK_BYTES_PER_FRAME_BYTE;
     hdx_llvm_pages pages = {.env = env, .file = file};
-    pages.rest = plan_shelf((hdx_extent){0, file->size}, LEAST_SHELF_SIZE / 2, &share);
-    pages.frames = plan_shelf(frames, UINT64_MAX, &budget);
-    pages.stacks = plan_shelf(stacks, cache_size ? cache_size : usual + LEAST_SHELF_SIZE, &budget);
+    pages.rest = plan_cache((hdx_extent){0, file->size}, LEAST_CACHE_SIZE / 2, &share);
+    pages.frames = plan_cache(frames, UINT64_MAX, &budget);
+    pages.stacks = plan_cache(stacks, cache_size ? cache_size : usual + LEAST_CACHE_SIZE, &budget);
     return pages;
 }
 
-static void close_shelf(const hdx_env *env, hdx_llvm_shelf *shelf)
+static void close_cache(const hdx_env *env, hdx_llvm_cache *cache)
 {
-    hdx_free(env, shelf->numbers);
-    hdx_free(env, shelf->bytes);
-    shelf->numbers = NULL;
-    shelf->bytes = NULL;
+    hdx_free(env, cache->numbers);
+    hdx_free(env, cache->bytes);
+    cache->numbers = NULL;
+    cache->bytes = NULL;
 }
 
 void hdx_llvm_pages_close(hdx_llvm_pages *pages)
 {
-    close_shelf(pages->env, &pages->frames);
-    close_shelf(pages->env, &pages->stacks);
-    close_shelf(pages->env, &pages->rest);
+    close_cache(pages->env, &pages->frames);
+    close_cache(pages->env, &pages->stacks);
+    close_cache(pages->env, &pages->rest);
 }
 
 /* The room of a slot becomes resident only when a page is read into it. */
-static hdx_status open_shelf(const hdx_env *env, hdx_llvm_shelf *shelf, hdx_error *err)
+static hdx_status open_cache(const hdx_env *env, hdx_llvm_cache *cache, hdx_error *err)
 {
-    shelf->numbers = hdx_new_array(env, uint64_t, shelf->slot_count);
-    shelf->bytes = hdx_alloc(env, shelf->slot_count * SLOT_SIZE);
-    if (shelf->numbers && shelf->bytes)
+    cache->numbers = hdx_new_array(env, uint64_t, cache->slot_count);
+    cache->bytes = hdx_alloc(env, cache->slot_count * SLOT_SIZE);
+    if (cache->numbers && cache->bytes)
         return HDX_OK;
-    close_shelf(env, shelf);
+    close_cache(env, cache);
     return hdx_fail_memory(err);
 }
 
@@ -70,14 +70,14 @@ hdx_status hdx_llvm_pages_load(hdx_llvm_pages *pages, uint64_t offset, size_t si
         return HDX_OK;
     }
     const uint64_t number = offset / HDX_LLVM_PAGE_SIZE, start = number * HDX_LLVM_PAGE_SIZE;
-    hdx_llvm_shelf *shelf = hdx_llvm_shelf_of(pages, offset);
-    if (!shelf->numbers)
-        HDX_TRY(open_shelf(pages->env, shelf, err));
-    const size_t slot = (size_t)(number & (shelf->slot_count - 1));
-    uint8_t *page = shelf->bytes + slot * SLOT_SIZE;
-    shelf->numbers[slot] = 0;
+    hdx_llvm_cache *cache = hdx_llvm_cache_of(pages, offset);
+    if (!cache->numbers)
+        HDX_TRY(open_cache(pages->env, cache, err));
+    const size_t slot = (size_t)(number & (cache->slot_count - 1));
+    uint8_t *page = cache->bytes + slot * SLOT_SIZE;
+    cache->numbers[slot] = 0;
     HDX_TRY(hdx_file_read(file, start, page, (size_t)HDX_MIN(SLOT_SIZE, file->size - start), err));
-    shelf->numbers[slot] = number + 1;
+    cache->numbers[slot] = number + 1;
     *bytes = page + (offset - start);
     return HDX_OK;
 }

@@ -12,17 +12,17 @@ enum {
 };
 
 /* The pages of one part of the file. A page's number decides its slot. */
-typedef struct hdx_llvm_shelf {
+typedef struct hdx_llvm_cache {
     hdx_extent part;
     size_t slot_count; /* a power of two */
-    uint64_t *numbers; /* of the page in each slot, plus one; NULL until the shelf is used */
+    uint64_t *numbers; /* of the page in each slot, plus one; NULL until the cache is used */
     uint8_t *bytes;
-} hdx_llvm_shelf;
+} hdx_llvm_cache;
 
 typedef struct hdx_llvm_pages {
     const hdx_env *env;
     const hdx_file *file;
-    hdx_llvm_shelf frames, stacks, rest;
+    hdx_llvm_cache frames, stacks, rest;
 
     /* Frames decoded and table items passed. Sites can share what they name, so a small file can
        ask for any amount of this. */
@@ -39,7 +39,7 @@ void hdx_llvm_pages_close(hdx_llvm_pages *pages);
 hdx_status hdx_llvm_pages_load(hdx_llvm_pages *pages, uint64_t offset, size_t size,
                                const uint8_t **bytes, hdx_error *err);
 
-static inline hdx_llvm_shelf *hdx_llvm_shelf_of(hdx_llvm_pages *pages, uint64_t offset)
+static inline hdx_llvm_cache *hdx_llvm_cache_of(hdx_llvm_pages *pages, uint64_t offset)
 {
     if (pages->frames.part.start <= offset && offset < pages->frames.part.end)
         return &pages->frames;
@@ -53,11 +53,11 @@ static inline hdx_status hdx_llvm_peek(hdx_llvm_pages *pages, uint64_t offset, s
                                        const uint8_t **bytes, hdx_error *err)
 {
     const uint64_t number = offset / HDX_LLVM_PAGE_SIZE;
-    const hdx_llvm_shelf *shelf = hdx_llvm_shelf_of(pages, offset);
-    const size_t slot = (size_t)(number & (shelf->slot_count - 1));
-    if (!shelf->numbers || shelf->numbers[slot] != number + 1 || offset + size > pages->file->size)
+    const hdx_llvm_cache *cache = hdx_llvm_cache_of(pages, offset);
+    const size_t slot = (size_t)(number & (cache->slot_count - 1));
+    if (!cache->numbers || cache->numbers[slot] != number + 1 || offset + size > pages->file->size)
         return hdx_llvm_pages_load(pages, offset, size, bytes, err);
-    *bytes = shelf->bytes + slot * (HDX_LLVM_PAGE_SIZE + HDX_LLVM_MAX_PEEK) +
+    *bytes = cache->bytes + slot * (HDX_LLVM_PAGE_SIZE + HDX_LLVM_MAX_PEEK) +
              offset % HDX_LLVM_PAGE_SIZE;
     return HDX_OK;
 }

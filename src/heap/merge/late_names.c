@@ -68,12 +68,12 @@ static hdx_status name_and_remap(naming *self, hdx_source *input, const hdx_bina
     uint32_t *chains = replacements + frames;
     const hdx_recording_lookup lookup = {binaries, binaries->debug_dirs->count != 0, NULL};
     hdx_catalog *named = hdx_part_catalog(part);
-    hdx_sightings sightings = {0};
+    hdx_frame_owners owners = {0};
     hdx_status status =
-        hdx_recording_symbolize(&self->recording, &lookup, named, &sightings, chains, err);
+        hdx_recording_symbolize(&self->recording, &lookup, named, &owners, chains, err);
     if (status == HDX_OK)
-        status = hdx_sightings_settle(&sightings, named, false, err);
-    hdx_sightings_free(named->env, &sightings);
+        status = hdx_frame_owners_finish(&owners, named, false, err);
+    hdx_frame_owners_free(named->env, &owners);
     for (uint32_t i = 0; i < frames; i++) {
         const uint64_t guid = hdx_catalog_frame(self->catalog, i).function;
         const uint32_t id = hdx_set_find(&self->guids, &guid, sizeof guid);

@@ -107,7 +107,7 @@ static hdx_status read_input(hdx_merger *merger, hdx_merge_input *input, void **
     heap_merger *self = (heap_merger *)merger;
     hdx_budget *budget = &self->job->context.budget;
     hdx_archives *archives = &self->profile.archives;
-    const hdx_env *env = &budget->modest_env;
+    const hdx_env *env = &budget->draft_env;
     draft *it = *out = hdx_new(env, draft);
     if (!it)
         return hdx_fail_memory(err);
@@ -120,7 +120,7 @@ static hdx_status read_input(hdx_merger *merger, hdx_merge_input *input, void **
     }
     HDX_TRY(hdx_part_new(env, budget->spool, self->profile.keep, input->weight, &it->part, err));
     HDX_TRY(fill_part(self, env, input, it, err));
-    return hdx_part_settle(it->part, err);
+    return hdx_part_finish(it->part, err);
 }
 
 static void discard(hdx_merger *merger, void *discarded)

@@ -29,7 +29,7 @@ typedef struct findings {
     uint32_t *chains;     /* by place, in `catalog` */
     hdx_error **failures; /* by binary */
     hdx_catalog catalog;
-    hdx_sightings sightings;
+    hdx_frame_owners owners;
     bool has_failure;
     bool is_tainted; /* it holds something from a binary or an input that failed */
 } findings;
@@ -111,13 +111,13 @@ static hdx_status ask_symbolizer(findings *found, const hdx_binary *binary,
     const hdx_raw_destination *destination = found->destination;
     for (bool has_made_room = false;; has_made_room = true) {
         uint64_t needed = 0;
-        const hdx_symbolize_options options = {
-            .threads = self->budget->threads,
-            .omits_names = !destination->wants_names,
-            .sightings = destination->wants_names ? &found->sightings : NULL,
-            .places = asked->places,
-            .memory_budget = hdx_budget_room(self->budget),
-            .memory_needed = &needed};
+        const hdx_symbolize_options options = {.threads = self->budget->threads,
+                                               .omits_names = !destination->wants_names,
+                                               .owners =
+                                                   destination->wants_names ? &found->owners : NULL,
+                                               .places = asked->places,
+                                               .memory_budget = hdx_budget_room(self->budget),
+                                               .memory_needed = &needed};
         const hdx_status status = hdx_symbolize(self->binaries, binary, &options, asked->addresses,
                                                 asked->count, &found->catalog, asked->chains, err);
         if (status != HDX_ERR_LIMIT || needed == 0)
@@ -251,21 +251,21 @@ static hdx_status decide_origin(void *context, const uint32_t *places, size_t co
                                 uint64_t *origin, hdx_error *err)
 {
     findings *found = context;
-    return hdx_sightings_origin(&found->sightings, &found->catalog, found->chains, places, count,
-                                origin, err);
+    return hdx_frame_owners_origin(&found->owners, &found->catalog, found->chains, places, count,
+                                   origin, err);
 }
 
 static hdx_status tell_namesakes_apart(hdx_pending_raw *self, findings *found, hdx_error *err)
 {
-    HDX_TRY(hdx_sightings_settle(&found->sightings, &found->catalog,
-                                 found->destination->wants_origins, err));
-    for (size_t i = 0; i < self->inputs.count && hdx_sightings_need_origins(&found->sightings);
+    HDX_TRY(hdx_frame_owners_finish(&found->owners, &found->catalog,
+                                    found->destination->wants_origins, err));
+    for (size_t i = 0; i < self->inputs.count && hdx_frame_owners_need_origins(&found->owners);
          i++) {
         HDX_TRY(load_ids(self, &self->inputs.items[i], err));
         const hdx_origin_giver giver = {self->ids.items, found, decide_origin};
         HDX_TRY(hdx_restage(self->env, self->spool, giver, &self->inputs.items[i].contexts, err));
     }
-    hdx_sightings_free(self->env, &found->sightings);
+    hdx_frame_owners_free(self->env, &found->owners);
     return HDX_OK;
 }
 
@@ -274,7 +274,7 @@ static hdx_status resolve(hdx_pending_raw *self, findings *found, hdx_error *err
     /* What fails must leave no trace, not even a name: then the rest is symbolized again. */
     do {
         hdx_catalog_free(&found->catalog);
-        hdx_sightings_free(self->env, &found->sightings);
+        hdx_frame_owners_free(self->env, &found->owners);
         found->is_tainted = false;
         HDX_TRY(find_wanted(self, found, err));
         HDX_TRY(hdx_resolve_places(self->env, &self->places.places, found->is_wanted, answer, found,
@@ -319,6 +319,6 @@ hdx_status hdx_pending_raw_finish(hdx_pending_raw *pending, const hdx_raw_destin
     hdx_free(env, found.chains);
     hdx_free(env, found.is_wanted);
     hdx_catalog_free(&found.catalog);
-    hdx_sightings_free(env, &found.sightings);
+    hdx_frame_owners_free(env, &found.owners);
     return status;
 }

@@ -33,7 +33,7 @@ typedef struct loader {
     const hdx_env *env;
     const hdx_recording *recording;
     hdx_catalog *catalog;
-    hdx_sightings sightings;
+    hdx_frame_owners owners;
     uint32_t *place_chains;
     uint32_t *text_chains;
     uint8_t *chain_roles;   /* of the places' chains */
@@ -156,8 +156,8 @@ static hdx_status gather_context(loader *self, hdx_recorded_context context,
         site++;
     context_key found;
     HDX_TRY(put_labels(self, context.label, found.chains, &count, err));
-    HDX_TRY(hdx_sightings_origin(&self->sightings, self->catalog, self->place_chains, places + site,
-                                 depth - site, &found.origin, err));
+    HDX_TRY(hdx_frame_owners_origin(&self->owners, self->catalog, self->place_chains, places + site,
+                                    depth - site, &found.origin, err));
     while (depth > site)
         found.chains[count++] = self->place_chains[places[--depth]];
     const size_t size = offsetof(context_key, chains) + count * sizeof *found.chains;
@@ -270,9 +270,9 @@ static hdx_status gather(loader *self, const hdx_recording_lookup *lookup, hdx_e
         return hdx_fail_memory(err);
     for (size_t i = 0; i < text_count; i++)
         self->text_chains[i] = HDX_NO_ID;
-    HDX_TRY(hdx_recording_symbolize(recording, lookup, self->catalog, &self->sightings,
+    HDX_TRY(hdx_recording_symbolize(recording, lookup, self->catalog, &self->owners,
                                     self->place_chains, err));
-    HDX_TRY(hdx_sightings_settle(&self->sightings, self->catalog, true, err));
+    HDX_TRY(hdx_frame_owners_finish(&self->owners, self->catalog, true, err));
     HDX_TRY(assign_roles(self, lookup->filters, err));
     const hdx_ledger *recorded = &recording->contexts;
     for (size_t i = 0; i < recorded->accounts.count; i++)
@@ -316,7 +316,7 @@ hdx_status hdx_recording_load(const hdx_recording *recording, const hdx_recordin
     hdx_free(self.env, self.text_chains);
     hdx_free(self.env, self.chain_roles);
     hdx_free(self.env, self.context_keys);
-    hdx_sightings_free(self.env, &self.sightings);
+    hdx_frame_owners_free(self.env, &self.owners);
     hdx_ledger_free(self.env, &self.contexts);
     return status;
 }

@@ -90,7 +90,7 @@ void hdx_recording_free(hdx_recording *recording);
    its address there. */
 hdx_status hdx_recording_symbolize(const hdx_recording *recording,
                                    const hdx_recording_lookup *lookup, hdx_catalog *catalog,
-                                   hdx_sightings *sightings, uint32_t *chains, hdx_error *err);
+                                   hdx_frame_owners *owners, uint32_t *chains, hdx_error *err);
 
 /* Adds a chain of one frame, in a function that is known only by name. */
 hdx_status hdx_add_named_chain(hdx_catalog *catalog, hdx_function function, uint32_t *chain,

@@ -14,7 +14,7 @@ typedef struct lookup_state {
     const hdx_recording *recording;
     const hdx_recording_lookup *lookup;
     hdx_catalog *catalog;
-    hdx_sightings *sightings;
+    hdx_frame_owners *owners;
     module module;
     const uint32_t *places;
     const uint64_t *addresses;
@@ -46,7 +46,7 @@ static hdx_status look_up(const lookup_state *self, const hdx_binaries *binaries
 {
     const hdx_symbolize_options options = {.use_symbol_table = true,
                                            .names_internal_functions = true,
-                                           .sightings = self->sightings,
+                                           .owners = self->owners,
                                            .places = self->places};
     return hdx_symbolize(binaries, binary, &options, self->addresses, self->count, self->catalog,
                          self->chains, err);
@@ -169,9 +169,9 @@ static hdx_status answer(void *context, const hdx_question *question, hdx_error 
 
 hdx_status hdx_recording_symbolize(const hdx_recording *recording,
                                    const hdx_recording_lookup *lookup, hdx_catalog *catalog,
-                                   hdx_sightings *sightings, uint32_t *chains, hdx_error *err)
+                                   hdx_frame_owners *owners, uint32_t *chains, hdx_error *err)
 {
     lookup_state self = {
-        .recording = recording, .lookup = lookup, .catalog = catalog, .sightings = sightings};
+        .recording = recording, .lookup = lookup, .catalog = catalog, .owners = owners};
     return hdx_resolve_places(recording->env, &recording->places, NULL, answer, &self, chains, err);
 }

@@ -13,7 +13,7 @@ typedef struct survey {
     hdx_binaries binaries;
     hdx_catalog *catalog;
     hdx_found_calls *calls;
-    hdx_sightings sightings;
+    hdx_frame_owners owners;
     hdx_u64_vec addresses;
     hdx_u32_vec chains;
 } survey;
@@ -25,7 +25,7 @@ static hdx_status symbolize(survey *self, const hdx_binary *binary, size_t first
 {
     bool met_gcc_cxx = false;
     hdx_symbolize_options options = {
-        .threads = hdx_core_count(), .met_gcc_cxx = &met_gcc_cxx, .sightings = &self->sightings};
+        .threads = hdx_core_count(), .met_gcc_cxx = &met_gcc_cxx, .owners = &self->owners};
     HDX_TRY(hdx_vec_reserve(self->catalog->env, &self->chains, count, err));
     do {
         options.names_internal_functions = met_gcc_cxx;
@@ -92,8 +92,8 @@ hdx_status hdx_survey(const hdx_paths *paths, const hdx_paths *debug_dirs, hdx_c
     hdx_vec_free(catalog->env, &self.addresses);
     hdx_vec_free(catalog->env, &self.chains);
     if (status == HDX_OK)
-        status = hdx_sightings_settle(&self.sightings, catalog, false, err);
-    hdx_sightings_free(catalog->env, &self.sightings);
+        status = hdx_frame_owners_finish(&self.owners, catalog, false, err);
+    hdx_frame_owners_free(catalog->env, &self.owners);
     hdx_binaries_close(&self.binaries);
     return status;
 }

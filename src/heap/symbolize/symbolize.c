@@ -117,10 +117,10 @@ static hdx_status note_sources(const symbolizer *self, const hdx_unit *unit,
     for (size_t i = 0; i < chain.length; i++) {
         const hdx_frame_source *source = &unit->sources.items[first + i];
         const uint32_t symbol = self->unit_symbols.items[source->function];
-        if (self->options->sightings)
-            HDX_TRY(hdx_sightings_add(self->options->sightings, self->catalog,
-                                      places ? places[target->index] : 0, chain.frames[i], symbol,
-                                      err));
+        if (self->options->owners)
+            HDX_TRY(hdx_frame_owners_add(self->options->owners, self->catalog,
+                                         places ? places[target->index] : 0, chain.frames[i],
+                                         symbol, err));
         if (source->file != HDX_NO_ID)
             HDX_TRY(hdx_note_file_of_frame(self->catalog, chain.frames[i], symbol,
                                            (const char *)unit->functions.texts.data + source->path,

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "binary/binaries.h"
-#include "heap/model/sightings.h"
+#include "heap/model/frame_owners.h"
 
 /* What an address gets in place of a chain. */
 #define HDX_CHAIN_UNKNOWN HDX_NO_ID          /* the debug info has no function there */
@@ -24,7 +24,7 @@ typedef struct hdx_symbolize_options {
 
     /* If not NULL, this learns whose frames they are. `places` has the number of each address, or
        is NULL. */
-    hdx_sightings *sightings;
+    hdx_frame_owners *owners;
     const uint32_t *places;
 
     /* What the symbolizer may add to the resident size, or 0 for any amount. With less than it

@@ -28,8 +28,8 @@ void hdx_contexts_free(const hdx_env *env, hdx_contexts *contexts)
         next = each->outgrown;
         hdx_free(env, each);
     }
-    for (size_t i = 0; i < HDX_COUNT_OF(contexts->shelves); i++)
-        hdx_free(env, (void *)contexts->shelves[i]);
+    for (size_t i = 0; i < HDX_COUNT_OF(contexts->segments); i++)
+        hdx_free(env, (void *)contexts->segments[i]);
 }
 
 static inline uint32_t find(const table *in, slot wanted)
@@ -71,12 +71,12 @@ static bool grow(const hdx_env *env, hdx_contexts *contexts)
 
 static bool make_room(const hdx_env *env, hdx_contexts *contexts, uint32_t number)
 {
-    const unsigned shelf = hdx_shelf_of(number);
-    if (!contexts->shelves[shelf])
-        contexts->shelves[shelf] = (hdx_context_entry **)hdx_alloc(
-            env, (HDX_FIRST_SHELF << shelf) * sizeof(hdx_context_entry *));
+    const unsigned segment = hdx_segment_of(number);
+    if (!contexts->segments[segment])
+        contexts->segments[segment] = (hdx_context_entry **)hdx_alloc(
+            env, (HDX_FIRST_SEGMENT << segment) * sizeof(hdx_context_entry *));
     const bool is_crowded = !contexts->table || number > contexts->table->mask / 2;
-    return contexts->shelves[shelf] && (!is_crowded || grow(env, contexts));
+    return contexts->segments[segment] && (!is_crowded || grow(env, contexts));
 }
 
 static uint32_t add(hdx_session *session, slot new, hdx_bytes key)

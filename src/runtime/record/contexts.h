@@ -13,18 +13,19 @@ typedef struct hdx_context_key {
 /* Finds or adds the context. Gives its number, or 0 at the cap and if there is no room. */
 uint32_t hdx_context_number(hdx_session *session, const hdx_context_key *key);
 
-/* Shelf N holds the entries from number 2^N * HDX_FIRST_SHELF - HDX_FIRST_SHELF + 1 on. */
-#define HDX_FIRST_SHELF UINT64_C(256)
+/* Segment N holds the entries from number 2^N * HDX_FIRST_SEGMENT - HDX_FIRST_SEGMENT + 1 on. */
+#define HDX_FIRST_SEGMENT UINT64_C(256)
 
-static inline unsigned hdx_shelf_of(uint32_t number)
+static inline unsigned hdx_segment_of(uint32_t number)
 {
-    return 63 - (unsigned)__builtin_clzll((number - 1) / HDX_FIRST_SHELF + 1);
+    return 63 - (unsigned)__builtin_clzll((number - 1) / HDX_FIRST_SEGMENT + 1);
 }
 
 static inline hdx_context_entry **hdx_context_place(const hdx_contexts *contexts, uint32_t number)
 {
-    const unsigned shelf = hdx_shelf_of(number);
-    return &contexts->shelves[shelf][number - 1 + HDX_FIRST_SHELF - (HDX_FIRST_SHELF << shelf)];
+    const unsigned segment = hdx_segment_of(number);
+    return &contexts->segments[segment]
+                              [number - 1 + HDX_FIRST_SEGMENT - (HDX_FIRST_SEGMENT << segment)];
 }
 
 void hdx_contexts_free(const hdx_env *env, hdx_contexts *contexts);

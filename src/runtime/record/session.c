@@ -25,8 +25,8 @@ void hdx_session_unlock(hdx_session *session)
     (void)pthread_setcancelstate(state, &state);
 }
 
-static hdx_status settle_options(hdx_session_options *ours, const hdx_session_options *theirs,
-                                 hdx_error *err)
+static hdx_status complete_options(hdx_session_options *ours, const hdx_session_options *theirs,
+                                   hdx_error *err)
 {
     HDX_TRY(hdx_options_copy(ours, sizeof *ours, theirs, err));
     if (ours->max_depth > HDX_RECORDER_MAX_DEPTH)
@@ -58,7 +58,7 @@ hdx_status hdx_session_open(const hdx_env *env, const hdx_session_options *optio
                             hdx_session *session, hdx_error *err)
 {
     *session = (hdx_session){0};
-    HDX_TRY(settle_options(&session->options, options, err));
+    HDX_TRY(complete_options(&session->options, options, err));
     const char *file = session->options.file;
     session->options.file = NULL;
     HDX_TRY(hdx_journal_open(env, file, &session->journal, err));

@@ -11,7 +11,7 @@
 /* See runtime/record/contexts.h. */
 typedef struct hdx_contexts {
     struct hdx_context_table *table;
-    hdx_context_entry **shelves[25];
+    hdx_context_entry **segments[25];
     uint32_t count;
 } hdx_contexts;
 

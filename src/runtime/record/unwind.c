@@ -96,7 +96,7 @@ static inline place *slot_for(place *slots, size_t mask, uint64_t address)
     return &slots[at];
 }
 
-static void settle(place *slot, place content)
+static void fill_slot(place *slot, place content)
 {
     *slot = content;
     slot->caller = slot;
@@ -117,7 +117,7 @@ static void make_room(hdx_unwinder *self)
     if (slots) {
         for (const place *old = self->slots; old < self->slots + count; old++)
             if (old->address)
-                settle(slot_for(slots, 2 * count - 1, old->address), *old);
+                fill_slot(slot_for(slots, 2 * count - 1, old->address), *old);
         hdx_free(env, self->slots);
         self->passing.caller = &self->passing;
         self->slots = slots;
@@ -141,8 +141,8 @@ __attribute__((noinline)) static place *learn(hdx_unwinder *self, uint64_t addre
     }
     const uint64_t frame =
         module.number << HDX_FRAME_ADDRESS_BITS | ((call - module.bias) & HDX_FRAME_ADDRESS_MASK);
-    settle(slot, (place){module.number ? address : 0, hdx_frame_rule_at(module.frame_table, call),
-                         frame, module.seal, NULL});
+    fill_slot(slot, (place){module.number ? address : 0,
+                            hdx_frame_rule_at(module.frame_table, call), frame, module.seal, NULL});
     return slot;
 }
 

@@ -29,7 +29,7 @@ static void close_kind(hdx_merger *base)
 static hdx_status read_input(hdx_merger *base, hdx_merge_input *input, void **draft, hdx_error *err)
 {
     samples_kind *self = (samples_kind *)base;
-    const hdx_env *env = &self->job->context.budget.modest_env;
+    const hdx_env *env = &self->job->context.budget.draft_env;
     *draft = hdx_new(env, hdx_samples_part);
     if (!*draft)
         return hdx_fail_memory(err);

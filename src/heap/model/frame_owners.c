@@ -1,12 +1,12 @@
-#include "heap/model/sightings.h"
+#include "heap/model/frame_owners.h"
 
 #include "heap/model/namesakes.h"
 
-typedef struct sighting {
+typedef struct owner {
     uint32_t place, frame;
-} sighting;
+} owner;
 
-void hdx_sightings_free(const hdx_env *env, hdx_sightings *self)
+void hdx_frame_owners_free(const hdx_env *env, hdx_frame_owners *self)
 {
     hdx_vec_free(env, &self->first_symbols);
     hdx_set_free(env, &self->others);
@@ -15,8 +15,8 @@ void hdx_sightings_free(const hdx_env *env, hdx_sightings *self)
     hdx_vec_free(env, &self->scratch);
 }
 
-hdx_status hdx_sightings_add(hdx_sightings *self, const hdx_catalog *catalog, uint32_t place,
-                             uint32_t frame, uint32_t symbol, hdx_error *err)
+hdx_status hdx_frame_owners_add(hdx_frame_owners *self, const hdx_catalog *catalog, uint32_t place,
+                                uint32_t frame, uint32_t symbol, hdx_error *err)
 {
     if (!hdx_catalog_symbol(catalog, symbol)->line)
         return HDX_OK;
@@ -27,23 +27,23 @@ hdx_status hdx_sightings_add(hdx_sightings *self, const hdx_catalog *catalog, ui
         *first = symbol;
     if (*first == symbol || !hdx_symbols_differ(catalog, *first, catalog, symbol))
         return HDX_OK;
-    const sighting other = {place, frame};
+    const owner other = {place, frame};
     HDX_TRY(hdx_set_add(catalog->env, &self->others, &other, sizeof other, &id, err));
     return id < self->other_symbols.count
                ? HDX_OK
                : hdx_vec_push(catalog->env, &self->other_symbols, symbol, err);
 }
 
-static bool is_contested(const hdx_sightings *self, uint32_t frame)
+static bool is_contested(const hdx_frame_owners *self, uint32_t frame)
 {
     return hdx_set_find(&self->contested, &frame, sizeof frame) != HDX_NO_ID;
 }
 
-static hdx_status add_plain_rows(hdx_sightings *self, hdx_catalog *catalog, const hdx_set *guids,
+static hdx_status add_plain_rows(hdx_frame_owners *self, hdx_catalog *catalog, const hdx_set *guids,
                                  bool gives_origins, hdx_error *err)
 {
     for (uint32_t i = 0; i < hdx_set_count(&self->others); i++) {
-        const uint32_t frame = hdx_set_array(&self->others, sighting)[i].frame;
+        const uint32_t frame = hdx_set_array(&self->others, owner)[i].frame;
         HDX_TRY(gives_origins
                     ? hdx_set_add(catalog->env, &self->contested, &frame, sizeof frame, NULL, err)
                     : hdx_namesakes_add_row(catalog, 0, frame, self->other_symbols.items[i], err));
@@ -59,8 +59,8 @@ static hdx_status add_plain_rows(hdx_sightings *self, hdx_catalog *catalog, cons
     return HDX_OK;
 }
 
-hdx_status hdx_sightings_settle(hdx_sightings *self, hdx_catalog *catalog, bool gives_origins,
-                                hdx_error *err)
+hdx_status hdx_frame_owners_finish(hdx_frame_owners *self, hdx_catalog *catalog, bool gives_origins,
+                                   hdx_error *err)
 {
     hdx_set guids = {0};
     hdx_status status = hdx_namesakes_list(catalog, &guids, err);
@@ -71,11 +71,11 @@ hdx_status hdx_sightings_settle(hdx_sightings *self, hdx_catalog *catalog, bool 
 }
 
 /* Adds the contested frames of a place to `scratch`, each above its function there. */
-static hdx_status note_contested(hdx_sightings *self, const hdx_catalog *catalog, uint32_t place,
+static hdx_status note_contested(hdx_frame_owners *self, const hdx_catalog *catalog, uint32_t place,
                                  hdx_chain chain, hdx_error *err)
 {
     for (size_t i = 0; i < chain.length; i++) {
-        const sighting key = {place, chain.frames[i]};
+        const owner key = {place, chain.frames[i]};
         if (!is_contested(self, key.frame))
             continue;
         const uint32_t other = hdx_set_find(&self->others, &key, sizeof key);
@@ -91,12 +91,12 @@ static hdx_status note_contested(hdx_sightings *self, const hdx_catalog *catalog
     return HDX_OK;
 }
 
-hdx_status hdx_sightings_origin(hdx_sightings *self, hdx_catalog *catalog, const uint32_t *chains,
-                                const uint32_t *places, size_t count, uint64_t *origin,
-                                hdx_error *err)
+hdx_status hdx_frame_owners_origin(hdx_frame_owners *self, hdx_catalog *catalog,
+                                   const uint32_t *chains, const uint32_t *places, size_t count,
+                                   uint64_t *origin, hdx_error *err)
 {
     *origin = self->scratch.count = 0;
-    for (size_t i = 0; i < count && hdx_sightings_need_origins(self); i++)
+    for (size_t i = 0; i < count && hdx_frame_owners_need_origins(self); i++)
         if (chains[places[i]] < hdx_set_count(&catalog->chains))
             HDX_TRY(note_contested(self, catalog, places[i],
                                    hdx_catalog_chain(catalog, chains[places[i]]), err));
