@@ -174,9 +174,9 @@ def test_the_source_archive_has_no_build_products(source):
 
 
 def test_the_reader_builds_alone_without_the_other_libraries(source, tmp_path):
-    for module in "libxxhash", "libzstd", "libmd":
+    for module in "libxxhash", "libzstd", "libmd", "zlib":
         shutil.copy(run("pkg-config", "--path", module).stdout.strip(), tmp_path)
-    for header in "lzma.h", "yaml.h", "zlib.h":
+    for header in "lzma.h", "yaml.h", "libdeflate.h":
         (tmp_path / header).write_text("#error this machine lacks the library\n")
     env = {"PKG_CONFIG_LIBDIR": tmp_path, "PKG_CONFIG_PATH": "", "CFLAGS": f"-I{tmp_path}",
            "LDFLAGS": "-Wl,-z,defs"}
@@ -184,7 +184,7 @@ def test_the_reader_builds_alone_without_the_other_libraries(source, tmp_path):
                         "-DHEAPDEX_BUILD_TOOLS=OFF", "-DCMAKE_BUILD_TYPE=None", env=env)
     run("cmake", "--install", build, "--prefix", tmp_path / "prefix")
     library = libdir(tmp_path / "prefix") / "libheapdex-reader.so"
-    assert needed(library) == {"xxhash", "zstd", "md", "c"}
+    assert needed(library) == {"xxhash", "zstd", "md", "z", "c"}
 
 
 def test_a_build_without_its_optional_parts_needs_none_of_their_libraries_and_says_so(tmp_path):

@@ -316,7 +316,7 @@ static size_t pages_per_look_up(size_t records, uint64_t step)
 {
     enum {
         LOOK_UPS = 100,
-        OTHER_ALLOCATIONS = 6 /* the cursor, four shelves and the copy of the record */
+        OTHER_ALLOCATIONS = 6 /* the cursor, four caches and the copy of the record */
     };
     hdx_buffer file = regular_hdx(records, step, 1);
     test_env counted;

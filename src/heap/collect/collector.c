@@ -73,7 +73,7 @@ static hdx_status store_ids(hdx_collector *self, hdx_staged *tapes, const hdx_u3
     return hdx_ids_store(self->spool, &tapes->items[tapes->count - 1], ids, err);
 }
 
-/* Makes a pending_part like `like` of each tape. */
+/* Makes a pending part like `like` of each tape. */
 static hdx_status add_pieces(hdx_collector *self, hdx_staged *staged, pending_part like,
                              hdx_error *err)
 {
@@ -165,7 +165,7 @@ static hdx_status decide_origin(void *contests, const uint32_t *chains, size_t c
     return hdx_contests_decide(contests, chains, count, origin, err);
 }
 
-/* Replaces the pending_parts from `*next` on that have one map of ids by others, at the end of the
+/* Replaces the pending parts from `*next` on that have one map of ids by others, at the end of the
  * list.
  */
 static hdx_status decide_part(deciding *self, size_t *next, size_t end, hdx_error *err)
@@ -202,7 +202,7 @@ hdx_status hdx_collector_decide(hdx_collector *collector, hdx_contests *contests
     return status == HDX_OK ? hdx_contests_end(contests, err) : status;
 }
 
-/* What one thread holds while it turns pending_parts into keys. */
+/* What one thread holds while it turns pending parts into keys. */
 typedef struct worker {
     char padding[64]; /* threads must not share a cache line */
     hdx_feed feed;
