@@ -219,7 +219,7 @@ static void print_segments(const hdx_segments *segments, hdx_buffer *out)
     hdx_put_text(out, "  Segments:\n");
     for (const hdx_segment *it = segments->items; it < segments->items + segments->count; it++) {
         char id[2 * HDX_RAW_BUILD_ID_SIZE + 1];
-        hdx_hex(id, sizeof id, (hdx_bytes){it->build_id, it->build_id_length});
+        hdx_hex(id, sizeof id, (hdx_bytes){it->build_id, (size_t)it->build_id_length});
         hdx_put_format(out,
                        "  -\n    BuildId: %s\n    Start: 0x%" PRIX64 "\n    End: 0x%" PRIX64
                        "\n    Offset: 0x%" PRIX64 "\n",

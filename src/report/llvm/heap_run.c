@@ -18,9 +18,10 @@ static hdx_status refuse_without_binary(const reading *self, hdx_error *err)
 {
     const hdx_segment *program = self->run->segments.items;
     char id[2 * HDX_RAW_BUILD_ID_SIZE + 1];
-    hdx_error_set(err, HDX_ERR_SYMBOLS, self->file->name, NULL, HDX_NO_OFFSET,
-                  "Path to profiled binary is empty, expected binary with BuildId: %s",
-                  hdx_hex(id, sizeof id, (hdx_bytes){program->build_id, program->build_id_length}));
+    hdx_error_set(
+        err, HDX_ERR_SYMBOLS, self->file->name, NULL, HDX_NO_OFFSET,
+        "Path to profiled binary is empty, expected binary with BuildId: %s",
+        hdx_hex(id, sizeof id, (hdx_bytes){program->build_id, (size_t)program->build_id_length}));
     hdx_error_hint(err, "pass it with hdx_inputs_add_binary()");
     return HDX_ERR_SYMBOLS;
 }
