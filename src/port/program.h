@@ -12,6 +12,9 @@ void hdx_program_start(void);
 
 bool hdx_is_interrupted(void);
 
+/* From here on, SIGINT, SIGTERM and Ctrl-C do nothing. */
+void hdx_ignore_interrupts(void);
+
 /* Ends the process as the interrupt would have. */
 void hdx_die_of_interrupt(void);
 

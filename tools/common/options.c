@@ -145,6 +145,10 @@ bool options_parse(const command *self, const option_spec *options, int argc, ch
     for (*exit_status = EXIT_DONE; *exit_status == EXIT_DONE;) {
         int found = -1;
         const char *word = argv[optind];
+        if (word && strcmp(word, "-") == 0 && !self->operands_end_options) { /* musl would stop */
+            operands->items[operands->count++] = argv[optind++];
+            continue;
+        }
         optarg = NULL;
         const int code = (console_is_like_llvm() ? getopt_long_only : getopt_long)(
             argc, argv, tables.shorts, tables.longs, &found);

@@ -83,6 +83,12 @@ bool hdx_is_interrupted(void)
     return atomic_load(&interrupted_by) != 0;
 }
 
+void hdx_ignore_interrupts(void)
+{
+    (void)signal(SIGINT, SIG_IGN);
+    (void)signal(SIGTERM, SIG_IGN);
+}
+
 bool hdx_is_terminal(int fd)
 {
     return isatty(fd);

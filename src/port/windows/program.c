@@ -64,6 +64,11 @@ bool hdx_is_interrupted(void)
     return atomic_load(&is_interrupted);
 }
 
+void hdx_ignore_interrupts(void)
+{
+    (void)SetConsoleCtrlHandler(NULL, TRUE);
+}
+
 /* _isatty() says yes to NUL too. */
 bool hdx_is_terminal(int fd)
 {

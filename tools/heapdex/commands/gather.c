@@ -3,7 +3,6 @@
 
 #include <inttypes.h>
 #include <limits.h>
-#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -43,8 +42,7 @@ static int follow_command(gathering *work)
         tell_progress(&progress, work);
 
     /* Whoever has ended the command may well insist, and the sum is only in memory. */
-    (void)signal(SIGINT, SIG_IGN);
-    (void)signal(SIGTERM, SIG_IGN);
+    hdx_ignore_interrupts();
     return exit_status;
 }
 
