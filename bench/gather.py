@@ -29,7 +29,8 @@ def watch(command: Command, folder: Path, env: dict[str, str]) -> tuple[float, i
 def main() -> None:
     with scratch() as name:
         folder = Path(name)
-        run(["clang-22", "-O1", "-fprofile-instr-generate", ROOT / "tests" / "programs" / "exiting.c",
+        run(["clang-22", "-O1", "-fprofile-instr-generate",
+             ROOT / "tests" / "programs" / "exiting.c",
              "-o", folder / "test"])
         tests = f"seq {PROCESSES} | xargs -P 4 -n 1 {folder}/test"
         later = watch(["sh", "-c", f"{tests} && {HEAPDEX} merge {folder}/raw -o {folder}/later"],
@@ -40,7 +41,7 @@ def main() -> None:
             sys.exit("the outputs differ")
     print_table(["", "Wall time", "Most files on disk"],
                 [["run, then merge", f"{later[0]:.1f} s", later[1]],
-                 ["gather", f"{ours[0]:.1f} s", at_most(ours[1], MOST_FILES, "")]])
+                 ["gather", f"{ours[0]:.1f} s", at_most(ours[1], MOST_FILES, " files")]])
 
 
 if __name__ == "__main__":

@@ -6,9 +6,11 @@
 #include <regex>
 #include <string>
 
-namespace words {
+namespace words
+{
 
-class Text {
+class Text
+{
   public:
     explicit Text(unsigned long seed) : state(seed)
     {

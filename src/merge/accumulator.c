@@ -3,7 +3,7 @@
 #include "merge/job.h"
 
 struct hdx_accumulator {
-    hdx_job *job; /* NULL once it is written */
+    hdx_job *job;        /* NULL once it is written */
     hdx_inputs binaries; /* the caller's list, without its profiles */
 };
 

@@ -170,7 +170,8 @@ static hdx_status open_build(task *self, hdx_error *err)
     } else if (status != HDX_OK) {
         return hdx_error_copy(err, &why);
     } else if (may_choose && self->against.binaries->binaries.count == 0) {
-        hdx_warn(self->report.env, name, NULL, "its heap profile is not checked: that takes a binary");
+        hdx_warn(self->report.env, name, NULL,
+                 "its heap profile is not checked: that takes a binary");
         self->kinds &= ~HDX_HEAP_BIT;
     }
     self->other = self->against.binaries;

@@ -85,4 +85,5 @@ def llvm_thresholds(path, *flags):
 
 def llvm_similarity(*arguments):
     text = run("llvm-profdata-22", "overlap", *arguments).stdout
-    return float(re.search(r"(?:Edge profile overlap|program profile similarity): ([\d.]+)%", text)[1]) / 100
+    return float(re.search(r"(?:Edge profile overlap|program profile similarity): ([\d.]+)%",
+                           text)[1]) / 100

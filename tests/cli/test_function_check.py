@@ -20,7 +20,8 @@ APART void idle(int x) { if (x % 9) sink = 4; }
 APART void removed(int x) { sink = x; }
 int main(void) { for (int i = 0; i < 1000; i++) same(i), edited(i), hidden(i), removed(i); }
 """
-NEW = re.sub(r"(sink = [234];)", r"\1 while (sink > x + 9) sink--;", OLD).replace("removed", "added")
+NEW = re.sub(r"(sink = [234];)", r"\1 while (sink > x + 9) sink--;", OLD).replace("removed",
+                                                                                  "added")
 PROBES = ["-g", "-fpseudo-probe-for-profiling"]
 
 
@@ -50,7 +51,8 @@ def test_the_changed_functions_are_those_that_clang_warns_of(builds, tmp_path):
     old, new = builds
     heapdex("merge", profile_of(old), "-o", tmp_path / "old.profdata")
     write(tmp_path / "a.c", NEW)
-    warnings = run("clang-22", "-O1", "-fprofile-use=old.profdata", "-c", "a.c", cwd=tmp_path).stderr
+    warnings = run("clang-22", "-O1", "-fprofile-use=old.profdata", "-c", "a.c",
+                   cwd=tmp_path).stderr
     warned = re.findall(r"\(hash mismatch\) (\S+)", warnings)
     assert len(warned) == 3
     for against in (new, profile_of(new)):
@@ -68,7 +70,8 @@ def test_min_match_holds_the_share_of_the_counts(builds):
     heapdex("check", raw, "--against", new, "--min-match", 100 * matching // total)
     assert "below --min-match" in heapdex("check", raw, "--against", new, "--min-match",
                                           100 * matching // total + 1, status=1).stderr
-    assert "100.0% of the counts" in heapdex("check", raw, "--against", old, "--min-match", 100).stdout
+    assert "100.0% of the counts" in heapdex("check", raw, "--against", old, "--min-match",
+                                             100).stdout
 
 
 def test_inputs_from_another_build_are_named(builds):
@@ -101,7 +104,8 @@ def test_a_build_of_any_release_fits_its_own_profile(llvm, flags):
 def test_records_that_are_only_in_the_binary_count_too(tmp_path):
     plain = build(tmp_path, "plain", OLD, *FRONT_END)
     apart = build(tmp_path, "apart", NEW, *FRONT_END, "-mllvm", "-profile-correlate=binary")
-    assert set(causes(profile_of(plain), "--against", apart)) == {"edited", "hidden", "idle", "removed"}
+    assert set(causes(profile_of(plain), "--against", apart)) == {"edited", "hidden", "idle",
+                                                                  "removed"}
 
 
 @pytest.mark.parametrize("target", LINKERS)
@@ -110,7 +114,8 @@ def test_a_build_for_another_system_is_read(target, tmp_path):
     code = run("clang-22", "-fprofile-instr-generate", "-S", "-emit-llvm", "a.c", "-o", "-",
                cwd=tmp_path).stdout
     number = int(re.search(r"@__profd_start = .*?\{ i64 -?\d+, i64 (\d+)", code)[1])
-    path = counters(tmp_path / "old.profdata", {("start", number): [5, 1], ("start", 1): [2]}, head="")
+    path = counters(tmp_path / "old.profdata", {("start", number): [5, 1], ("start", 1): [2]},
+                    head="")
     assert report("check", path, "--against", program)["counts"]["matching"] == 6
 
 
@@ -150,7 +155,8 @@ tiny:7:1
 
 def test_samples_fit_the_functions_of_a_binary_also_those_that_are_inlined(tmp_path):
     old = write(tmp_path / "old.prof", OLD_SAMPLES)
-    run("llvm-profdata-22", "merge", "--sample", "--extbinary", "--use-md5", old, "-o", tmp_path / "md5")
+    run("llvm-profdata-22", "merge", "--sample", "--extbinary", "--use-md5", old, "-o",
+        tmp_path / "md5")
     before, new = build(tmp_path, "old", OLD, "-g"), build(tmp_path, "new", NEW, "-g")
     for arguments in ([old], [tmp_path / "md5", "--binary", before]):
         result = report("check", *arguments, "--against", new)
@@ -158,13 +164,15 @@ def test_samples_fit_the_functions_of_a_binary_also_those_that_are_inlined(tmp_p
         assert result["counts"]["matching"] == 607
     fresh = write(tmp_path / "new.prof", OLD_SAMPLES.replace("removed", "added"))
     assert causes(old, "--against", fresh) == {"removed": "gone"}
-    assert "without debug info" in heapdex("check", old, "--against", build(tmp_path, "bare", NEW)).stderr
+    assert "without debug info" in heapdex("check", old, "--against",
+                                           build(tmp_path, "bare", NEW)).stderr
 
 
 def test_samples_with_probes_are_held_to_their_checksums(tmp_path):
     def profile(name, source):
         write(tmp_path / "a.c", source)
-        code = run("clang-22", "-O1", *PROBES, "-S", "-emit-llvm", "a.c", "-o", "-", cwd=tmp_path).stdout
+        code = run("clang-22", "-O1", *PROBES, "-S", "-emit-llvm", "a.c", "-o", "-",
+                   cwd=tmp_path).stdout
         return write(tmp_path / name, "".join(
             f"{function}:10:1\n 1: 10\n !CFGChecksum: {checksum}\n"
             for checksum, function in re.findall(r'!\{i64 -?\d+, i64 (\d+), !"(\S+)"\}', code)))

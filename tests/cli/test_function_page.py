@@ -16,7 +16,8 @@ def test_counters_are_drawn_by_namespace_and_class(show, tmp_path):
     assert widths[("app",)] == pytest.approx(945100 / SHOP_TOTAL, abs=1e-5)
     assert widths["app", "app::Parser", "app::Parser::parse"] == pytest.approx(
         900100 / SHOP_TOTAL, abs=1e-5)
-    assert page.names(".box.partly-hot") == ["all"] and page.names(".box.warm") == ["util.c", "helper"]
+    assert page.names(".box.partly-hot") == ["all"] and page.names(".box.warm") == ["util.c",
+                                                                                    "helper"]
     assert page.column(1) == ["app::Parser::parse", "app::render<>", "helper", "rare"]
     assert page.search("app::") == 945100
     page.choose("entries")
@@ -41,8 +42,10 @@ def test_every_box_of_random_samples_has_its_width(show, tmp_path):
 
 
 def test_a_comparison_is_of_shares(show, tmp_path):
-    before = counters(tmp_path / "before.profdata", {(PARSE, 1): [50], ("same", 2): [30], ("up", 3): [20]})
-    after = counters(tmp_path / "after.profdata", {(PARSE, 1): [70], ("same", 2): [210], ("up", 3): [420]})
+    before = counters(tmp_path / "before.profdata",
+                      {(PARSE, 1): [50], ("same", 2): [30], ("up", 3): [20]})
+    after = counters(tmp_path / "after.profdata",
+                     {(PARSE, 1): [70], ("same", 2): [210], ("up", 3): [420]})
     page = show(before, after, command="diff")
     assert page.names(".box.grew") == ["up"] and page.names(".box.same") == ["all", "same"]
     assert "app::Parser::parse" in page.names(".box.shrank")

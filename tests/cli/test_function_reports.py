@@ -69,14 +69,17 @@ def test_info_lists_the_build_ids_of_counters(tmp_path):
 
 
 def test_info_on_samples(samples, tmp_path):
-    run("llvm-profdata-22", "merge", "--sample", "--extbinary", "--use-md5", "--gen-partial-profile",
+    run("llvm-profdata-22", "merge", "--sample", "--extbinary", "--use-md5",
+        "--gen-partial-profile",
         samples, "-o", tmp_path / "md5.afdo")
     for path, kinds in ((samples, []), (tmp_path / "md5.afdo", ["MD5 names", "partial"])):
         facts = report("info", path)["samples"]
         assert facts["kinds"] == ["lines", *kinds]
         assert [facts[key] for key in ("functions", "total_count", "max_count", "lines",
-                                       "inlined_calls", "inline_depth")] == [3, 14000, 6000, 7, 2, 2]
-        assert (facts["hot_threshold"], facts["cold_threshold"]) == llvm_thresholds(path, "--sample")
+                                       "inlined_calls", "inline_depth")] == [3, 14000, 6000, 7, 2,
+                                                                             2]
+        assert (facts["hot_threshold"], facts["cold_threshold"]) == llvm_thresholds(path,
+                                                                                    "--sample")
     assert "with 57.1% of the samples" in heapdex("info", samples).stdout
 
 
@@ -104,7 +107,8 @@ def test_top_lists_lopsided_indirect_calls(shop, samples, tmp_path):
         [call] = report("top", path)["indirect_calls"]
         assert [call[key] for key in ("function", "site", "count", "targets", "target",
                                       "target_count")] == expected
-    assert re.search(r"100 +2 +90.0% +app::render<> +app::Parser::parse", heapdex("top", shop).stdout)
+    assert re.search(r"100 +2 +90.0% +app::render<> +app::Parser::parse",
+                     heapdex("top", shop).stdout)
     even = counters(tmp_path / "even.profdata", SHOP, {PARSE: {RENDER: 50, "rare": 50}})
     assert report("top", even)["indirect_calls"] == []
 
@@ -136,7 +140,7 @@ def test_the_first_counter_of_ir_is_not_taken_for_the_entries():
 
 
 def test_context_sensitive_counters_are_not_added_to_the_others(tmp_path):
-    first, raw, both = tmp_path / "first.profdata", tmp_path / "cs.profraw", tmp_path / "both.profdata"
+    first, raw, both = (tmp_path / name for name in ("first.profdata", "cs.profraw", "both"))
     heapdex("merge", counted(*IR)[1][0], "-o", first)
     run("clang++-22", "-O1", f"-fprofile-use={first}", "-fcs-profile-generate", SOURCE,
         "-o", tmp_path / "second")
@@ -209,7 +213,8 @@ def test_diff_gates_on_similarity_and_on_growth(shop, tmp_path):
     assert report("diff", shop, tripled, "--min-similarity", 100)["rows"] == []
     assert "grew by 200%" in heapdex("diff", shop, tripled, "--max-growth", 199, status=1).stderr
     heapdex("diff", shop, tripled, "--max-growth", 200)
-    other = counters(tmp_path / "other.profdata", {**SHOP, (RENDER, 22): [5000, 900000]}, SHOP_CALLS)
+    other = counters(tmp_path / "other.profdata", {**SHOP, (RENDER, 22): [5000, 900000]},
+                     SHOP_CALLS)
     percent = 100 * llvm_similarity(shop, other)
     heapdex("diff", shop, other, "--min-similarity", percent - 0.01)
     assert "below --min-similarity" in heapdex(
@@ -291,8 +296,10 @@ def test_names_stay_text(tmp_path):
 
 
 def test_show_finds_a_demangled_name(shop, samples, tmp_path):
-    for path, name, symbol in ((shop, "app::Parser::parse", PARSE), (shop, "helper", "util.c;helper"),
-                               (shop, "app::render<int>(int)", RENDER), (shop, "app::render", RENDER),
+    for path, name, symbol in ((shop, "app::Parser::parse", PARSE),
+                               (shop, "helper", "util.c;helper"),
+                               (shop, "app::render<int>(int)", RENDER), (shop, "app::render",
+                                                                         RENDER),
                                (samples, "app::render<>", RENDER)):
         shown = heapdex("show", path, "--function", name).stdout
         assert symbol in shown and shown == heapdex("show", path, "--function", symbol).stdout

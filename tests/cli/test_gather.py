@@ -39,11 +39,12 @@ def entries(path):
     return by_function(report("top", path), "entries")
 
 
-def test_it_gives_the_bytes_of_merging_afterwards_and_holds_few_files(gather, program, tmp_path):
-    runs = "seq 600 | xargs -P 4 -n 1 $P"
-    done = gather(f'{FOLDER}; {runs} & while kill -0 $! 2>&-; do ls "$folder" | wc -l; done', "--sparse")
-    assert max(map(int, done.stdout.split())) <= 100 and "600 inputs" in done.stderr
-    run("sh", "-c", runs, env={"P": program, "LLVM_PROFILE_FILE": tmp_path / "raw" / "%p-%m.profraw"})
+def test_it_deletes_as_it_goes_and_gives_the_bytes_of_merging_afterwards(gather, program, tmp_path):
+    runs = "seq 200 | xargs -P 4 -n 1 $P"
+    done = gather(f"{runs}; {UNTIL_TAKEN}; {runs}", "--sparse")
+    assert "400 inputs" in done.stderr
+    run("sh", "-c", f"{runs}; {runs}",
+        env={"P": program, "LLVM_PROFILE_FILE": tmp_path / "raw" / "%p-%m.profraw"})
     heapdex("merge", tmp_path / "raw", "--sparse", "-o", tmp_path / "later.profdata")
     assert (tmp_path / "out.profdata").read_bytes() == (tmp_path / "later.profdata").read_bytes()
     run("llvm-profdata-22", "merge", "-sparse", tmp_path / "raw", "-o", tmp_path / "llvm.profdata")
@@ -60,7 +61,8 @@ def test_each_library_of_a_process_counts(gather, tmp_path):
     for name in ("first", "second"):
         run("clang-22", *FRONT_END, "-shared", "-fPIC", f"-DLIBRARY={name}", SOURCE,
             "-o", tmp_path / f"lib{name}.so")
-    run("clang-22", *FRONT_END, SOURCE, "-Wl,--no-as-needed", *tmp_path.glob("*.so"), "-o", tmp_path / "all")
+    run("clang-22", *FRONT_END, SOURCE, "-Wl,--no-as-needed", *tmp_path.glob("*.so"), "-o",
+        tmp_path / "all")
     gather("./all 5; ./all 6")
     assert by_function(report("top", tmp_path / "out.profdata", "--focus", "first|second"),
                        "count") == {"first": 2 + 11, "second": 2 + 22}
@@ -75,7 +77,7 @@ def test_a_file_is_not_taken_while_it_is_open(gather, tmp_path):
 def test_a_damaged_file_is_named_and_skipped(gather, tmp_path):
     done = gather(f'{FOLDER}; $P 4; LLVM_PROFILE_FILE=whole $P 9; '
                   'head -c 200 whole > "$folder/77.profraw"; : > "$folder/78.profraw"; $P 1')
-    assert "77.profraw" in done.stderr and "78.profraw" in done.stderr and "2 skipped" in done.stderr
+    assert all(part in done.stderr for part in ("77.profraw", "78.profraw", "2 skipped"))
     assert entries(tmp_path / "out.profdata")["step"] == 5
 
 
@@ -90,7 +92,8 @@ def test_it_exits_with_the_status_of_the_command_and_still_writes(gather, tmp_pa
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_ends_the_command_and_not_the_sum(number, program, tmp_path):
     with subprocess.Popen([HEAPDEX, "gather", "-o", tmp_path / "out.profdata", "--", "sh", "-c",
-                           f"{program} 8; echo; exec sleep 100"], stdout=subprocess.PIPE) as running:
+                           f"{program} 8; echo; exec sleep 100"],
+                          stdout=subprocess.PIPE) as running:
         running.stdout.readline()
         running.send_signal(number)
     assert running.returncode == 128 + number and entries(tmp_path / "out.profdata")["step"] == 8
@@ -136,7 +139,8 @@ def test_without_a_profile_the_old_output_stays(gather, tmp_path):
     assert entries(tmp_path / "out.profdata")["step"] == 2
 
 
-def test_the_flags_of_merge_apply_and_are_checked_before_the_command_runs(gather, program, tmp_path):
+def test_the_flags_of_merge_apply_and_are_checked_before_the_command_runs(gather, program,
+                                                                          tmp_path):
     gather("$P 2", "--function", "step", output="out.proftext")
     gather("$P 3", "--weighted-input", "10,out.proftext")
     assert entries(tmp_path / "out.profdata") == {"step": 23, "main": 1}
@@ -148,6 +152,6 @@ def test_the_flags_of_merge_apply_and_are_checked_before_the_command_runs(gather
 def test_a_terminal_shows_progress(program, tmp_path):
     with Terminal() as terminal:
         subprocess.run([HEAPDEX, "gather", "-o", tmp_path / "out.profdata", "--", "sh", "-c",
-                        f"{program} 1; {UNTIL_TAKEN}; sleep 1.2"], stderr=terminal.device, check=True,
-                       env={**os.environ, "TMPDIR": str(tmp_path)})
+                        f"{program} 1; {UNTIL_TAKEN}; sleep 1.2"], stderr=terminal.device,
+                       check=True, env={**os.environ, "TMPDIR": str(tmp_path)})
     assert "gathered 1 raw profile" in terminal.shown

@@ -205,30 +205,110 @@ static bool always(void *context)
     return true;
 }
 
+static void assert_survives_faults(report_fn run, hdx_report_format format)
+{
+    const hdx_report_options options = {.format = format,
+                                        .grouping = HDX_GROUP_BY_CONTEXT,
+                                        .focus = ".",
+                                        .runs_before = 2,
+                                        .full_names = true};
+    test_env counted;
+    assert_ok(run_with(test_env_init(&counted), run, options, append));
+    const size_t allocations = counted.allocations;
+    for (size_t failing = 1; failing <= allocations; failing++) {
+        const hdx_env *env = test_env_init(&counted);
+        counted.failing_allocation = failing;
+        assert_status(run_with(env, run, options, append), HDX_ERR_MEMORY);
+        assert_quietly(counted.live_bytes == 0);
+    }
+    assert_status(run_with(test_env_init(&counted), run, options, refuse), HDX_ERR_IO);
+    counted.env.is_cancelled = always;
+    assert_status(run_with(&counted.env, run, options, append), HDX_ERR_CANCELLED);
+    cr_assert_eq(counted.live_bytes, 0);
+}
+
 Test(report, every_report_survives_a_failed_allocation_or_write_and_cancellation)
 {
     add_call("_ZN1AIiE1fEPKc", 10);
     add_call("g", 20);
     finish_profile();
-    for (size_t i = 0; i < HDX_COUNT_OF(reports); i++) {
-        const hdx_report_options options = {.format = reports[i].format,
-                                            .grouping = HDX_GROUP_BY_CONTEXT,
-                                            .focus = ".",
-                                            .runs_before = 2,
-                                            .full_names = true};
-        test_env counted;
-        assert_ok(run_with(test_env_init(&counted), reports[i].run, options, append));
-        const size_t allocations = counted.allocations;
-        for (size_t failing = 1; failing <= allocations; failing++) {
-            const hdx_env *env = test_env_init(&counted);
-            counted.failing_allocation = failing;
-            assert_status(run_with(env, reports[i].run, options, append), HDX_ERR_MEMORY);
-            assert_quietly(counted.live_bytes == 0);
-        }
-        assert_status(run_with(test_env_init(&counted), reports[i].run, options, refuse),
-                      HDX_ERR_IO);
-        counted.env.is_cancelled = always;
-        assert_status(run_with(&counted.env, reports[i].run, options, append), HDX_ERR_CANCELLED);
-        cr_assert_eq(counted.live_bytes, 0);
+    for (size_t i = 0; i < HDX_COUNT_OF(reports); i++)
+        assert_survives_faults(reports[i].run, reports[i].format);
+}
+
+/* Each text has `g` with 3 of its 10 counts, and the other side of a comparison has only that. */
+static const struct {
+    const char *whole, *part;
+    hdx_kind kind;
+    double similarity; /* from llvm-profdata */
+} texts[] = {
+    {":ir\n_ZN1A1fEv\n1\n1\n7\n1\n0\n1\n1\ng:7\n\ng\n2\n1\n3\n", ":ir\ng\n2\n1\n3\n",
+     HDX_KIND_COUNTERS, 0.3},
+    {"_ZN1A1fEv:7:1\n 1: 5 g:4 h:1\n 2: h:2\n  1: 2\ng:3:4\n 1: 3\n", "g:3:4\n 1: 3\n",
+     HDX_KIND_SAMPLES, 0.195},
+    {"[m:1 @ f]:7:1\n 1: 7\n[g]:3:4\n 1: 3\n", "[g]:3:4\n 1: 3\n", HDX_KIND_SAMPLES, 0.195}};
+
+static const char *other_text;
+static hdx_diff_summary difference = {.size = sizeof difference};
+static hdx_check_summary match = {.size = sizeof match};
+
+static hdx_status hold_against_other(const hdx_inputs *inputs, const hdx_destination *to,
+                                     const hdx_report_options *options, bool is_check,
+                                     hdx_error *err)
+{
+    hdx_inputs *other;
+    assert_ok(hdx_inputs_new(NULL, &other, &test_error));
+    assert_ok(
+        hdx_inputs_add_buffer(other, "other", other_text, strlen(other_text), 1, &test_error));
+    const hdx_status status = is_check
+                                  ? hdx_report_check(inputs, other, to, options, &match, err)
+                                  : hdx_report_diff(other, inputs, to, options, &difference, err);
+    hdx_inputs_free(other);
+    return status;
+}
+
+static hdx_status diff_with_other(const hdx_inputs *inputs, const hdx_destination *to,
+                                  const hdx_report_options *options, hdx_error *err)
+{
+    return hold_against_other(inputs, to, options, false, err);
+}
+
+static hdx_status check_against_other(const hdx_inputs *inputs, const hdx_destination *to,
+                                      const hdx_report_options *options, hdx_error *err)
+{
+    return hold_against_other(inputs, to, options, true, err);
+}
+
+static void take_text(size_t number)
+{
+    profile.size = 0;
+    hdx_put_text(&profile, texts[number].whole);
+    other_text = texts[number].part;
+}
+
+Test(report, summaries_tell_of_counters_and_samples)
+{
+    for (size_t i = 0; i < HDX_COUNT_OF(texts); i++) {
+        take_text(i);
+        (void)text_of(diff_with_other, HDX_REPORT_TEXT);
+        (void)text_of(check_against_other, HDX_REPORT_TEXT);
+        cr_expect(difference.kinds == HDX_KIND_BIT(texts[i].kind) &&
+                  match.kinds == difference.kinds);
+        cr_expect_float_eq(difference.similarity, texts[i].similarity, 1e-9);
+        cr_expect_float_eq(difference.counts_after - difference.counts_before, 7, 1e-9);
+        cr_expect(match.counts == 10 && match.matching_counts == 3);
+    }
+}
+
+Test(report, reports_on_counters_and_samples_survive_the_same)
+{
+    for (size_t text = 0; text < HDX_COUNT_OF(texts); text++) {
+        take_text(text);
+        for (size_t i = 0; i < HDX_COUNT_OF(reports); i++)
+            assert_survives_faults(reports[i].run, reports[i].format);
+        assert_survives_faults(diff_with_other, HDX_REPORT_TEXT);
+        assert_survives_faults(diff_with_other, HDX_REPORT_HTML);
+        assert_survives_faults(check_against_other, HDX_REPORT_TEXT);
+        assert_survives_faults(check_against_other, HDX_REPORT_JSON);
     }
 }

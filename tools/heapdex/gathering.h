@@ -11,7 +11,7 @@ typedef struct gathering {
     char folder[HDX_MAX_PATH]; /* empty until it is there */
     hdx_accumulator *sum;
     uint64_t claimed, gathered, damaged, kept; /* files */
-    hdx_status verdict; /* on the file at hand */
+    hdx_status verdict;                        /* on the file at hand */
     bool is_paused;                            /* files stay where they are until the end */
 } gathering;
 

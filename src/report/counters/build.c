@@ -44,10 +44,10 @@ static hdx_status add_records(counters_build *self, const hdx_sections *sections
 {
     for (uint32_t version = HDX_PROFRAW_LAST_VERSION; version >= HDX_PROFRAW_FIRST_VERSION;
          version--) {
-        hdx_profraw_dialect dialect = {
-            .version = version,
-            .order = sections->is_big_endian ? HDX_BIG_ENDIAN : HDX_LITTLE_ENDIAN,
-            .pointer_size = sections->pointer_size};
+        hdx_profraw_dialect dialect = {.version = version,
+                                       .order = sections->is_big_endian ? HDX_BIG_ENDIAN
+                                                                        : HDX_LITTLE_ENDIAN,
+                                       .pointer_size = sections->pointer_size};
         hdx_profraw_place_members(&dialect);
         if (!fits_records(&dialect, records, counters_size))
             continue;
@@ -58,7 +58,8 @@ static hdx_status add_records(counters_build *self, const hdx_sections *sections
     }
     hdx_error_set(err, HDX_ERR_VERSION, sections->file.name, NULL, HDX_NO_OFFSET,
                   "its records of counters are in no layout of clang 16 to 23");
-    hdx_error_hint(err, "run it once, index the profile with its own tools, and check against that");
+    hdx_error_hint(err,
+                   "run it once, index the profile with its own tools, and check against that");
     return HDX_ERR_VERSION;
 }
 
@@ -148,8 +149,9 @@ void hdx_counters_build_close(const hdx_env *env, hdx_build *build)
 /* clang reads the top bits of a hash as the container calls for: see counters/model/front_end.h. */
 static hdx_fate compare(const hdx_pgo_record *record, uint64_t hash, uint64_t counter_count)
 {
-    return hdx_pgo_cut_hash(record->hash ^ hash) == 0 && record->counter_count == counter_count ? HDX_FATE_FITS
-                                                                          : HDX_FATE_CHANGED;
+    return hdx_pgo_cut_hash(record->hash ^ hash) == 0 && record->counter_count == counter_count
+               ? HDX_FATE_FITS
+               : HDX_FATE_CHANGED;
 }
 
 hdx_status hdx_counters_build_judge(hdx_build *build, const hdx_counted_function *function,
@@ -161,10 +163,11 @@ hdx_status hdx_counters_build_judge(hdx_build *build, const hdx_counted_function
     const instrumented_function *known = self->functions.items;
     *fate = HDX_FATE_GONE;
     for (size_t i = hdx_vec_count_up_to(&self->functions, record->guid);
-         *fate != HDX_FATE_FITS && i-- > 0 && known[i].guid == record->guid;)
-        *fate = compare(record, known[i].hash, known[i].counter_count);
+         *fate != HDX_FATE_FITS && i > 0 && known[i - 1].guid == record->guid; i--)
+        *fate = compare(record, known[i - 1].hash, known[i - 1].counter_count);
     for (size_t i = 0; *fate != HDX_FATE_FITS && self->fresh; i++) {
-        const hdx_status status = hdx_pgo_cursor_find_guid(self->fresh, record->guid, i, &fresh, err);
+        const hdx_status status =
+            hdx_pgo_cursor_find_guid(self->fresh, record->guid, i, &fresh, err);
         if (status != HDX_OK)
             return hdx_failed(status) ? status : HDX_OK;
         *fate = compare(record, fresh->hash, fresh->counter_count);

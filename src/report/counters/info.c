@@ -108,7 +108,7 @@ static void write_facts(const census *found, const hdx_function_source *source, 
 }
 
 hdx_status hdx_counters_describe(hdx_function_source *source, hdx_json *json, hdx_buffer *out,
-                             hdx_error *err)
+                                 hdx_error *err)
 {
     census found = {0};
     HDX_TRY(count_records(&found, source->reader, err));

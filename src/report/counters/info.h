@@ -5,4 +5,4 @@
 
 /* See hdx_function_kind. */
 hdx_status hdx_counters_describe(hdx_function_source *source, hdx_json *json, hdx_buffer *out,
-                             hdx_error *err);
+                                 hdx_error *err);

@@ -64,7 +64,8 @@ static hdx_status next(hdx_function_source *source, const hdx_counted_function *
     const uint64_t count = figures.of[HDX_AMOUNT_COUNT];
     self->total += (double)count;
     self->body = (hdx_body){record->name, record->hash, count, count, 0, figures.heat};
-    self->function = (hdx_counted_function){{.symbol = record->name}, figures, &self->body, 1, record};
+    self->function =
+        (hdx_counted_function){{.symbol = record->name}, figures, &self->body, 1, record};
     *function = &self->function;
     return HDX_OK;
 }
@@ -128,7 +129,8 @@ static void json_site(hdx_json *json, const hdx_pgo_site *site, bool has_guids)
 
 static void json_details(hdx_function_source *source, hdx_json *json)
 {
-    static const char *const keys[HDX_PGO_VALUE_KINDS] = {"call_targets", "memory_sizes", "vtables"};
+    static const char *const keys[HDX_PGO_VALUE_KINDS] = {"call_targets", "memory_sizes",
+                                                          "vtables"};
     const hdx_pgo_record *record = ((counters_source *)source)->function.record;
     hdx_json_text(json, "guid", hdx_guid_text(record->guid).text);
     hdx_json_array(json, "counters");
@@ -182,9 +184,9 @@ static hdx_status choose_records(counters_source *self, bool wants_context_sensi
     if (wants_context_sensitive && !self->has_two_sets)
         return hdx_fail(err, HDX_ERR_INCOMPATIBLE, NULL, "has no context-sensitive counters");
     hdx_status status = hdx_pgo_cursor_summary(self->lookup, false, &summary, err);
-    self->takes_context_sensitive = wants_context_sensitive || (self->has_two_sets &&
-                                                                status == HDX_OK &&
-                                                                summary->functions == 0);
+    self->takes_context_sensitive =
+        wants_context_sensitive ||
+        (self->has_two_sets && status == HDX_OK && summary->functions == 0);
     if (self->takes_context_sensitive)
         status = hdx_pgo_cursor_summary(self->lookup, true, &summary, err);
     if (status != HDX_OK)
@@ -241,7 +243,7 @@ const hdx_function_kind hdx_counters_as_functions = {.id = HDX_KIND_COUNTERS,
                                                      .json_details = json_details,
                                                      .name_target = name_target,
                                                      .describe = hdx_counters_describe,
-.similarity = similarity,
+                                                     .similarity = similarity,
                                                      .open_build = hdx_counters_build_open,
                                                      .close_build = hdx_counters_build_close,
                                                      .judge = hdx_counters_build_judge};

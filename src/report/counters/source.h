@@ -7,7 +7,7 @@
 
 extern const hdx_function_kind hdx_counters_as_functions;
 
-/* In a profile with HDX_PGO_CONTEXT_SENSITIVE, whether a record is of the second instrumentation. */
+/* With HDX_PGO_CONTEXT_SENSITIVE, whether a record is of the second instrumentation. */
 static inline bool hdx_is_context_sensitive(uint64_t hash)
 {
     return hash >> 60 & 1;

@@ -64,8 +64,7 @@ static double delta_of(const comparison *self, const change *each)
     return share_in(self, each, AFTER) - share_in(self, each, BEFORE);
 }
 
-/* A sparse profile lacks the functions that did not run, so not running counts as not being there.
- */
+/* A sparse profile lacks the functions that did not run, so those count as not being there. */
 static change_kind kind_of(const comparison *self, const change *each)
 {
     const double delta = delta_of(self, each);

@@ -1,4 +1,4 @@
-/* The exports that stream: JSON and CSV with a row for each function, and folded stacks and pprof. */
+/* The exports that stream: JSON and CSV by function, folded stacks and pprof by stack. */
 #include "report/functions/print.h"
 #include "report/functions/reports.h"
 #include "report/functions/stacks.h"
@@ -129,12 +129,12 @@ static hdx_status add_sample(void *context, const hdx_function_stack *stack, hdx
     for (size_t i = 0; i < depth; i++)
         HDX_TRY(
             find_location(self, hdx_stack_label(stack, i), &self->path.items[depth - 1 - i], err));
-    const hdx_pprof_sample sample = {
-        .locations = self->path.items,
-        .depth = depth,
-        .values = {stack->count, stack->entries},
-        .value_count = 1U + hdx_has_amount(self->list.source, HDX_AMOUNT_ENTRIES),
-        .class_name = hdx_heat_name(stack->heat)};
+    const hdx_pprof_sample sample = {.locations = self->path.items,
+                                     .depth = depth,
+                                     .values = {stack->count, stack->entries},
+                                     .value_count =
+                                         1U + hdx_has_amount(self->list.source, HDX_AMOUNT_ENTRIES),
+                                     .class_name = hdx_heat_name(stack->heat)};
     return hdx_pprof_add_sample(self->pprof, &sample, err);
 }
 

@@ -24,8 +24,9 @@ void hdx_function_census_facts(const hdx_function_census *census, const hdx_func
     const uint64_t hot = census->by_heat[HDX_HEAT_HOT], cold = census->by_heat[HDX_HEAT_COLD];
     if (!source->has_thresholds)
         return;
-    hdx_put_fact(out, "hot", "%s function%s, with a count of %s or more", hdx_grouped_text(hot).text,
-                 hdx_plural(hot), hdx_grouped_text(source->hot_threshold).text);
+    hdx_put_fact(out, "hot", "%s function%s, with a count of %s or more",
+                 hdx_grouped_text(hot).text, hdx_plural(hot),
+                 hdx_grouped_text(source->hot_threshold).text);
     hdx_put_fact(out, "cold", "%s function%s, with no count above %s", hdx_grouped_text(cold).text,
                  hdx_plural(cold), hdx_grouped_text(source->cold_threshold).text);
 }

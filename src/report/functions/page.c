@@ -64,7 +64,8 @@ static hdx_status add_stack(void *context, const hdx_function_stack *stack, hdx_
             find_function(self, hdx_stack_label(stack, i), &self->chain.items[depth - 1 - i], err));
     uint32_t chain;
     HDX_TRY(hdx_set_add(env, &self->chains, self->chain.items, depth * sizeof chain, &chain, err));
-    hdx_sums sums = {{[COUNT] = stack->count, [ENTRIES] = stack->entries}, 1, class_bits[stack->heat]};
+    hdx_sums sums = {
+        {[COUNT] = stack->count, [ENTRIES] = stack->entries}, 1, class_bits[stack->heat]};
     if (self->page.is_comparison)
         sums.classes = self->at == &self->before ? HDX_CLASS_OF_PART : HDX_CLASS_OF_REST;
     hdx_sums_add(&self->at->drawn, &sums);
@@ -97,8 +98,8 @@ static hdx_status gather(page *self, hdx_error *err)
     hdx_flame_stacks *stacks = &self->page.stacks;
     HDX_TRY(read_side(self, &self->after, err));
     hdx_page_rows rows = {0};
-    stacks->measures =
-        1U << COUNT | (uint32_t)hdx_has_amount(self->list.source, HDX_AMOUNT_ENTRIES) << ENTRIES;
+    stacks->measures = 1U << COUNT | (uint32_t)hdx_has_amount(self->list.source, HDX_AMOUNT_ENTRIES)
+                                         << ENTRIES;
     if (self->page.is_comparison) {
         HDX_TRY(read_side(self, &self->before, err));
         stacks->measures = 1U << (self->list.by == HDX_AMOUNT_ENTRIES ? ENTRIES : COUNT);
@@ -121,7 +122,8 @@ static void put_side(page *self, const side *each)
     hdx_json_heat_thresholds(json, each->source);
     hdx_json_integer(json, "whole", whole_of(self, each));
     hdx_json_object(json, "totals");
-    hdx_json_integer_or_null(json, "count", hdx_has_measure(measures, COUNT), each->drawn.of[COUNT]);
+    hdx_json_integer_or_null(json, "count", hdx_has_measure(measures, COUNT),
+                             each->drawn.of[COUNT]);
     hdx_json_integer_or_null(json, "entries", hdx_has_measure(measures, ENTRIES),
                              each->drawn.of[ENTRIES]);
     hdx_json_integer(json, "functions", each->all.functions);

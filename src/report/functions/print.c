@@ -36,6 +36,7 @@ hdx_status hdx_list_as_table(hdx_listing *self, hdx_rows *rows, hdx_row_printer 
     while ((status = hdx_rows_next(rows, &name, room, size, err)) == HDX_OK)
         HDX_TRY(print(self, name, room, err));
     HDX_TRY(hdx_ended(status));
+    HDX_TRY(hdx_buffer_check(&self->grid.cells, err));
     if (rows->count)
         HDX_TRY(hdx_grid_print(&self->grid, self->report, err));
     hdx_report_put_rest(self->report, (size_t)rows->count);

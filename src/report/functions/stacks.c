@@ -68,8 +68,8 @@ static hdx_status push_scopes(hdx_function_stack *stack, hdx_label label, size_t
                               hdx_error *err)
 {
     const hdx_label scope = {label.text, "", ""};
-    for (const char *end; stack->frames.count < MAX_SCOPES &&
-                          (end = end_of_scope(label.text + *length));
+    for (const char *end;
+         stack->frames.count < MAX_SCOPES && (end = end_of_scope(label.text + *length));
          *length = (size_t)(end - label.text) + strlen("::"))
         HDX_TRY(push(stack, scope, (size_t)(end - label.text),
                      (hdx_stack_frame){.scope_length = *length}, err));

@@ -333,11 +333,12 @@ static hdx_status compare(comparison *self, const hdx_heap_input *const inputs[S
     return HDX_OK;
 }
 
-hdx_status hdx_heap_diff(hdx_report *report, const hdx_heap_input *before, const hdx_heap_input *after,
-                         hdx_diff_summary *summary, hdx_error *err)
+hdx_status hdx_heap_diff(hdx_report *report, const hdx_heap_input *before,
+                         const hdx_heap_input *after, hdx_diff_summary *summary, hdx_error *err)
 {
     comparison self = {.report = report, .likeness.text.env = report->env};
-    const hdx_status status = compare(&self, (const hdx_heap_input *[]){before, after}, summary, err);
+    const hdx_status status =
+        compare(&self, (const hdx_heap_input *[]){before, after}, summary, err);
     hdx_likeness_free(&self.likeness);
     hdx_vec_free(report->env, &self.changes);
     for (unsigned at = 0; at < SIDES && self.sides[at].ranking.view; at++) {

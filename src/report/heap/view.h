@@ -36,7 +36,7 @@ uint32_t hdx_view_fields(void);
 typedef struct hdx_view {
     const hdx_inputs *inputs;
     const hdx_report_options *options;
-    const char *name;   /* for messages, or NULL for several inputs */
+    const char *name; /* for messages, or NULL for several inputs */
     hdx_source *source;
     const hdx_catalog *catalog;
     uint32_t measures; /* those that the profile has */

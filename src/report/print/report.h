@@ -18,7 +18,7 @@ typedef struct hdx_report {
     hdx_thresholds thresholds;
     hdx_output *output;
     hdx_sink *sink;
-    hdx_buffer *out; /* that of the sink */
+    hdx_buffer *out;           /* that of the sink */
     struct hdx_json *document; /* set while several kinds of profile write into one */
 } hdx_report;
 

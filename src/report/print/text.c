@@ -170,7 +170,8 @@ hdx_phrase hdx_fine_percent_text(double share)
 
 hdx_phrase hdx_match_text(uint64_t matching, uint64_t total)
 {
-    return hdx_percent_text(total ? (double)hdx_multiply_divide(matching, 1000, 0, total) / 1000 : 1);
+    return hdx_percent_text(total ? (double)hdx_multiply_divide(matching, 1000, 0, total) / 1000
+                                  : 1);
 }
 
 hdx_phrase hdx_guid_text(uint64_t guid)

@@ -5,11 +5,7 @@
 static int run_info(const command *self, reporting *job, int argc, char **argv)
 {
     const option_spec options[] = {
-        JSON_OPTION(job),
-        KIND_OPTIONS(job),
-        CLASS_OPTIONS(job),
-        BINARY_OPTIONS(job->inputs),
-        {0},
+        JSON_OPTION(job), KIND_OPTIONS(job), CLASS_OPTIONS(job), BINARY_OPTIONS(job->inputs), {0},
     };
     return reporting_simply(self, job, options, argc, argv, hdx_report_info);
 }
