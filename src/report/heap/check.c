@@ -92,7 +92,7 @@ static void add_to(uint64_t *sum, uint64_t amount)
 }
 
 /* Gives how many of its chains match, from the inside. */
-static uint32_t weigh_sample(checking *self, const hdx_sample *sample)
+static uint32_t weigh_sample(checking *self, const hdx_stack_sum *sample)
 {
     const uint64_t bytes = sample->sums.of[HDX_MEASURE_BYTES];
     add_to(&self->summary.bytes, bytes);
@@ -155,7 +155,7 @@ static hdx_status judge(checking *self, const hdx_heap_input *input, const hdx_i
     HDX_TRY(judge_chains(self, err));
     mark_functions_in_build(self);
     hdx_catalog_free(&self->build);
-    const hdx_sample *sample;
+    const hdx_stack_sum *sample;
     hdx_status status;
     while ((status = hdx_view_next(view, &sample, err)) == HDX_OK) {
         const uint32_t matching = weigh_sample(self, sample);

@@ -48,14 +48,14 @@ typedef struct change {
 
 typedef struct comparison {
     hdx_report *report;
-    hdx_likeness likeness;
+    hdx_disambiguator disambiguator;
     side sides[SIDES];
     HDX_VEC(change) changes; /* the largest first */
     uint64_t counts[CHANGE_KINDS];
     uint64_t class_changes;
 } comparison;
 
-static void settle_runs(side *self, uint64_t given)
+static void choose_runs(side *self, uint64_t given)
 {
     const uint64_t stated = hdx_view_runs(&self->view);
     self->runs = given ? given : HDX_MAX(stated, 1);
@@ -78,12 +78,12 @@ static hdx_status open_sides(comparison *self, const hdx_heap_input *const input
         each->ranking = (hdx_ranking){.view = &each->view, .grouping = options->grouping};
         hdx_view_open(&each->view, inputs[at], options);
         HDX_TRY(hdx_view_find_names(&each->view, err));
-        settle_runs(each, at == BEFORE ? options->runs_before : options->runs_after);
+        choose_runs(each, at == BEFORE ? options->runs_before : options->runs_after);
     }
     for (unsigned at = 0; at < SIDES; at++) {
         side *each = &self->sides[at];
         HDX_TRY(hdx_names_share(&each->view.names, &self->sides[!at].view.names, err));
-        HDX_TRY(hdx_view_settle(&each->view, err));
+        HDX_TRY(hdx_view_assign_blame(&each->view, err));
     }
     return HDX_OK;
 }
@@ -272,7 +272,7 @@ static void put_change(hdx_grid *grid, comparison *self, const change *each, boo
     for (unsigned at = 0; at < SIDES; at++)
         hdx_grid_phrase(grid, amount_text(self, per_run(self, at, sums_of(each->rows[at]))));
     const unsigned at = telling_side(each);
-    hdx_grid_row_place(grid, &self->sides[at].ranking, each->rows[at], &self->likeness);
+    hdx_grid_row_place(grid, &self->sides[at].ranking, each->rows[at], &self->disambiguator);
 }
 
 /* Changes of class have a table of their own, or changes of size would crowd them out. */
@@ -301,11 +301,11 @@ static hdx_status write_text(comparison *self, hdx_error *err)
 {
     const uint64_t *counts = self->counts;
     put_overview(self);
-    HDX_TRY(hdx_likeness_number(&self->likeness, &self->sides[AFTER].view.names, err));
-    HDX_TRY(hdx_likeness_number(&self->likeness, &self->sides[BEFORE].view.names, err));
+    HDX_TRY(hdx_disambiguator_number(&self->disambiguator, &self->sides[AFTER].view.names, err));
+    HDX_TRY(hdx_disambiguator_number(&self->disambiguator, &self->sides[BEFORE].view.names, err));
     for (size_t i = 0; i < self->changes.count; i++) {
         const unsigned at = telling_side(&self->changes.items[i]);
-        HDX_TRY(hdx_note_row(&self->likeness, &self->sides[at].ranking,
+        HDX_TRY(hdx_note_row(&self->disambiguator, &self->sides[at].ranking,
                              self->changes.items[i].rows[at], err));
     }
     if (counts[GREW] || counts[SHRANK] || counts[APPEARED] || counts[VANISHED])
@@ -336,10 +336,10 @@ static hdx_status compare(comparison *self, const hdx_heap_input *const inputs[S
 hdx_status hdx_heap_diff(hdx_report *report, const hdx_heap_input *before,
                          const hdx_heap_input *after, hdx_diff_summary *summary, hdx_error *err)
 {
-    comparison self = {.report = report, .likeness.text.env = report->env};
+    comparison self = {.report = report, .disambiguator.text.env = report->env};
     const hdx_status status =
         compare(&self, (const hdx_heap_input *[]){before, after}, summary, err);
-    hdx_likeness_free(&self.likeness);
+    hdx_disambiguator_free(&self.disambiguator);
     hdx_vec_free(report->env, &self.changes);
     for (unsigned at = 0; at < SIDES && self.sides[at].ranking.view; at++) {
         hdx_ranking_free(&self.sides[at].ranking);

@@ -5,13 +5,13 @@
 #include "report/heap/timeline.h"
 #include "report/print/lines.h"
 
-typedef void (*sample_writer)(hdx_report *report, const hdx_view *view, const hdx_sample *sample,
+typedef void (*sample_writer)(hdx_report *report, const hdx_view *view, const hdx_stack_sum *sample,
                               void *context);
 
 static hdx_status write_samples(hdx_report *report, hdx_view *view, sample_writer write,
                                 void *context, hdx_error *err)
 {
-    const hdx_sample *sample;
+    const hdx_stack_sum *sample;
     hdx_status status;
     while ((status = hdx_view_next(view, &sample, err)) == HDX_OK) {
         write(report, view, sample, context);
@@ -32,7 +32,7 @@ static void put_stack(hdx_buffer *out, const hdx_names *names, const hdx_stack *
     }
 }
 
-static void put_folded(hdx_report *report, const hdx_view *view, const hdx_sample *sample,
+static void put_folded(hdx_report *report, const hdx_view *view, const hdx_stack_sum *sample,
                        void *context)
 {
     (void)context;
@@ -57,7 +57,7 @@ static unsigned column_count(const hdx_view *view)
     return view->measures & HDX_RECORDED_MEASURES ? HDX_MEASURE_KINDS : FIRST_LATE_COLUMN;
 }
 
-static void put_csv_row(hdx_report *report, const hdx_view *view, const hdx_sample *sample,
+static void put_csv_row(hdx_report *report, const hdx_view *view, const hdx_stack_sum *sample,
                         void *context)
 {
     hdx_buffer *out = report->out, *stack = context;
@@ -96,7 +96,7 @@ static hdx_status export_csv(hdx_report *report, hdx_view *view, hdx_error *err)
     return status;
 }
 
-static void put_json_stack(hdx_json *json, const hdx_view *view, const hdx_sample *sample)
+static void put_json_stack(hdx_json *json, const hdx_view *view, const hdx_stack_sum *sample)
 {
     const uint32_t blamed = hdx_blame_frame(&view->blame, &sample->stack);
     hdx_json_object(json, NULL);
@@ -121,7 +121,7 @@ static hdx_status put_json_members(hdx_json *json, hdx_report *report, hdx_ranki
     }
     hdx_json_end_array(json);
     hdx_json_array(json, "stacks");
-    const hdx_sample *sample;
+    const hdx_stack_sum *sample;
     hdx_status status;
     while ((status = hdx_view_next(view, &sample, err)) == HDX_OK) {
         put_json_stack(json, view, sample);

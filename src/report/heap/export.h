@@ -6,7 +6,7 @@
 hdx_status hdx_export_pprof(hdx_report *report, hdx_view *view, hdx_error *err);
 hdx_status hdx_export_page(hdx_report *report, hdx_view *view, hdx_error *err);
 
-/* Two settled views that have not been read. */
+/* Two views with their blame assigned, which have not been read. */
 typedef struct hdx_page_sides {
     hdx_view *before, *after;
     uint64_t runs_before, runs_after;

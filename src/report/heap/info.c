@@ -44,7 +44,7 @@ static hdx_status take_census(hdx_view *view, hdx_heap_info *found, hdx_error *e
 {
     view->ladder = ladder;
     view->rung_count = hdx_view_has_classes(view) ? RUNGS : 0;
-    const hdx_sample *sample;
+    const hdx_stack_sum *sample;
     hdx_status status;
     while ((status = hdx_view_next(view, &sample, err)) == HDX_OK) {
         const uint64_t *of = sample->sums.of;
@@ -222,7 +222,7 @@ hdx_status hdx_heap_info_open(hdx_heap_info *info, hdx_report *report, const hdx
     hdx_view_open(&info->view, input, &report->options);
     if (hdx_has_timeline(&info->view)) {
         HDX_TRY(hdx_view_find_names(&info->view, err));
-        HDX_TRY(hdx_view_settle(&info->view, err));
+        HDX_TRY(hdx_view_assign_blame(&info->view, err));
     }
     return take_census(&info->view, info, err);
 }

@@ -18,7 +18,7 @@ uint64_t hdx_kept_hints_total(const hdx_env *env, hdx_kept_hints *self)
     return self->bytes;
 }
 
-hdx_status hdx_kept_hints_add(const hdx_env *env, hdx_kept_hints *self, const hdx_sample *sample,
+hdx_status hdx_kept_hints_add(const hdx_env *env, hdx_kept_hints *self, const hdx_stack_sum *sample,
                               uint32_t matching, hdx_error *err)
 {
     const uint64_t cold = sample->sums.of[HDX_MEASURE_COLD_BYTES];

@@ -13,7 +13,7 @@ typedef struct hdx_kept_hints {
 } hdx_kept_hints;
 
 /* Samples come in the view's order. `matching` is how many chains match, from the inside. */
-hdx_status hdx_kept_hints_add(const hdx_env *env, hdx_kept_hints *self, const hdx_sample *sample,
+hdx_status hdx_kept_hints_add(const hdx_env *env, hdx_kept_hints *self, const hdx_stack_sum *sample,
                               uint32_t matching, hdx_error *err);
 
 uint64_t hdx_kept_hints_total(const hdx_env *env, hdx_kept_hints *self);

@@ -89,7 +89,7 @@ typedef struct hdx_place {
     uint32_t mark; /* of its function */
     bool is_function;
 
-    /* What tells it from a place that looks the same: see report/heap/likeness.h. */
+    /* What tells it from a place that looks the same: see report/heap/disambiguator.h. */
     bool shows_column;
     uint32_t number; /* or 0 */
 } hdx_place;

@@ -18,13 +18,13 @@ typedef struct page {
 static hdx_status add_samples(page *self, hdx_view *from, uint32_t first_chain, hdx_error *err)
 {
     uint32_t chains[HDX_MAX_CHAINS + 1];
-    const hdx_sample *read;
+    const hdx_stack_sum *read;
     hdx_status status;
     while ((status = hdx_view_next(from, &read, err)) == HDX_OK) {
         const uint32_t count = read->stack.caller_count;
         for (uint32_t i = 0; i <= count; i++)
             chains[i] = first_chain + hdx_stack_chain(&read->stack, count - i);
-        hdx_sample sample = *read;
+        hdx_stack_sum sample = *read;
         sample.stack = (hdx_stack){chains[count], count, chains};
         if (self->sides)
             sample.sums.classes = from != self->view ? HDX_CLASS_OF_PART : HDX_CLASS_OF_REST;
@@ -55,7 +55,7 @@ static hdx_status gather(page *self, hdx_error *err)
     if (self->sides) {
         hdx_view *before = self->sides->before;
         uint32_t first_chain;
-        HDX_TRY(hdx_view_annex(self->view, before, &first_chain, err));
+        HDX_TRY(hdx_view_overlay(self->view, before, &first_chain, err));
         HDX_TRY(add_samples(self, before, first_chain, err));
         self->view->measures &= before->measures;
     }

@@ -6,7 +6,7 @@ typedef struct chooser {
     const hdx_names *names;
     hdx_u32_vec leaders, site_of_row;
     hdx_buffer text;
-    hdx_likeness likeness;
+    hdx_disambiguator disambiguator;
 } chooser;
 
 void hdx_page_sites_free(hdx_page_sites *sites)
@@ -20,7 +20,7 @@ void hdx_page_sites_free(hdx_page_sites *sites)
     hdx_vec_free(env, &sites->through);
 }
 
-hdx_status hdx_page_sites_add(hdx_page_sites *sites, const hdx_sample *sample, hdx_error *err)
+hdx_status hdx_page_sites_add(hdx_page_sites *sites, const hdx_stack_sum *sample, hdx_error *err)
 {
     uint32_t row;
     HDX_TRY(hdx_ranking_add(&sites->all, sample, &row, err));
@@ -47,7 +47,7 @@ static hdx_status take_row(chooser *self, uint32_t row, hdx_error *err)
     HDX_TRY(hdx_set_add(self->env, &sites->lines, line, strlen(line), &site.line, err));
     if (site.line == sites->through.count)
         HDX_TRY(hdx_vec_push(self->env, &sites->through, (hdx_parted_sums){0}, err));
-    HDX_TRY(hdx_likeness_note(&self->likeness, &site.place, err));
+    HDX_TRY(hdx_disambiguator_note(&self->disambiguator, &site.place, err));
     return hdx_vec_push(self->env, &sites->list, site, err);
 }
 
@@ -95,11 +95,11 @@ static hdx_status choose(chooser *self, const hdx_flame_stacks *stacks, uint64_t
     hdx_page_sites *sites = self->sites;
     const hdx_page_rows rows = {sites->of_row.items, sites->of_row.count, runs_before, runs_after};
     HDX_TRY(hdx_choose_leaders(stacks, rows, &self->leaders, &self->site_of_row, err));
-    HDX_TRY(hdx_likeness_number(&self->likeness, self->names, err));
+    HDX_TRY(hdx_disambiguator_number(&self->disambiguator, self->names, err));
     for (size_t i = 0; i < self->leaders.count; i++)
         HDX_TRY(take_row(self, self->leaders.items[i], err));
     for (size_t i = 0; i < sites->list.count; i++)
-        hdx_likeness_tell_apart(&self->likeness, &sites->list.items[i].place);
+        hdx_disambiguator_tell_apart(&self->disambiguator, &sites->list.items[i].place);
     return follow_frames(self, stacks, err);
 }
 
@@ -111,11 +111,11 @@ hdx_status hdx_page_sites_choose(hdx_page_sites *sites, const hdx_flame_stacks *
                     .env = env,
                     .names = &sites->all.view->names,
                     .text.env = env,
-                    .likeness.text.env = env};
+                    .disambiguator.text.env = env};
     const hdx_status status = choose(&self, stacks, runs_before, runs_after, err);
     hdx_vec_free(env, &self.leaders);
     hdx_vec_free(env, &self.site_of_row);
     hdx_buffer_free(&self.text);
-    hdx_likeness_free(&self.likeness);
+    hdx_disambiguator_free(&self.disambiguator);
     return status;
 }

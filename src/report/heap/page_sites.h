@@ -24,7 +24,7 @@ typedef struct hdx_page_sites {
 
 void hdx_page_sites_free(hdx_page_sites *sites);
 
-hdx_status hdx_page_sites_add(hdx_page_sites *sites, const hdx_sample *sample, hdx_error *err);
+hdx_status hdx_page_sites_add(hdx_page_sites *sites, const hdx_stack_sum *sample, hdx_error *err);
 
 /* Call once, after all samples. The runs are those of a comparison, or else 0. */
 hdx_status hdx_page_sites_choose(hdx_page_sites *sites, const hdx_flame_stacks *stacks,

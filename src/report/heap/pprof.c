@@ -38,7 +38,7 @@ static hdx_status add_location(hdx_pprof *pprof, const hdx_names *names, uint32_
     return hdx_pprof_end_location(pprof, (uint64_t)id + 1, err);
 }
 
-static hdx_status add_sample(hdx_pprof *pprof, const hdx_view *view, const hdx_sample *from,
+static hdx_status add_sample(hdx_pprof *pprof, const hdx_view *view, const hdx_stack_sum *from,
                              hdx_error *err)
 {
     uint64_t locations[HDX_MAX_CHAINS];
@@ -64,7 +64,7 @@ static hdx_status add_profile(hdx_pprof *pprof, hdx_view *view, hdx_error *err)
         HDX_TRY(add_displaced(pprof, &view->names, frame, err));
     for (uint32_t id = 0; id < hdx_set_count(&view->catalog->chains); id++)
         HDX_TRY(add_location(pprof, &view->names, id, err));
-    const hdx_sample *sample;
+    const hdx_stack_sum *sample;
     hdx_status status;
     while ((status = hdx_view_next(view, &sample, err)) == HDX_OK)
         HDX_TRY(add_sample(pprof, view, sample, err));

@@ -66,7 +66,7 @@ static hdx_status add_row(hdx_ranking *ranking, const hdx_stack *stack, uint32_t
     return hdx_vec_push(env, &ranking->rows, row, err);
 }
 
-hdx_status hdx_ranking_add(hdx_ranking *ranking, const hdx_sample *sample, uint32_t *row,
+hdx_status hdx_ranking_add(hdx_ranking *ranking, const hdx_stack_sum *sample, uint32_t *row,
                            hdx_error *err)
 {
     if (ranking->grouping == HDX_GROUP_BY_CONTEXT && ranking->chain_hashes.count == 0)
@@ -82,7 +82,7 @@ hdx_status hdx_ranking_add(hdx_ranking *ranking, const hdx_sample *sample, uint3
 
 hdx_status hdx_ranking_fill(hdx_ranking *ranking, hdx_error *err)
 {
-    const hdx_sample *sample;
+    const hdx_stack_sum *sample;
     hdx_status status;
     for (uint32_t row; (status = hdx_view_next(ranking->view, &sample, err)) == HDX_OK;)
         HDX_TRY(hdx_ranking_add(ranking, sample, &row, err));
@@ -145,18 +145,18 @@ static hdx_frame_walk walk_row(const hdx_ranking *ranking, const hdx_row *row)
                              (hdx_stack){row->site, row->caller_count, callers});
 }
 
-hdx_status hdx_note_row(hdx_likeness *likeness, const hdx_ranking *ranking, const hdx_row *row,
-                        hdx_error *err)
+hdx_status hdx_note_row(hdx_disambiguator *disambiguator, const hdx_ranking *ranking,
+                        const hdx_row *row, hdx_error *err)
 {
     const hdx_place place = hdx_row_place(ranking, row);
-    return hdx_likeness_note(likeness, &place, err);
+    return hdx_disambiguator_note(disambiguator, &place, err);
 }
 
 void hdx_grid_row_place(hdx_grid *grid, const hdx_ranking *ranking, const hdx_row *row,
-                        hdx_likeness *likeness)
+                        hdx_disambiguator *disambiguator)
 {
     hdx_place place = hdx_row_place(ranking, row);
-    hdx_likeness_tell_apart(likeness, &place);
+    hdx_disambiguator_tell_apart(disambiguator, &place);
     hdx_grid_place(grid, HDX_INK_PLAIN, &place);
     if (ranking->grouping != HDX_GROUP_BY_CONTEXT)
         return;

@@ -1,7 +1,7 @@
 /* A view's sums by site, function or context. */
 #pragma once
 
-#include "report/heap/likeness.h"
+#include "report/heap/disambiguator.h"
 #include "report/heap/print.h"
 
 typedef struct hdx_row_key {
@@ -37,7 +37,7 @@ static inline hdx_ranking hdx_ranking_by_site(hdx_view *view)
 void hdx_ranking_free(hdx_ranking *ranking);
 
 /* `row` receives the number of the sample's row. */
-hdx_status hdx_ranking_add(hdx_ranking *ranking, const hdx_sample *sample, uint32_t *row,
+hdx_status hdx_ranking_add(hdx_ranking *ranking, const hdx_stack_sum *sample, uint32_t *row,
                            hdx_error *err);
 
 /* Adds all samples that the view has left. */
@@ -57,11 +57,11 @@ hdx_place hdx_row_place(const hdx_ranking *ranking, const hdx_row *row);
 
 /* Ends a table's row with the row's place. A context's stack follows in rows of its own. */
 void hdx_grid_row_place(hdx_grid *grid, const hdx_ranking *ranking, const hdx_row *row,
-                        hdx_likeness *likeness);
+                        hdx_disambiguator *disambiguator);
 
 /* Notes a row that is to be shown. */
-hdx_status hdx_note_row(hdx_likeness *likeness, const hdx_ranking *ranking, const hdx_row *row,
-                        hdx_error *err);
+hdx_status hdx_note_row(hdx_disambiguator *disambiguator, const hdx_ranking *ranking,
+                        const hdx_row *row, hdx_error *err);
 
 /* The members of the row's place, and for a context "stack". */
 void hdx_json_row_place(hdx_json *json, const hdx_ranking *ranking, const hdx_row *row);

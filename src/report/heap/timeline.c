@@ -107,7 +107,7 @@ static void add_bytes(history *self, site *it, uint64_t bytes)
 static bool counts_all(const hdx_view *view)
 {
     return !view->options->focus && !view->options->ignore && !hdx_view_left_out(view) &&
-           !hdx_view_has_trait(view, HDX_TRAIT_PRUNED) && !view->annex.chain_of_detour.count;
+           !hdx_view_has_trait(view, HDX_TRAIT_PRUNED) && !view->overlay.chain_of_detour.count;
 }
 
 /* A site has at least what the ranking gives it, less all that the other processes had. */

@@ -11,7 +11,7 @@ static inline bool hdx_has_timeline(const hdx_view *view)
 }
 
 /* Adds a sample to `sites`, if there is a timeline that needs it. */
-static inline hdx_status hdx_timeline_note(hdx_ranking *sites, const hdx_sample *sample,
+static inline hdx_status hdx_timeline_note(hdx_ranking *sites, const hdx_stack_sum *sample,
                                            hdx_error *err)
 {
     uint32_t row;

@@ -60,8 +60,8 @@ static void put_amounts(hdx_grid *grid, const hdx_ranking *ranking, const hdx_ro
     hdx_grid_class(grid, &row->sums);
 }
 
-static hdx_status write_text(hdx_report *report, const hdx_ranking *ranking, hdx_likeness *likeness,
-                             hdx_error *err)
+static hdx_status write_text(hdx_report *report, const hdx_ranking *ranking,
+                             hdx_disambiguator *disambiguator, hdx_error *err)
 {
     const hdx_view *view = ranking->view;
     const hdx_measure by = report->options.measure;
@@ -73,14 +73,14 @@ static hdx_status write_text(hdx_report *report, const hdx_ranking *ranking, hdx
     hdx_put_left_out(report, view, "");
     if (count == 0)
         return HDX_OK;
-    HDX_TRY(hdx_likeness_number(likeness, &view->names, err));
+    HDX_TRY(hdx_disambiguator_number(disambiguator, &view->names, err));
     for (size_t i = 0; i < hdx_report_rows(report, count); i++)
-        HDX_TRY(hdx_note_row(likeness, ranking, &ranking->rows.items[i], err));
+        HDX_TRY(hdx_note_row(disambiguator, ranking, &ranking->rows.items[i], err));
     hdx_grid grid = {.cells.env = report->env};
     put_headings(&grid, view);
     for (size_t i = 0; i < hdx_report_rows(report, count); i++) {
         put_amounts(&grid, ranking, &ranking->rows.items[i]);
-        hdx_grid_row_place(&grid, ranking, &ranking->rows.items[i], likeness);
+        hdx_grid_row_place(&grid, ranking, &ranking->rows.items[i], disambiguator);
     }
     HDX_TRY(hdx_grid_print(&grid, report, err));
     hdx_report_put_rest(report, count);
@@ -91,7 +91,7 @@ hdx_status hdx_heap_top(hdx_report *report, const hdx_heap_input *input, hdx_err
 {
     hdx_view view;
     hdx_ranking ranking = {.view = &view, .grouping = report->options.grouping};
-    hdx_likeness likeness = {.text.env = report->env};
+    hdx_disambiguator disambiguator = {.text.env = report->env};
     hdx_status status = hdx_view_open_named(&view, input, &report->options, err);
     if (status == HDX_OK) {
         status = hdx_ranking_fill(&ranking, err);
@@ -99,8 +99,8 @@ hdx_status hdx_heap_top(hdx_report *report, const hdx_heap_input *input, hdx_err
     }
     if (status == HDX_OK)
         status = hdx_report_is_json(report) ? write_json(report, &ranking, err)
-                                            : write_text(report, &ranking, &likeness, err);
-    hdx_likeness_free(&likeness);
+                                            : write_text(report, &ranking, &disambiguator, err);
+    hdx_disambiguator_free(&disambiguator);
     hdx_ranking_free(&ranking);
     hdx_view_close(&view);
     return status;

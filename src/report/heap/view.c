@@ -46,7 +46,7 @@ void hdx_view_close(hdx_view *view)
     hdx_unnamed_close(&view->unnamed);
     hdx_blame_free(&view->blame);
     hdx_names_free(&view->names);
-    hdx_annex_free(&view->annex);
+    hdx_overlay_free(&view->overlay);
     if (view->inputs)
         hdx_vec_free(&view->inputs->env, &view->portions);
 }
@@ -57,7 +57,7 @@ hdx_status hdx_view_find_names(hdx_view *view, hdx_error *err)
     HDX_TRY(hdx_names_init(&view->names, view->catalog, view->options->full_names,
                            view->goes_by_guid, err));
     if (!view->goes_by_guid)
-        HDX_TRY(hdx_annex_add_origins(&view->annex, &view->names, err));
+        HDX_TRY(hdx_overlay_add_origins(&view->overlay, &view->names, err));
     view->catalog = view->names.catalog;
     if (view->names.unknown_count == 0 || inputs->binaries.count == 0)
         return HDX_OK;
@@ -85,7 +85,7 @@ hdx_status hdx_view_require_measure(const hdx_view *view, hdx_error *err)
     return status;
 }
 
-hdx_status hdx_view_settle(hdx_view *view, hdx_error *err)
+hdx_status hdx_view_assign_blame(hdx_view *view, hdx_error *err)
 {
     HDX_TRY(hdx_view_require_measure(view, err));
     if (view->names.unknown_count && view->names.unknown_count == view->names.list.count)
@@ -100,10 +100,10 @@ hdx_status hdx_view_settle(hdx_view *view, hdx_error *err)
     return hdx_blame_init(&view->blame, &view->names, view->options, err);
 }
 
-hdx_status hdx_view_annex(hdx_view *view, const hdx_view *other, uint32_t *first_chain,
-                          hdx_error *err)
+hdx_status hdx_view_overlay(hdx_view *view, const hdx_view *other, uint32_t *first_chain,
+                            hdx_error *err)
 {
-    HDX_TRY(hdx_annex_add_profile(&view->annex, &view->names, &other->names, first_chain, err));
+    HDX_TRY(hdx_overlay_add_profile(&view->overlay, &view->names, &other->names, first_chain, err));
     view->catalog = view->names.catalog;
     hdx_blame_free(&view->blame);
     return hdx_blame_init(&view->blame, &view->names, view->options, err);
@@ -114,14 +114,14 @@ hdx_status hdx_view_open_named(hdx_view *view, const hdx_heap_input *input,
 {
     hdx_view_open(view, input, options);
     HDX_TRY(hdx_view_find_names(view, err));
-    return hdx_view_settle(view, err);
+    return hdx_view_assign_blame(view, err);
 }
 
 /* Of equal stacks, clang 22 heeds the one with the most bytes, and on a tie one that is not cold.
  */
 static void classify(hdx_view *view, const hdx_counters *counters)
 {
-    hdx_sample *sample = &view->sample;
+    hdx_stack_sum *sample = &view->sample;
     const uint64_t size = counters->values[HDX_TOTAL_SIZE];
     if (size < sample->largest)
         return;
@@ -168,7 +168,7 @@ static hdx_status add_context(hdx_view *view, const hdx_context *context, hdx_er
                [HDX_MEASURE_TEMPORARY_COUNT] = counters.values[HDX_TEMPORARY_COUNT]},
         .contexts = 1};
     hdx_sums_add(&view->sample.sums, &sums);
-    return view->annex.chain_of_detour.count
+    return view->overlay.chain_of_detour.count
                ? add_to_portion(view, counters.values[HDX_ORIGIN], &sums, err)
                : HDX_OK;
 }
@@ -188,7 +188,7 @@ static hdx_status gather_sample(hdx_view *view, hdx_error *err)
     const hdx_stack *stack = &view->ahead->stack;
     if (stack->caller_count)
         memcpy(view->callers, stack->callers, stack->caller_count * sizeof *view->callers);
-    view->sample = (hdx_sample){.stack = {stack->site, stack->caller_count, view->callers}};
+    view->sample = (hdx_stack_sum){.stack = {stack->site, stack->caller_count, view->callers}};
     do {
         HDX_TRY(add_context(view, view->ahead, err));
         HDX_TRY(advance(view, err));
@@ -203,10 +203,10 @@ static hdx_status gather_sample(hdx_view *view, hdx_error *err)
 }
 
 /* clang sees one stack, so each portion has the class of the whole. */
-static const hdx_sample *take_portion(hdx_view *view)
+static const hdx_stack_sum *take_portion(hdx_view *view)
 {
     const hdx_portion *taken = &view->portions.items[--view->portions.count];
-    hdx_sample *sample = &view->portion;
+    hdx_stack_sum *sample = &view->portion;
     *sample = view->sample;
     sample->sums = taken->sums;
     sample->sums.classes = view->sample.sums.classes;
@@ -214,14 +214,15 @@ static const hdx_sample *take_portion(hdx_view *view)
         sample->sums.of[HDX_MEASURE_COLD_BYTES] = sample->sums.of[HDX_MEASURE_BYTES];
     if (!taken->origin)
         return sample;
-    sample->stack.site = hdx_annex_chain(&view->annex, taken->origin, sample->stack.site);
+    sample->stack.site = hdx_overlay_chain(&view->overlay, taken->origin, sample->stack.site);
     for (uint32_t i = 0; i < sample->stack.caller_count; i++)
-        view->portion_callers[i] = hdx_annex_chain(&view->annex, taken->origin, view->callers[i]);
+        view->portion_callers[i] =
+            hdx_overlay_chain(&view->overlay, taken->origin, view->callers[i]);
     sample->stack.callers = view->portion_callers;
     return sample;
 }
 
-hdx_status hdx_view_next(hdx_view *view, const hdx_sample **sample, hdx_error *err)
+hdx_status hdx_view_next(hdx_view *view, const hdx_stack_sum **sample, hdx_error *err)
 {
     if (view->reads == 0)
         HDX_TRY(advance(view, err));

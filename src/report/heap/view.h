@@ -4,17 +4,17 @@
 
 #include "heap/model/source.h"
 #include "heap/model/unnamed.h"
-#include "report/heap/annex.h"
 #include "report/heap/blame.h"
+#include "report/heap/overlay.h"
 #include "report/heap/sums.h"
 
 /* All contexts of one stack. As for clang 22, the largest of them decides its class. */
-typedef struct hdx_sample {
+typedef struct hdx_stack_sum {
     hdx_stack stack;
     hdx_sums sums;
     uint64_t largest;    /* the most bytes of one context */
     uint32_t cold_rungs; /* how many of the ladder's thresholds it is cold at */
-} hdx_sample;
+} hdx_stack_sum;
 
 /* The contexts of a stack that have one Origin. */
 typedef struct hdx_portion {
@@ -44,7 +44,7 @@ typedef struct hdx_view {
     bool goes_by_guid; /* as in hdx_names; set it before naming */
 
     /* Empty until the view is named. */
-    hdx_annex annex;
+    hdx_overlay overlay;
     hdx_names names;
     hdx_blame blame;
     hdx_unnamed unnamed;
@@ -57,12 +57,12 @@ typedef struct hdx_view {
 
     const hdx_context *ahead; /* the first of the next sample */
     uint64_t reads;           /* calls of the source so far */
-    hdx_sample sample;
+    hdx_stack_sum sample;
     uint32_t callers[HDX_MAX_CHAINS];
 
     /* Where namesakes have the same frames, one stack gives a sample for each Origin. */
     HDX_VEC(hdx_portion) portions; /* that are left of `sample` */
-    hdx_sample portion;
+    hdx_stack_sum portion;
     uint32_t portion_callers[HDX_MAX_CHAINS];
 } hdx_view;
 
@@ -71,25 +71,25 @@ void hdx_view_open(hdx_view *view, const hdx_heap_input *input, const hdx_report
 void hdx_view_close(hdx_view *view);
 
 /* Naming takes two steps, between which more names may be learned. The first finds those of the
-   profile and its binaries. The second settles blame and filters, and refuses a profile that lacks
-   the measure. */
+   profile and its binaries. The second works out blame and filters, and refuses a profile that
+   lacks the measure. */
 hdx_status hdx_view_find_names(hdx_view *view, hdx_error *err);
-hdx_status hdx_view_settle(hdx_view *view, hdx_error *err);
+hdx_status hdx_view_assign_blame(hdx_view *view, hdx_error *err);
 
 /* Just that refusal. */
 hdx_status hdx_view_require_measure(const hdx_view *view, hdx_error *err);
 
-/* Lets a settled view name and blame the stacks of another too, once `*first_chain` is added to
+/* Lets such a view name and blame the stacks of another too, once `*first_chain` is added to
    their chains. */
-hdx_status hdx_view_annex(hdx_view *view, const hdx_view *other, uint32_t *first_chain,
-                          hdx_error *err);
+hdx_status hdx_view_overlay(hdx_view *view, const hdx_view *other, uint32_t *first_chain,
+                            hdx_error *err);
 
 /* Opens a view and takes both steps. After any result, it is to be closed. */
 hdx_status hdx_view_open_named(hdx_view *view, const hdx_heap_input *input,
                                const hdx_report_options *options, hdx_error *err);
 
 /* Gives the next sample that passes the filters, valid until the next call, or HDX_END. */
-hdx_status hdx_view_next(hdx_view *view, const hdx_sample **sample, hdx_error *err);
+hdx_status hdx_view_next(hdx_view *view, const hdx_stack_sum **sample, hdx_error *err);
 
 static inline bool hdx_view_has_trait(const hdx_view *view, uint32_t trait)
 {

@@ -3,7 +3,7 @@
 
    A half is judged as if its pages were filled at random: where a run has called the share q of its
    functions, it has touched 1 - (1 - q)^n of its pages. Unlike the traces' exact cost, that does
-   not reward a chance likeness, which other runs would not repeat. From two first guesses,
+   not reward a chance disambiguator, which other runs would not repeat. From two first guesses,
    functions move to the half where they add least, and the better result stays. */
 #include "report/llvm/partition.h"
 

@@ -4,8 +4,8 @@
 
 #include "report/heap/names.h"
 
-/* `(hdx_likeness){.text.env = env}` is an empty one. */
-typedef struct hdx_likeness {
+/* `(hdx_disambiguator){.text.env = env}` is an empty one. */
+typedef struct hdx_disambiguator {
     hdx_buffer text;
 
     /* Of all functions. */
@@ -19,15 +19,17 @@ typedef struct hdx_likeness {
     hdx_u32_vec look_sizes; /* how many functions have each */
     hdx_set instances;      /* a look, a GUID and a mark */
     HDX_VEC(struct hdx_instance) of_instance;
-} hdx_likeness;
+} hdx_disambiguator;
 
-void hdx_likeness_free(hdx_likeness *likeness);
+void hdx_disambiguator_free(hdx_disambiguator *disambiguator);
 
 /* Numbers the functions of a profile that have no number yet. A number thus depends neither on the
    rows nor on their order, and names the same function in every report. */
-hdx_status hdx_likeness_number(hdx_likeness *likeness, const hdx_names *names, hdx_error *err);
+hdx_status hdx_disambiguator_number(hdx_disambiguator *disambiguator, const hdx_names *names,
+                                    hdx_error *err);
 
-hdx_status hdx_likeness_note(hdx_likeness *likeness, const hdx_place *place, hdx_error *err);
+hdx_status hdx_disambiguator_note(hdx_disambiguator *disambiguator, const hdx_place *place,
+                                  hdx_error *err);
 
 /* Sets `number` and `shows_column` of a place, if it was noted. */
-void hdx_likeness_tell_apart(hdx_likeness *likeness, hdx_place *place);
+void hdx_disambiguator_tell_apart(hdx_disambiguator *disambiguator, hdx_place *place);
