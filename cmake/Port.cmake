@@ -27,7 +27,7 @@ endif()
 # Output must not depend on the processor, so each operation on a double is rounded once.
 add_compile_options(-ffp-contract=off)
 if(CMAKE_SIZEOF_VOID_P EQUAL 4 AND CMAKE_SYSTEM_PROCESSOR MATCHES "^(i.86|x86|x86_64|AMD64)$")
-  add_compile_options(-msse2 -mfpmath=sse)
+  add_compile_options(-msse2 -mfpmath=sse -Wno-psabi) # no atomic is in the API
 endif()
 
 list(TRANSFORM folders REPLACE ".+" "src/port/\\0/*.c")

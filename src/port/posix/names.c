@@ -125,7 +125,7 @@ int hdx_remove(const char *path)
 uint64_t hdx_free_space(const char *directory)
 {
     struct statvfs about;
-    uint64_t bytes;
+    uint64_t bytes = 0;
     const bool is_known = statvfs(directory, &about) == 0 && about.f_blocks != 0 &&
                           !__builtin_mul_overflow(about.f_bavail, about.f_frsize, &bytes);
     return is_known ? bytes : UINT64_MAX;
