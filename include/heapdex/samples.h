@@ -25,6 +25,7 @@ typedef struct hdx_samples_builder hdx_samples_builder;
 #define HDX_SAMPLES_FLOW_SENSITIVE 0x20u  /* discriminators have the bits of later passes */
 #define HDX_SAMPLES_UNIQUE_SUFFIXES 0x40u /* some names end in `.__uniq.N` */
 #define HDX_SAMPLES_VTABLES 0x80u         /* it has a place for the counts of vtables */
+#define HDX_SAMPLES_ATTRIBUTES 0x100u     /* and for attributes */
 
 typedef enum hdx_samples_entry_kind {
     HDX_SAMPLES_LINE = 0,    /* the samples of one line; it has no name */

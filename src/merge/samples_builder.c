@@ -5,7 +5,7 @@
 #include "kind/format.h"
 #include "samples/merge/output.h"
 
-#define KNOWN_FLAGS (2 * HDX_SAMPLES_VTABLES - 1)
+#define KNOWN_FLAGS (2 * HDX_SAMPLES_ATTRIBUTES - 1)
 
 struct hdx_samples_builder {
     hdx_merge_context context;
@@ -92,6 +92,7 @@ static hdx_status make_node(hdx_samples_builder *self, const hdx_samples_entry *
         node->kind = HDX_NODE_BODY;
         node->checksum = entry->checksum;
         node->attributes = (uint8_t)entry->attributes;
+        self->part.flags |= entry->attributes ? HDX_SAMPLES_ATTRIBUTES : 0;
     }
     return HDX_OK;
 }

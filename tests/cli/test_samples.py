@@ -201,6 +201,11 @@ def test_flags_vtables_and_symbols_are_carried_over(tmp_path):
     assert old == re.sub(".*vtables.*\n", "", EVERYTHING)
 
 
+def test_attributes_are_kept_without_pre_inlining(tmp_path):
+    text = "f:9:1\n 1: 5\n 2: g:4\n  1: 4\n  !Attributes: 4\n"
+    assert text_of(merge(OURS, tmp_path / "out", write(tmp_path / "in", text))) == text
+
+
 def test_text_has_each_vtable_once(tmp_path):
     text = "f:9:1\n 1: 5\n 1: vtables A:5 \n 1: g:4\n 2: vtables B:1 \n"
     assert our_text(write(tmp_path / "in", text)) == text

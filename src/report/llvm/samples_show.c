@@ -48,7 +48,7 @@ static void put_section_flags(hdx_buffer *out, const hdx_samples_section *sectio
                  {HDX_SECTION_SUMMARY, HDX_SECTION_FLAG(2), 0, "fs-discriminator"},
                  {HDX_SECTION_OFFSETS, HDX_OFFSETS_ORDERED, 0, "ordered"},
                  {HDX_SECTION_METADATA, HDX_SECTION_FLAG(0), 0, "probe"},
-                 {HDX_SECTION_METADATA, HDX_METADATA_ATTRIBUTES, 0, "attr"}};
+                 {HDX_SECTION_METADATA, HDX_SECTION_FLAG(1), 0, "attr"}};
     const char *separator = "";
     for (size_t i = 0; i < HDX_COUNT_OF(words); i++) {
         if ((words[i].type && words[i].type != section->type) || !(section->flags & words[i].bit) ||

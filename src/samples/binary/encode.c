@@ -42,6 +42,8 @@ hdx_status hdx_samples_encoder_open(const hdx_samples_profile *profile,
         .key.env = env};
     if (!encoder->indexes)
         return hdx_fail_memory(err);
+    if (profile->flags & (HDX_SAMPLES_CONTEXTS | HDX_SAMPLES_PREINLINED))
+        encoder->flags |= HDX_SAMPLES_ATTRIBUTES;
     HDX_TRY(hdx_samples_profile_walk(profile, survey_function, encoder, err));
     index_names(encoder);
     HDX_TRY(hdx_set_sort(env, &encoder->contexts, hdx_bytes_compare, NULL, NULL, err));
@@ -199,7 +201,7 @@ static void put_metadata(const hdx_samples_encoder *self, hdx_buffer *out,
     const hdx_samples_node *nodes = function->nodes.items;
     if (self->flags & HDX_SAMPLES_PROBES)
         hdx_put_varint(out, nodes[body].checksum);
-    if (hdx_samples_stores_attributes(self->flags))
+    if (self->flags & HDX_SAMPLES_ATTRIBUTES)
         hdx_put_varint(out, nodes[body].attributes);
     if (self->flags & HDX_SAMPLES_CONTEXTS)
         return;

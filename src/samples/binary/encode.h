@@ -29,11 +29,6 @@ hdx_status hdx_samples_write_contexts(const hdx_samples_encoder *encoder, hdx_si
 hdx_status hdx_samples_key_index(hdx_samples_encoder *encoder, const hdx_samples_function *function,
                                  uint32_t *key_index, hdx_error *err);
 
-static inline bool hdx_samples_stores_attributes(uint32_t flags)
-{
-    return flags & (HDX_SAMPLES_CONTEXTS | HDX_SAMPLES_PREINLINED);
-}
-
 hdx_status hdx_samples_write_function(const hdx_samples_encoder *encoder,
                                       hdx_samples_function *function, uint32_t key_index,
                                       hdx_sink *out, hdx_error *err);

@@ -153,7 +153,7 @@ static hdx_status scan_body_metadata(hdx_scanner *in, const hdx_samples_tables *
         return hdx_samples_refuse_depth(in->name, err);
     if (tables->flags & HDX_SAMPLES_PROBES)
         body->checksum = hdx_scan_varint(in);
-    if (tables->has_attributes)
+    if (tables->flags & HDX_SAMPLES_ATTRIBUTES)
         body->attributes = (uint8_t)hdx_scan_below(in, HDX_SAMPLES_MAX_ATTRIBUTES + 1,
                                                    "a function has unknown attributes");
     if (tables->flags & HDX_SAMPLES_CONTEXTS)
@@ -178,7 +178,6 @@ hdx_status hdx_samples_scan_metadata(hdx_scanner *in, const hdx_samples_tables *
 static hdx_status index_metadata(opening *self, hdx_scanner *in, hdx_error *err)
 {
     hdx_samples_tables *tables = self->tables;
-    tables->has_attributes = self->section_flags & HDX_METADATA_ATTRIBUTES;
     for (size_t i = 0; i < hdx_samples_key_count(tables); i++)
         HDX_TRY(hdx_vec_push(tables->env, &tables->metadata_offsets, 0, err));
     hdx_samples_function function = {.env = tables->env};
@@ -204,7 +203,7 @@ static const struct table_kind {
     {HDX_SECTION_SUMMARY, HDX_SUMMARY_RETIRED, read_summary},
     {HDX_SECTION_NAMES, HDX_NAMES_FIXED_SIZE, read_names},
     {HDX_SECTION_CONTEXTS, 0, read_contexts},
-    {HDX_SECTION_METADATA, HDX_METADATA_ATTRIBUTES, index_metadata},
+    {HDX_SECTION_METADATA, 0, index_metadata},
     {HDX_SECTION_SYMBOLS, 0, read_symbols},
 };
 

@@ -23,7 +23,6 @@ typedef struct hdx_samples_tables {
 
     hdx_samples_content metadata;
     hdx_u64_vec metadata_offsets; /* by key index; 0 for none */
-    bool has_attributes;
 } hdx_samples_tables;
 
 /* The second also takes the magic numbers of formats that are then refused. */

@@ -101,8 +101,7 @@ static hdx_status write_metadata_of(void *context, hdx_samples_function *functio
 static hdx_status write_metadata(void *context, hdx_sink *out, hdx_error *err)
 {
     writer *self = context;
-    const uint32_t flags = self->encoder.flags;
-    if (!(flags & HDX_SAMPLES_PROBES) && !hdx_samples_stores_attributes(flags))
+    if (!(self->encoder.flags & (HDX_SAMPLES_PROBES | HDX_SAMPLES_ATTRIBUTES)))
         return HDX_OK;
     self->out = out;
     return hdx_samples_profile_walk(self->encoder.profile, write_metadata_of, self, err);
@@ -152,8 +151,6 @@ static uint64_t flags_of(const writer *self, const planned_section *section)
         flags |= HDX_NAMES_FIXED_SIZE;
     if (section->type == HDX_SECTION_OFFSETS && ours & HDX_SAMPLES_CONTEXTS)
         flags |= HDX_OFFSETS_ORDERED;
-    if (section->type == HDX_SECTION_METADATA && hdx_samples_stores_attributes(ours))
-        flags |= HDX_METADATA_ATTRIBUTES;
     return flags;
 }
 

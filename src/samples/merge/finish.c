@@ -148,7 +148,7 @@ static hdx_status transform(finisher *self, hdx_error *err)
         HDX_TRY(run(self, trim, err));
     if (has_contexts && options->layout) {
         HDX_TRY(run(self, convert_contexts, err));
-        merger->flags &= ~HDX_SAMPLES_CONTEXTS;
+        merger->flags &= ~(HDX_SAMPLES_CONTEXTS | HDX_SAMPLES_ATTRIBUTES); /* as in LLVM */
     } else if (options->layout == HDX_SAMPLES_FLAT) {
         HDX_TRY(hdx_samples_sort_names(&merger->names, &self->new_names, err));
         HDX_TRY(run(self, remap, err));

@@ -79,7 +79,7 @@ static void warn_of_losses(const hdx_samples_profile *profile, bool is_text, con
         {flags & HDX_SAMPLES_PARTIAL, "the mark of a partial profile"},
         {flags & HDX_SAMPLES_FLOW_SENSITIVE, "the mark of flow-sensitive discriminators"},
         {flags & HDX_SAMPLES_MD5, "the mark of MD5 names: only heapdex reads them back"},
-        {flags & HDX_SAMPLES_PREINLINED && !is_text, "the attributes of functions"},
+        {flags & HDX_SAMPLES_ATTRIBUTES && !is_text, "the attributes of functions"},
         {flags & HDX_SAMPLES_VTABLES && !is_text, "the counts of vtables"},
     };
     for (size_t i = 0; i < HDX_COUNT_OF(all); i++)

@@ -56,7 +56,7 @@ static hdx_status add_without_context(void *sorter, hdx_samples_function *functi
 {
     function->callers.count = 0;
     for (size_t i = 0; i < function->nodes.count; i++)
-        function->nodes.items[i].checksum = 0;
+        function->nodes.items[i].checksum = function->nodes.items[i].attributes = 0;
     HDX_TRY(hdx_samples_put_in_order(function, err));
     return hdx_samples_sorter_add(sorter, function, err);
 }

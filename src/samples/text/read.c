@@ -202,6 +202,7 @@ static hdx_status read_metadata(text_input *self, const char *text, hdx_error *e
     } else if (parse_labelled(text, "!Attributes:", &value) &&
                value <= HDX_SAMPLES_MAX_ATTRIBUTES) {
         body->attributes = (uint8_t)value;
+        self->input.flags |= value ? HDX_SAMPLES_ATTRIBUTES : 0;
         self->input.flags |= value & HDX_SHOULD_BE_INLINED ? HDX_SAMPLES_PREINLINED : 0;
     } else if (strcmp(text, "!Flat") != 0) {
         return refuse(self, HDX_ERR_CORRUPT, "expected !CFGChecksum: N, !Attributes: N or !Flat",
