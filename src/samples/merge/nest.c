@@ -6,7 +6,9 @@
 
 typedef struct open_context {
     hdx_samples_function function;
-    size_t next_line; /* its callees come by ascending place, so each line is passed once */
+
+    /* Its callees come by ascending place and name, so each line and target is passed once. */
+    size_t next_line, next_target;
 } open_context;
 
 typedef struct nester {
@@ -34,19 +36,22 @@ static bool leads_to(const hdx_samples_function *outer, const hdx_samples_functi
 /* The samples of the call now count in the callee. Gives how many the line loses. */
 static uint64_t remove_call(open_context *caller, uint64_t place, uint32_t callee)
 {
-    hdx_samples_node *line = caller->function.nodes.items + caller->next_line;
-    const hdx_samples_node *end = caller->function.nodes.items + caller->function.nodes.count;
+    hdx_samples_node *nodes = caller->function.nodes.items;
+    const hdx_samples_node *end = nodes + caller->function.nodes.count;
+    hdx_samples_node *line = nodes + caller->next_line;
     while (line < end && line->kind != HDX_NODE_BODY && (line->depth > 1 || line->place < place))
         line++;
-    caller->next_line = (size_t)(line - caller->function.nodes.items);
+    caller->next_line = (size_t)(line - nodes);
     if (line == end || line->kind != HDX_NODE_LINE || line->place != place)
         return 0;
+    hdx_samples_node *target = nodes + HDX_MAX(caller->next_target, caller->next_line + 1);
+    while (target < end && target->depth > 1 && target->name < callee)
+        target++;
+    caller->next_target = (size_t)(target - nodes);
     uint64_t removed = 0;
-    for (hdx_samples_node *target = line + 1; target < end && target->depth > 1; target++) {
-        if (target->name == callee) {
-            removed = HDX_MIN(target->count, line->count);
-            target->kind = HDX_NODE_DROPPED;
-        }
+    if (target < end && target->depth > 1 && target->name == callee) {
+        removed = HDX_MIN(target->count, line->count);
+        target->kind = HDX_NODE_DROPPED;
     }
     line->count -= removed;
     if (line->count == 0)
@@ -97,7 +102,7 @@ static hdx_status take(void *context, hdx_samples_function *function, hdx_error 
     open_context *opened = &self->open[self->open_count++];
     hdx_samples_function used = opened->function;
     used.env = self->env;
-    *opened = (open_context){*function, 2};
+    *opened = (open_context){*function, 2, 0};
     *function = used;
     return HDX_OK;
 }
