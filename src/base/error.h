@@ -27,10 +27,9 @@
 
 /* For the stand-in of a part that this build leaves out: see cmake/Parts.cmake. */
 #define hdx_fail_absent(err, file, action, option)                                                 \
-    (hdx_error_set(err, HDX_ERR_USAGE, file, NULL, HDX_NO_OFFSET,                                  \
-                   "this build of heapdex cannot " action),                                        \
-     hdx_error_hint(err, "use one that was configured with -DHEAPDEX_WITH_" option "=ON"),         \
-     (hdx_status)HDX_ERR_USAGE)
+    hdx_fail(err, HDX_ERR_USAGE, file,                                                             \
+             "this build of heapdex cannot " action                                                \
+             ": that takes one configured with -DHEAPDEX_WITH_" option "=ON")
 
 void hdx_error_set(hdx_error *err, hdx_status status, const char *file, const char *section,
                    uint64_t offset, const char *format, ...) HDX_PRINTF(6, 7);
