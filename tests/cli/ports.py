@@ -73,8 +73,8 @@ COMMANDS = [
       "--keep-vtable-symbols -o OUT"
       for folder in sorted(COUNTERS.glob("*-clang*"))
       for kind in ("ir", "cov", "mcdc", "byte", "vtable", "temporal")),
-    "profdata-merge merge win-correlated/correlated-333.profraw win-correlated/correlated-1000.profraw "
-    "--binary-file win-correlated/correlated.exe -o OUT",
+    "profdata-merge merge win-correlated/correlated-333.profraw "
+    "win-correlated/correlated-1000.profraw --binary-file win-correlated/correlated.exe -o OUT",
     "profdata-merge merge correlated --debug-info correlated.bin -o OUT",
     "profdata-merge merge -j 3 coverage --sparse -o OUT",
     "profdata-merge merge pgo.profdata one.profdata --weighted-input=7,text --text",
@@ -108,7 +108,8 @@ COMMANDS = [
     "heapdex diff one.hdx heap.hdx --json",
     "heapdex check heap.hdx --against heap.bin",
     "heapdex repair heap.hdx --against heap.bin --format hdx -o OUT",
-    *(f"heapdex export heap.hdx --format {format} -o OUT" for format in ("html", "pprof", "folded")),
+    *(f"heapdex export heap.hdx --format {format} -o OUT"
+      for format in ("html", "pprof", "folded")),
 ]
 
 
@@ -159,7 +160,8 @@ def test_a_merge_may_replace_its_input_and_reads_a_pipe(inputs, tmp_path):
 
 
 def test_an_output_may_not_replace_a_raw_input_under_another_name(inputs):
-    done = ported("heapdex", "merge", "pgo", "-o", "./pgo/../pgo/run1.profraw", cwd=inputs, status=1)
+    done = ported("heapdex", "merge", "pgo", "-o", "./pgo/../pgo/run1.profraw", cwd=inputs,
+                  status=1)
     assert "run1.profraw" in done.stderr
 
 

@@ -270,5 +270,6 @@ def test_damaged_counters_never_crash_and_what_verify_refuses_fails_a_merge(kind
                                 status=None, timeout=10)
                             for command in (["verify"], commands[seed % 2]))
         for done in verified, merged:
-            assert done.returncode == 0 or (done.returncode == 1 and "heapdex: " in done.stderr), seed
+            assert done.returncode in (0, 1), seed
+            assert done.returncode == 0 or "heapdex: " in done.stderr, seed
         assert merged.returncode >= verified.returncode, (seed, verified.stderr)

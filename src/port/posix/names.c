@@ -84,7 +84,8 @@ static bool is_link(DIR *directory, const struct dirent *entry)
     struct stat about;
     if (entry->d_type != DT_UNKNOWN)
         return entry->d_type == DT_LNK;
-    return fstatat(dirfd(directory), entry->d_name, &about, AT_SYMLINK_NOFOLLOW) == 0 &&
+    const int fd = dirfd(directory);
+    return fd >= 0 && fstatat(fd, entry->d_name, &about, AT_SYMLINK_NOFOLLOW) == 0 &&
            S_ISLNK(about.st_mode);
 }
 
