@@ -67,9 +67,11 @@ def assert_untouched(output):
 
 
 def assert_blames_a_write(done, output, cause):
-    """YAML passes through a scratch file."""
+    """YAML passes through a scratch file. profdata-merge puts the cause first, as LLVM does."""
     assert (f"{output}: cannot write: {cause}" in done.stderr
-            or f": cannot write a temporary file: {cause}" in done.stderr)
+            or f"{output}: {cause}: cannot write" in done.stderr
+            or f": cannot write a temporary file: {cause}" in done.stderr
+            or f": {cause}: cannot write a temporary file" in done.stderr)
 
 
 def each_fault(kind, *arguments, before=lambda: None, **settings):

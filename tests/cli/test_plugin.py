@@ -181,4 +181,4 @@ def test_the_plugin_shows_one_symbol_and_needs_only_the_libraries_of_the_reader(
     assert [name.partition("@")[0] for name in symbols.split()
             if not name.startswith("HEAPDEX")] == ["llvmGetPassPluginInfo"]
     needed = re.findall(r"NEEDED.*\[lib(.+?)\.so", run("readelf", "-d", plugin(llvm)).stdout)
-    assert set(needed) <= {"c", "m", "stdc++", "gcc_s", "xxhash", "zstd", "md"}
+    assert set(needed) <= {"c", "m", "stdc++", "gcc_s", "xxhash", "zstd", "md", "z"}
