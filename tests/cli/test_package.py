@@ -156,7 +156,7 @@ def test_fetch_content_builds_only_what_is_linked_and_installs_nothing(project, 
 
 def test_the_demo_shows_hints_and_leaves_a_build_that_installs(source, tmp_path):
     tree = shutil.copytree(source, tmp_path / "tree")
-    done = run(tree / "scripts" / "demo")
+    done = run(tree / "scripts" / "demo", env={"CMAKE_BUILD_TYPE": "None"})  # a quicker build
     output = done.stdout
     assert re.search(r"(?s)the same counters.*Total counts.* hot +std::", output)
     assert f"cold (1): 2 calls, {4096 + (1 << 20)} bytes" in done.stderr
