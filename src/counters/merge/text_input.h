@@ -6,10 +6,15 @@
 #include "counters/model/sink.h"
 #include "kind/merger.h"
 
+enum {
+    HDX_PGO_TEXT_BATCH = 64
+};
+
 /* All zeros is an empty one. */
 typedef struct hdx_pgo_text_input {
     hdx_pgo_sink sink;
-    hdx_pgo_function function;
+    hdx_pgo_function batch[HDX_PGO_TEXT_BATCH]; /* whose names are hashed side by side */
+    size_t batch_count, batch_counters;
     hdx_pgo_tape records;
     hdx_pgo_metadata metadata;
     hdx_buffer repeater; /* the name of a function that lists a value twice at a site, or empty */

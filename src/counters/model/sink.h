@@ -17,6 +17,8 @@ struct hdx_pgo_sink {
 
     /* For text: the name of each call target and vtable. It may be NULL. */
     hdx_status (*add_target)(hdx_pgo_sink *sink, uint64_t guid, const char *name, hdx_error *err);
+
+    bool hashes_names; /* so a record of text comes without its GUID */
 };
 
 /* The warning for an input in which a function lists a value twice at a site. */

@@ -286,7 +286,8 @@ static hdx_status read_record(parser *self, hdx_error *err)
     hdx_put_text(&self->name, self->line);
     draft->record.name = hdx_buffer_text(&self->name);
     HDX_TRY(hdx_buffer_check(&self->name, err));
-    draft->record.guid = hdx_hash_name(hdx_buffer_bytes(&self->name));
+    if (!self->sink->hashes_names)
+        draft->record.guid = hdx_hash_name(hdx_buffer_bytes(&self->name));
     self->metadata->has_functions = true;
     HDX_TRY(advance(self, err));
     HDX_TRY(read_number(self, 0, UINT64_MAX, "a function's hash", &draft->record.hash, err));
