@@ -63,7 +63,7 @@ def main() -> None:
     shards = converted(coverage, "counters-shards", "-sparse")
     texts = converted(pgo[:20], "counters-texts", "-text")
     jobs = [(f"{RUNS} raw runs, coverage", coverage, (20, 4)),
-            (f"{RUNS} raw runs, PGO", pgo, (15, 4)),
+            (f"{RUNS} raw runs, PGO", pgo, (15, 3)),
             ("1 raw run, coverage", coverage[:1], (1, 1)),
             ("1 raw run, PGO", pgo[:1], (1, 1)),
             (f"{RUNS} sparse shards", shards, (2, 4)),
