@@ -19,3 +19,6 @@ target_link_libraries(read_counters PRIVATE heapdex::heapdex-reader-static)
 
 add_executable(word_table word_table.c)
 target_link_libraries(word_table PRIVATE heapdex::heapdex-reader-static)
+
+add_executable(inlined_samples inlined_samples.c)
+target_link_libraries(inlined_samples PRIVATE heapdex::heapdex-static)

@@ -23,7 +23,7 @@ PORT = Path(os.environ["HEAPDEX_PORT"])
 TARGET = PORT.parent.name
 RUNNER = shlex.split(os.environ["HEAPDEX_RUNNER"])
 SUFFIX = ".exe" if TARGET == "windows" else ""
-COUNTERS = ROOT / "tests" / "data" / "counters"
+COUNTERS = ROOT / "tests" / "profiles" / "counters"
 FOREIGN = "α日😀"
 
 

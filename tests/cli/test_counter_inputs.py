@@ -173,7 +173,7 @@ def test_every_bad_input_is_named_with_one_next_step(write, tmp_path):
 @pytest.mark.parametrize("platform", ["win-clang22", "arm64-clang22", "i386-clang22",
                                       "s390x-clang19"])
 def test_the_files_of_other_platforms_merge_as_in_llvm(platform, kind, tmp_path):
-    raws = sorted((ROOT / "tests" / "data" / "counters" / platform).glob(f"{kind}-*"))
+    raws = sorted((ROOT / "tests" / "profiles" / "counters" / platform).glob(f"{kind}-*"))
     assert len(raws) == 2
     # Traces have no set order, nor have the unknown vtables of Windows a partner.
     is_apart = kind == "temporal" or (platform, kind) == ("win-clang22", "vtable")

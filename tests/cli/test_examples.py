@@ -37,6 +37,15 @@ def test_read_counters_names_the_targets(tmp_path):
         "hash 10, counters 7 3\n  calls f 6 times\n  calls an unknown function 1 times\n")
 
 
+def test_llvm_reads_the_built_samples_and_the_example_reads_llvms(tmp_path):
+    run(EXAMPLES / "inlined_samples", tmp_path / "ours")
+    text = run("llvm-profdata-22", "merge", "--sample", "--text", tmp_path / "ours").stdout
+    assert text == "main:100:1\n 1: 10\n 2: parse:90\n  4: 90\n"
+    run("llvm-profdata-22", "merge", "--sample", tmp_path / "ours", "-o", tmp_path / "theirs")
+    assert run(EXAMPLES / "inlined_samples", tmp_path / "theirs", "main"
+               ).stdout == "parse: 90 of 100 samples\n"
+
+
 def test_a_stored_table_is_read():
     assert run(EXAMPLES / "word_table", ROOT / "format-spec" / "golden" / "v1.table", "cold"
                ).stdout == "seldom run\n"
@@ -68,7 +77,8 @@ def test_a_program_that_looks_up_counters_is_small(tmp_path):
 
 
 @pytest.mark.skipif(SANITIZED, reason="the library needs the sanitizers' runtime")
-@pytest.mark.parametrize("example, more", [("tiny_compiler", []), ("write_profile", ["-lutf8proc"])])
+@pytest.mark.parametrize("example, more", [
+    ("tiny_compiler", []), ("inlined_samples", []), ("write_profile", ["-lutf8proc"])])
 def test_builders_link_no_reader_of_binaries_or_of_yaml(example, more, tmp_path):
     program = linked(example, "heapdex", tmp_path / "program", "-lm", *more)
     assert not re.findall(r" (hdx_(?:sections|dwarf|yaml_load)\w*)", run("nm", program).stdout)

@@ -96,7 +96,7 @@ def test_records_that_the_linker_merged_into_other_data_are_found(target, tmp_pa
 
 def test_the_counters_of_a_windows_program_are_correlated_with_their_bitmaps():
     """program.cpp ran with and without -profile-correlate=binary. Its code has been taken out."""
-    folder = ROOT / "tests" / "data" / "counters" / "win-correlated"
+    folder = ROOT / "tests" / "profiles" / "counters" / "win-correlated"
     expected = run("llvm-profdata-22", "merge", "--text", *folder.glob("plain-*")).stdout
     assert "Bitmap" in expected
     assert profdata_merge("--text", "--binary-file", folder / "correlated.exe",
