@@ -104,10 +104,11 @@ void hdx_hash_names(const hdx_bytes *names, size_t count, uint64_t *hashes)
         }
         transform(state, words);
         for (size_t i = 0; i < LANES; i++) {
-            if (all[i].blocks && --all[i].blocks == 0) {
+            if (all[i].blocks == 1) {
                 *all[i].hash = (uint64_t)state[1][i] << 32 | state[0][i];
                 done++;
             }
+            all[i].blocks -= all[i].blocks > 0;
         }
     }
 }

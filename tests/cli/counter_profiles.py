@@ -45,7 +45,7 @@ def text_of(chance, shapes, is_ir):
         lines += [shape.name, shape.hash, shape.counters]
         lines += [count(chance) for _ in range(shape.counters)]
         if shape.bitmap:
-            lines += [f"${shape.bitmap}", *(hex(chance.getrandbits(8)) for _ in range(shape.bitmap))]
+            lines += [f"${shape.bitmap}", *map(hex, chance.randbytes(shape.bitmap))]
         kinds = [(kind, sites, choices) for kind, sites, choices
                  in [(0, shape.call_sites, names[:9]), (1, shape.size_sites, range(20))] if sites]
         lines += [len(kinds)] if kinds else []

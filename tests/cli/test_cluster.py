@@ -131,8 +131,7 @@ def test_counters_merge_as_on_one_machine(with_heap, inputs, tmp_path):
                       ["--workers=2", "--inputs-per-task=2", "--fan-in=2"], ".profdata")
 
 
-def test_a_value_that_is_rare_in_each_task_and_the_most_frequent_in_all_stays(cluster, tmp_path,
-                                                                             monkeypatch):
+def test_a_value_that_is_rare_in_each_task_and_first_in_all_stays(cluster, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for number in range(8):
         values = "".join(f"{1000 * (number + 1) + size}:5\n" for size in range(254))

@@ -132,12 +132,14 @@ def test_a_remapping_file_renames_targets_vtables_and_traces(write):
     def profile(f, table):
         return (f":ir\n:temporal_prof_traces\n1\n1\n1\nmain,{f},\n" + record(f, 1, 2)
                 + record("main", 1, 2, tail=f"2\n0\n1\n1\n{f}:2\n2\n1\n1\n{table}:2\n"))
-    assert (merged("--keep-vtable-symbols", "-r", write("f g\nold new\n"), write(profile("f", "old")))
+    names = write("f g\nold new\n")
+    assert (merged("--keep-vtable-symbols", "-r", names, write(profile("f", "old")))
             == merged("--keep-vtable-symbols", write(profile("g", "new"))))
 
 
 def test_a_value_that_is_listed_twice_is_summed_and_warned_of(write):
-    done = profdata_merge("--text", write(":ir\n" + record("f", 1, 9, tail="1\n1\n1\n2\n8:4\n8:5\n")))
+    path = write(":ir\n" + record("f", 1, 9, tail="1\n1\n1\n2\n8:4\n8:5\n"))
+    done = profdata_merge("--text", path)
     assert lines(done.stdout)[-2:] == ["1", "8:9"] and "invalid profile created" in done.stderr
 
 

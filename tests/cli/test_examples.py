@@ -1,4 +1,4 @@
-"""The examples do what the manual says, with LLVM at the other end, and link no more than needed."""
+"""The examples do what the manual says, with LLVM as their peer, and link only what they use."""
 
 import re
 

@@ -106,7 +106,8 @@ def test_conditions_stay_covered_after_a_pass_through_text(llvm, tmp_path):
         "-fcoverage-mcdc")
     heapdex("merge", raw, "-o", tmp_path / "a.proftext")
     heapdex("merge", tmp_path / "a.proftext", "-o", tmp_path / "ours")
-    assert report(binary, tmp_path / "ours", llvm, "--show-mcdc-summary")[0].split()[-1] == "100.00%"
+    table, _ = report(binary, tmp_path / "ours", llvm, "--show-mcdc-summary")
+    assert table.split()[-1] == "100.00%"
 
 
 @pytest.mark.parametrize("llvm", RELEASES)

@@ -80,7 +80,8 @@ def test_android_cuts_the_columns_of_the_hottest_samples(tmp_path):
     (tmp_path / "samples").write_text(SAMPLES)
     assert "parse" in script("""
         llvm-profdata merge --sample --extbinary samples -o kernel.afdo
-        llvm-profdata show --sample --topn=16 kernel.afdo | grep -A 17 'Total sample' | cut -c 58-""")
+        llvm-profdata show --sample --topn=16 kernel.afdo | grep -A 17 'Total sample' |
+          cut -c 58-""")
 
 
 def test_perf_helper_and_chromeos_weigh_samples(tmp_path):

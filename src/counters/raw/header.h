@@ -61,7 +61,7 @@ hdx_status hdx_profraw_scan_profile(hdx_scanner *in, const hdx_file *file,
                                     hdx_profraw_profile *profile, hdx_error *err);
 
 /* Fills in where the members of a record lie, from the version and the size of a pointer. */
-void hdx_profraw_place_members(hdx_profraw_dialect *dialect);
+void hdx_profraw_place_members(hdx_profraw_dialect *it);
 
 static inline uint64_t hdx_profraw_pointer(const hdx_profraw_dialect *dialect, const uint8_t *at)
 {
