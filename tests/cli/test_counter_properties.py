@@ -109,6 +109,7 @@ def test_a_shard_that_fails_at_its_end_leaves_no_trace(seed, tmp_path):
     assert done.stdout == merged(*good[1:]) and b"bad: " in done.stderr
 
 
+@pytest.mark.skipif(SANITIZED, reason="sanitizers change the use of memory")
 @pytest.mark.parametrize("form", ["raw", "indexed", "text"])
 def test_the_memory_limit_holds_and_changes_no_byte(form, tmp_path):
     """The counters alone are larger than the limit."""
@@ -122,4 +123,4 @@ def test_the_memory_limit_holds_and_changes_no_byte(form, tmp_path):
     done = run("/usr/bin/time", "-f", "%M", HEAPDEX, "merge", path, path, "--memory-limit=32M",
                "-o", tmp_path / "limited")
     assert (tmp_path / "limited").read_bytes() == merged(path, path)
-    assert SANITIZED or int(done.stderr.split()[-1]) <= 32 * 1024
+    assert int(done.stderr.split()[-1]) <= 32 * 1024

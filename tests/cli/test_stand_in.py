@@ -134,7 +134,7 @@ def test_exit_statuses_are_llvms(words, tmp_path):
 
 @pytest.mark.parametrize("words", [
     "merge junk -o out", "merge short -o out", "merge bad -o out", "merge absent -o out",
-    "merge in fewer -o out", "merge in front -o out", "merge -weighted-input=x,in", "merge",
+    "merge in fewer -o out", "merge -j 1 in front -o out", "merge -weighted-input=x,in", "merge",
     "merge huge huge -o out", "show junk", "show empty", "show short", "show bad", "show future",
     "show absent", "show", "show in --json", "show --sample in", "order in --num-test-traces=7"])
 def test_a_message_holds_llvms_first_words(words, tmp_path):
