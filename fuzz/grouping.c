@@ -1,5 +1,6 @@
 /* Merges three profiles at once, and again in two steps and another order, and requires the same
-   bytes. */
+   bytes. Its functions have no namesakes: a context whose input does not say which of those it
+   means takes the one of an input that it was merged with first. */
 #include "support/sketch.h"
 
 enum {
@@ -29,6 +30,8 @@ static void write_profiles(hdx_scanner *in, const hdx_merge_options *options, hd
         const uint8_t bits = hdx_scan_u8(in);
         sketch_item item;
         sketch_draw(in, &rules, &item);
+        item.function.file = "a.c";
+        item.function.line = (uint32_t)item.function.guid;
         for (int i = 0; i < PROFILES; i++)
             if (bits >> i & 1)
                 sketch_check(add_item(builders[i], &item, bits >> PROFILES & 1, &sketch_error));
