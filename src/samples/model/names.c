@@ -28,7 +28,7 @@ static guid_member member_for(uint64_t guid)
 /* No symbol begins with a digit. LLVM prints GUIDs so, and then mistakes them for names. */
 static bool parse_guid(const char *text, uint64_t *guid)
 {
-    const char *end = *text == '0' ? NULL : hdx_samples_parse_number(text, guid);
+    const char *end = text[0] == '0' && text[1] ? NULL : hdx_samples_parse_number(text, guid);
     return end && *end == '\0';
 }
 
