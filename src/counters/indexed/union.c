@@ -5,9 +5,9 @@
 #define ALL_WINDOWS_SIZE HDX_MIB
 
 enum {
-    LEAST_WINDOW_SIZE = 16 * HDX_KIB,
+    LEAST_WINDOW_SIZE = 32 * HDX_KIB,
     MOST_WINDOW_SIZE = 64 * HDX_KIB,
-    MOST_UNSORTED = 256 /* items of a bucket, among which the least is sought again and again */
+    MOST_UNSORTED = 1024 /* items of a bucket, among which the least is sought again and again */
 };
 
 typedef struct member {
@@ -18,10 +18,14 @@ typedef struct member {
 
 /* An item of the current bucket. */
 typedef struct entry {
-    uint64_t rank;
     hdx_keyed_item item;
     member *from;
 } entry;
+
+typedef struct ranked {
+    uint64_t rank;
+    const entry *entry;
+} ranked;
 
 typedef struct shard_union {
     hdx_pgo_source base;
@@ -29,8 +33,12 @@ typedef struct shard_union {
     member *members;
     size_t member_count;
 
+    uint64_t *next_buckets; /* numbered as the members */
+    size_t *present;        /* the members that have the current one */
+
     HDX_VEC(entry) entries;
-    size_t next; /* those before it have been taken */
+    HDX_VEC(ranked) order;
+    size_t next; /* in `order`: those before it have been taken */
     bool is_sorted;
 
     uint64_t function_count;
@@ -39,69 +47,83 @@ typedef struct shard_union {
     hdx_pgo_name_check names;
 } shard_union;
 
-static int compare_entries(const void *left, const void *right)
+static int compare_ranked(const void *left, const void *right)
 {
-    const entry *a = left, *b = right;
+    const ranked *a = left, *b = right;
     return a->rank != b->rank ? HDX_ORDER(a->rank, b->rank)
-                              : hdx_bytes_compare(a->item.key, b->item.key);
+                              : hdx_bytes_compare(a->entry->item.key, b->entry->item.key);
 }
 
-static hdx_status take_bucket(shard_union *self, member *from, hdx_error *err)
+static hdx_status take_bucket(shard_union *self, size_t number, hdx_error *err)
 {
+    member *from = &self->members[number];
     do {
         HDX_TRY(hdx_vec_reserve(self->env, &self->entries, self->entries.count + 1, err));
         entry *it = &self->entries.items[self->entries.count++];
         HDX_TRY(hdx_keyed_next(&from->buckets, &it->item, err));
-        it->rank = hdx_pgo_rank(it->item.hash);
         it->from = from;
     } while (from->buckets.left_in_bucket);
+    self->next_buckets[number] = from->buckets.scanner.bucket;
     return HDX_OK;
 }
 
+/* Which sparse shard has a function cannot be foreseen, so here and below no branch asks that. */
 static hdx_status next_bucket(shard_union *self, hdx_error *err)
 {
     uint64_t bucket = HDX_NO_BUCKET;
     for (size_t i = 0; i < self->member_count; i++)
-        bucket = HDX_MIN(bucket, self->members[i].buckets.scanner.bucket);
+        bucket = HDX_MIN(bucket, self->next_buckets[i]);
     if (bucket == HDX_NO_BUCKET) {
         HDX_TRY(hdx_pgo_check_last_names(&self->names, err));
         return HDX_END;
     }
-    self->entries.count = self->next = 0;
-    for (size_t i = 0; i < self->member_count; i++)
-        if (self->members[i].buckets.scanner.bucket == bucket)
-            HDX_TRY(take_bucket(self, &self->members[i], err));
-    self->is_sorted = self->entries.count > MOST_UNSORTED;
+    size_t present_count = 0;
+    for (size_t i = 0; i < self->member_count; i++) {
+        self->present[present_count] = i;
+        present_count += self->next_buckets[i] == bucket;
+    }
+    self->entries.count = self->order.count = self->next = 0;
+    for (size_t i = 0; i < present_count; i++)
+        HDX_TRY(take_bucket(self, self->present[i], err));
+    const entry *entries = self->entries.items;
+    HDX_TRY(hdx_vec_reserve(self->env, &self->order, self->entries.count, err));
+    self->order.count = self->entries.count;
+    for (size_t i = 0; i < self->order.count; i++)
+        self->order.items[i] = (ranked){hdx_pgo_rank(entries[i].item.hash), &entries[i]};
+    self->is_sorted = self->order.count > MOST_UNSORTED;
     if (self->is_sorted)
-        hdx_vec_sort(&self->entries, compare_entries);
+        hdx_vec_sort(&self->order, compare_ranked);
     return HDX_OK;
 }
 
 /* Moves the entries of the least rank that is left to the front of those, and gives their end. */
 static size_t bring_least_forward(shard_union *self)
 {
-    entry *entries = self->entries.items;
-    const size_t count = self->entries.count;
-    uint64_t least = entries[self->next].rank;
-    for (size_t i = self->next + 1; !self->is_sorted && i < count; i++)
-        least = HDX_MIN(least, entries[i].rank);
+    ranked *order = self->order.items;
+    const size_t count = self->order.count;
+    uint64_t least = order[self->next].rank;
     size_t end = self->next;
-    while (end < count && entries[end].rank == least)
-        end++;
-    for (size_t i = end + 1; !self->is_sorted && i < count; i++) {
-        if (entries[i].rank == least) {
-            const entry found = entries[i];
-            entries[i] = entries[end];
-            entries[end++] = found;
-        }
+    if (self->is_sorted) {
+        while (end < count && order[end].rank == least)
+            end++;
+        return end;
+    }
+    for (size_t i = end; i < count; i++)
+        least = HDX_MIN(least, order[i].rank);
+    for (size_t i = end; i < count; i++) {
+        const ranked it = order[i];
+        order[i] = order[end];
+        order[end] = it;
+        end += it.rank == least;
     }
     return end;
 }
 
-static size_t end_of_name(const entry *entries, size_t first, size_t end)
+static size_t end_of_name(const ranked *order, size_t first, size_t end)
 {
+    const hdx_bytes name = order[first].entry->item.key;
     size_t at = first + 1;
-    while (at < end && hdx_bytes_compare(entries[at].item.key, entries[first].item.key) == 0)
+    while (at < end && hdx_bytes_compare(order[at].entry->item.key, name) == 0)
         at++;
     return at;
 }
@@ -109,12 +131,12 @@ static size_t end_of_name(const entry *entries, size_t first, size_t end)
 /* Two names have one GUID only by damage, or by a chance of one in 2^64. */
 static size_t choose_function(shard_union *self)
 {
-    entry *entries = self->entries.items;
+    ranked *order = self->order.items;
     const size_t end = bring_least_forward(self);
-    if (end_of_name(entries, self->next, end) == end)
+    if (end_of_name(order, self->next, end) == end)
         return end;
-    hdx_sort_array(entries + self->next, end - self->next, sizeof *entries, compare_entries);
-    return end_of_name(entries, self->next, end);
+    hdx_sort_array(order + self->next, end - self->next, sizeof *order, compare_ranked);
+    return end_of_name(order, self->next, end);
 }
 
 static void note_oddities(const shard_union *self, const entry *it)
@@ -150,17 +172,17 @@ static hdx_status add_entry(shard_union *self, const entry *it, hdx_error *err)
 static hdx_status next_function(hdx_pgo_source *source, hdx_pgo_function **function, hdx_error *err)
 {
     shard_union *self = (shard_union *)source;
-    if (self->next == self->entries.count)
+    if (self->next == self->order.count)
         HDX_TRY(next_bucket(self, err));
     const size_t end = choose_function(self);
-    const entry *first = &self->entries.items[self->next];
+    const entry *first = self->order.items[self->next].entry;
     self->function_count++;
     hdx_pgo_function_begin(*function = &self->function, first->item.hash);
     HDX_TRY(hdx_pgo_function_name(*function, first->item.key, err));
     HDX_TRY(
         hdx_pgo_check_name(&self->names, &first->item, first->from->shard->file.file.name, err));
     while (self->next < end)
-        HDX_TRY(add_entry(self, &self->entries.items[self->next++], err));
+        HDX_TRY(add_entry(self, self->order.items[self->next++].entry, err));
     return HDX_OK;
 }
 
@@ -170,7 +192,10 @@ static void close_union(hdx_pgo_source *source)
     for (size_t i = 0; i < self->member_count; i++)
         hdx_keyed_walk_close(&self->members[i].buckets);
     hdx_free(self->env, self->members);
+    hdx_free(self->env, self->next_buckets);
+    hdx_free(self->env, self->present);
     hdx_vec_free(self->env, &self->entries);
+    hdx_vec_free(self->env, &self->order);
     hdx_pgo_function_free(&self->function);
     hdx_pgo_decoder_free(&self->decoder);
     hdx_buffer_free(&self->names.text);
@@ -182,7 +207,10 @@ static hdx_status open_members(shard_union *self, hdx_pgo_shard *const *shards, 
 {
     const size_t window_size = HDX_MIN(HDX_MAX(ALL_WINDOWS_SIZE / count, (size_t)LEAST_WINDOW_SIZE),
                                        (size_t)MOST_WINDOW_SIZE);
-    if (!(self->members = hdx_new_array(self->env, member, count)))
+    self->members = hdx_new_array(self->env, member, count);
+    self->next_buckets = hdx_new_array(self->env, uint64_t, count);
+    self->present = hdx_new_array(self->env, size_t, count);
+    if (!self->members || !self->next_buckets || !self->present)
         return hdx_fail_memory(err);
     while (self->member_count < count) {
         member *it = &self->members[self->member_count];
@@ -191,6 +219,7 @@ static hdx_status open_members(shard_union *self, hdx_pgo_shard *const *shards, 
         const hdx_pgo_file *file = &it->shard->file;
         HDX_TRY(hdx_keyed_walk_open(&it->buckets, self->env, &file->file, &file->table, window_size,
                                     err));
+        self->next_buckets[self->member_count - 1] = it->buckets.scanner.bucket;
     }
     return HDX_OK;
 }
