@@ -96,6 +96,10 @@ void walk_hdx(const uint8_t *data, size_t size)
     hdx_reader *reader;
     if (hdx_reader_open_buffer(data, size, &options, &reader, &sketch_error) != HDX_OK)
         return;
+    if (hdx_reader_get_info(reader)->format != HDX_FORMAT_HDX) { /* other targets have those */
+        hdx_reader_close(reader);
+        return;
+    }
     walk self = {.is_verified = hdx_reader_verify(reader, &sketch_error) == HDX_OK};
     walk_cursor(&self, reader);
     self.steps = 0;

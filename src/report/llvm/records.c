@@ -146,11 +146,12 @@ hdx_status hdx_records_open(const hdx_inputs *inputs, bool is_bare, hdx_records 
     *out = NULL;
     if (!self)
         return hdx_fail_memory(err);
-    *self = (hdx_records){.sink = {add_record, add_name, add_text_name},
-                          .env = &inputs->env,
-                          .inputs = inputs,
-                          .is_bare = is_bare,
-                          .names.env = &inputs->env};
+    *self = (hdx_records){
+        .sink = {.add_record = add_record, .add_name = add_name, .add_target = add_text_name},
+        .env = &inputs->env,
+        .inputs = inputs,
+        .is_bare = is_bare,
+        .names.env = &inputs->env};
     const hdx_status status = open_file(self, err);
     if (status == HDX_OK)
         *out = self;
