@@ -1,69 +1,69 @@
 /* A caller's records are the one part of a merge of samples. */
 #include <heapdex/samples.h>
 
-#include "input/inputs.h"
-#include "kind/format.h"
+#include "merge/building.h"
 #include "samples/merge/output.h"
 
 #define KNOWN_FLAGS (2 * HDX_SAMPLES_ATTRIBUTES - 1)
 
 struct hdx_samples_builder {
-    hdx_merge_context context;
+    hdx_building base;
     hdx_samples_merger merger;
     hdx_samples_part part;
-    bool is_used_up;
     hdx_samples_function function;
 };
 
-static hdx_status close_builder(hdx_samples_builder *self, hdx_status status, hdx_error *err)
+static hdx_status open_builder(hdx_building *base, hdx_error *err)
 {
-    hdx_samples_function_free(&self->function);
-    hdx_samples_part_free(self->context.env, &self->part);
-    hdx_samples_merger_close(&self->merger);
-    status = hdx_merge_context_close(&self->context, status, err);
-    hdx_free(&self->context.budget.callers, self);
-    return status;
+    hdx_samples_builder *self = (hdx_samples_builder *)base;
+    HDX_TRY(hdx_samples_merger_open(&self->merger, &base->context, err));
+    return hdx_samples_part_open(&self->merger, base->context.env, &self->part, err);
 }
 
-static hdx_status open_builder(hdx_samples_builder *self, const hdx_env *env, uint32_t flags,
-                               const hdx_merge_options *options, hdx_error *err)
+static hdx_status write_profile(hdx_building *base, hdx_target *target, hdx_error *err)
 {
-    self->function.env = &self->context.budget.env;
-    HDX_TRY(hdx_merge_context_open(&self->context, env, options, HDX_FORMAT_AUTO, err));
-    if (flags & ~KNOWN_FLAGS)
-        return hdx_fail(err, HDX_ERR_USAGE, NULL, "unknown flags for a sample profile");
-    HDX_TRY(hdx_samples_merger_open(&self->merger, &self->context, err));
-    HDX_TRY(hdx_samples_part_open(&self->merger, self->context.env, &self->part, err));
-    self->part.flags = flags;
-    return HDX_OK;
+    hdx_samples_builder *self = (hdx_samples_builder *)base;
+    base->context.summary.sample_inputs = 1;
+    HDX_TRY(hdx_samples_commit(&self->merger, &self->part, "the builder", err));
+    return hdx_samples_write(&self->merger, target, err);
+}
+
+static void close_builder(hdx_building *base)
+{
+    hdx_samples_builder *self = (hdx_samples_builder *)base;
+    if (self->function.env)
+        hdx_samples_function_free(&self->function);
+    hdx_samples_part_free(base->context.env, &self->part);
+    hdx_samples_merger_close(&self->merger);
+}
+
+static hdx_status require(bool holds, const char *mistake, hdx_error *err)
+{
+    return holds ? HDX_OK : hdx_fail(err, HDX_ERR_USAGE, NULL, "%s", mistake);
 }
 
 hdx_status hdx_samples_builder_new(const hdx_env *env, uint32_t flags,
                                    const hdx_merge_options *options, hdx_samples_builder **out,
                                    hdx_error *err)
 {
-    hdx_env hooks;
-    *out = NULL;
-    HDX_TRY(hdx_env_copy(&hooks, env, err));
-    hdx_samples_builder *builder = hdx_new(&hooks, hdx_samples_builder);
-    if (!builder)
-        return hdx_fail_memory(err);
-    const hdx_status status = open_builder(builder, &hooks, flags, options, err);
-    if (status != HDX_OK)
-        return close_builder(builder, status, err);
-    *out = builder;
-    return HDX_OK;
+    static const hdx_building_ops ops = {.kind = HDX_KIND_SAMPLES,
+                                         .formats = UINT32_MAX, /* the writer chooses, or refuses */
+                                         .size = sizeof(hdx_samples_builder),
+                                         .open = open_builder,
+                                         .write = write_profile,
+                                         .close = close_builder};
+    hdx_status status = require(!(flags & ~KNOWN_FLAGS), "unknown flags for a sample profile", err);
+    *out = status == HDX_OK ? hdx_building_new(&ops, env, options, &status, err) : NULL;
+    if (*out) {
+        (*out)->function.env = (*out)->base.context.env;
+        (*out)->part.flags = flags;
+    }
+    return status;
 }
 
 void hdx_samples_builder_free(hdx_samples_builder *builder)
 {
-    if (builder)
-        (void)close_builder(builder, HDX_OK, NULL);
-}
-
-static hdx_status require(bool holds, const char *mistake, hdx_error *err)
-{
-    return holds ? HDX_OK : hdx_fail(err, HDX_ERR_USAGE, NULL, "%s", mistake);
+    hdx_building_free((hdx_building *)builder);
 }
 
 static hdx_status make_node(hdx_samples_builder *self, const hdx_samples_entry *entry,
@@ -143,7 +143,7 @@ static hdx_status add_entry(hdx_samples_builder *self, const hdx_samples_entry *
 static hdx_status add_record(hdx_samples_builder *self, const hdx_samples_record *record,
                              hdx_error *err)
 {
-    HDX_TRY(require(!self->is_used_up, "the builder is used up", err));
+    HDX_TRY(hdx_building_check(&self->base, err));
     hdx_samples_clear(&self->function);
     HDX_TRY(add_context(self, record, err));
     for (size_t i = 0; i < record->entry_count; i++)
@@ -154,37 +154,20 @@ static hdx_status add_record(hdx_samples_builder *self, const hdx_samples_record
 hdx_status hdx_samples_builder_add(hdx_samples_builder *builder, const hdx_samples_record *record,
                                    hdx_error *err)
 {
-    return hdx_budget_explain(&builder->context.budget, add_record(builder, record, err), err);
+    return hdx_budget_explain(&builder->base.context.budget, add_record(builder, record, err), err);
 }
 
 hdx_status hdx_samples_builder_add_symbol(hdx_samples_builder *builder, const char *name,
                                           hdx_error *err)
 {
-    HDX_TRY(require(!builder->is_used_up, "the builder is used up", err));
-    return hdx_set_add(builder->context.env, &builder->merger.symbols, name, strlen(name) + 1, NULL,
-                       err);
+    HDX_TRY(hdx_building_check(&builder->base, err));
+    return hdx_set_add(builder->base.context.env, &builder->merger.symbols, name, strlen(name) + 1,
+                       NULL, err);
 }
 
 hdx_status hdx_samples_builder_write(hdx_samples_builder *builder,
                                      const hdx_destination *destination, hdx_merge_summary *summary,
                                      hdx_error *err)
 {
-    hdx_merge_context *context = &builder->context;
-    const hdx_format format = context->options.format;
-    hdx_output *output;
-    HDX_TRY(require(!builder->is_used_up, "the builder is used up", err));
-    HDX_TRY(hdx_guard_output(NULL, destination, err));
-    HDX_TRY(hdx_output_open(context->env, destination, HDX_OUTPUT_WHOLE, &output, err));
-    builder->is_used_up = true;
-    context->summary.inputs = context->summary.sample_inputs = 1;
-    hdx_target target =
-        hdx_target_of(format ? format : hdx_format_of_output(destination->path), destination->path,
-                      hdx_output_sink(output), HDX_KIND_BIT(HDX_KIND_SAMPLES));
-    hdx_status status = hdx_samples_commit(&builder->merger, &builder->part, "the builder", err);
-    if (status == HDX_OK)
-        status = hdx_samples_write(&builder->merger, &target, err);
-    status = hdx_output_close(output, hdx_target_end(&target, context, status, err), err);
-    if (status == HDX_OK)
-        hdx_results_copy(summary, &context->summary, sizeof context->summary);
-    return hdx_budget_explain(&context->budget, status, err);
+    return hdx_building_write(&builder->base, destination, summary, err);
 }
