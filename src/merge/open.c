@@ -10,7 +10,7 @@
 #define HEAP HDX_KIND_BIT(HDX_KIND_HEAP)
 
 typedef struct request {
-    uint32_t reader_kinds; /* 0 for no reader */
+    uint32_t reader_kinds;
     const hdx_reader_options *reader_options;
     bool wants_source;
     uint32_t keep;          /* in the source */
@@ -105,8 +105,7 @@ static hdx_status open_in_place(opening *self, const request *wanted, hdx_error 
 static hdx_status open_merged(opening *self, const request *wanted, hdx_error *err)
 {
     const bool has_heap_reader = wanted->reader_kinds & HEAP;
-    HDX_TRY(load(self, has_heap_reader ? HDX_FIELDS_EVERY : wanted->keep, wanted->reader_kinds != 0,
-                 err));
+    HDX_TRY(load(self, has_heap_reader ? HDX_FIELDS_EVERY : wanted->keep, true, err));
     HDX_TRY(hdx_job_reader(self->job, wanted->reader_kinds, wanted->reader_options, self->format,
                            &self->reader, err));
     if (!wanted->wants_source)
@@ -116,15 +115,6 @@ static hdx_status open_merged(opening *self, const request *wanted, hdx_error *e
     if (self->job->mergers[HDX_KIND_HEAP]->has_inputs)
         self->reader->info.kinds |= HEAP;
     return take_source(self, err);
-}
-
-static hdx_status refuse_other_kinds(const opening *self, hdx_error *err)
-{
-    const uint32_t kinds = self->reader->info.kinds | (self->job ? self->job->input_kinds : 0);
-    if (kinds == 0 || kinds & HEAP)
-        return HDX_OK;
-    return hdx_fail(err, HDX_ERR_FORMAT, self->file.name,
-                    "there is no heap profile among the inputs");
 }
 
 static hdx_status open_as_requested(opening *self, const request *wanted, hdx_error *err)
@@ -137,16 +127,14 @@ static hdx_status open_as_requested(opening *self, const request *wanted, hdx_er
         HDX_TRY(hdx_input_open(&inputs->env, inputs->list.items, &self->file, &self->format, err));
     const bool is_in_place = self->format == HDX_FORMAT_HDX || self->format == HDX_FORMAT_LLVM ||
                              hdx_format_kinds(self->format) == HDX_KIND_BIT(HDX_KIND_SAMPLES);
-    HDX_TRY((is_in_place ? open_in_place : open_merged)(self, wanted, err));
-    return wanted->reader_kinds ? HDX_OK : refuse_other_kinds(self, err);
+    return (is_in_place ? open_in_place : open_merged)(self, wanted, err);
 }
 
-/* Gives the reader and the source for which a place is given. */
+/* `source` may be NULL. */
 static hdx_status open_inputs(const hdx_inputs *inputs, request wanted, hdx_reader **reader,
                               hdx_source **source, hdx_error *err)
 {
-    if (reader)
-        *reader = NULL;
+    *reader = NULL;
     if (source)
         *source = NULL;
     opening *self = hdx_new(&inputs->env, opening);
@@ -155,7 +143,7 @@ static hdx_status open_inputs(const hdx_inputs *inputs, request wanted, hdx_read
     self->inputs = inputs;
     wanted.wants_source = source != NULL;
     const hdx_status status = open_as_requested(self, &wanted, err);
-    if (status == HDX_OK && reader) {
+    if (status == HDX_OK) {
         *reader = self->reader;
         self->reader = NULL;
     }
@@ -180,12 +168,6 @@ hdx_status hdx_inputs_open_file(const hdx_inputs *inputs, const hdx_file *file, 
 {
     const request wanted = {.reader_kinds = HDX_ALL_KINDS, .opened = file, .opened_format = format};
     return open_inputs(inputs, wanted, out, NULL, err);
-}
-
-hdx_status hdx_inputs_source(const hdx_inputs *inputs, uint32_t keep, hdx_source **out,
-                             hdx_error *err)
-{
-    return open_inputs(inputs, (request){.keep = keep}, NULL, out, err);
 }
 
 hdx_status hdx_inputs_open_both(const hdx_inputs *inputs, uint32_t keep, hdx_reader **reader,

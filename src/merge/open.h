@@ -5,13 +5,9 @@
 #include "heap/model/source.h"
 #include "input/inputs.h"
 
-/* Gives the heap profile as a source that has at least the fields in `keep` that its inputs have.
-   It fails for inputs of other kinds alone. The list must outlive the source. */
-hdx_status hdx_inputs_source(const hdx_inputs *inputs, uint32_t keep, hdx_source **out,
-                             hdx_error *err);
-
-/* Gives both: `*reader` is as from hdx_inputs_open(), and is to be closed after `*source`, which is
-   empty if there is no heap profile. */
+/* `*reader` is as from hdx_inputs_open(), and is to be closed after `*source`. That is the heap
+   profile, with at least the fields in `keep` that its inputs have, and is empty if there is none.
+   The list must outlive both. */
 hdx_status hdx_inputs_open_both(const hdx_inputs *inputs, uint32_t keep, hdx_reader **reader,
                                 hdx_source **source, hdx_error *err);
 
