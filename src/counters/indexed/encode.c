@@ -13,11 +13,6 @@ typedef struct encoder {
     size_t first;
 } encoder;
 
-static void pad(hdx_buffer *out, size_t size)
-{
-    hdx_put_zeros(out, -size % WORD);
-}
-
 static void put_counters(const encoder *self)
 {
     const hdx_pgo_sum *sum = self->sum;
@@ -44,7 +39,7 @@ static void put_bitmap(const encoder *self)
         return;
     }
     hdx_put_bytes(self->out, sum->bitmap.items, size);
-    pad(self->out, size);
+    hdx_put_padding(self->out, size);
     hdx_put_u64(self->out, self->plan->is_partial); /* the size of its uniformity */
     if (self->plan->is_partial)
         hdx_put_u64(self->out, sum->flags | (self->first ? HDX_PGO_CONTINUES : 0));
@@ -64,7 +59,7 @@ static void put_sites(const encoder *self, uint32_t kind, const hdx_pgo_tally *s
     hdx_put_u32(out, count);
     for (size_t i = 0; i < count; i++)
         hdx_put_u8(out, (uint8_t)count_here(self, &sites[i]));
-    pad(out, count);
+    hdx_put_padding(out, count);
     for (size_t i = 0; i < count; i++) {
         for (size_t at = self->first, end = at + count_here(self, &sites[i]); at < end; at++) {
             hdx_put_u64(out, sites[i].values[at].value);

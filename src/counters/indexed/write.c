@@ -50,11 +50,6 @@ static hdx_status write_functions(table_writer *self, hdx_pgo_source *source, hd
     return hdx_ended(status);
 }
 
-static void pad(hdx_buffer *out, size_t size)
-{
-    hdx_put_zeros(out, -size % WORD);
-}
-
 static void put_binary_ids(const hdx_set *ids, hdx_buffer *out)
 {
     uint64_t size = 0;
@@ -65,7 +60,7 @@ static void put_binary_ids(const hdx_set *ids, hdx_buffer *out)
         const hdx_bytes id = hdx_set_member(ids, i);
         hdx_put_u64(out, id.size);
         hdx_put_bytes(out, id.data, id.size);
-        pad(out, id.size);
+        hdx_put_padding(out, id.size);
     }
 }
 
@@ -93,7 +88,7 @@ static void put_vtable_names(const hdx_set *names, hdx_buffer *out)
     hdx_put_bytes(out, head, head_size);
     for (size_t i = 0; i < size; i++)
         hdx_put_u8(out, names->bytes.items[i] ? names->bytes.items[i] : HDX_NAME_SEPARATOR);
-    pad(out, head_size + size);
+    hdx_put_padding(out, head_size + size);
 }
 
 static uint64_t remark_on(const table_writer *table, const hdx_pgo_metadata *metadata)
