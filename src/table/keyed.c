@@ -18,6 +18,25 @@ enum {
     BYTES_PER_LOOK_UP = 8 * HDX_KIB
 };
 
+size_t hdx_keyed_begin_item(hdx_buffer *out, uint64_t hash, hdx_bytes key)
+{
+    const size_t start = out->size;
+    hdx_put_u64(out, hash);
+    hdx_put_u64(out, key.size);
+    hdx_put_u64(out, 0);
+    hdx_put_bytes(out, key.data, key.size);
+    return start;
+}
+
+hdx_status hdx_keyed_end_item(hdx_buffer *out, size_t start, hdx_error *err)
+{
+    HDX_TRY(hdx_buffer_check(out, err));
+    uint8_t *head = out->data + start;
+    hdx_store_u64(head + 2 * (size_t)WORD,
+                  out->size - start - HEAD_SIZE - hdx_load_u64(head + WORD));
+    return HDX_OK;
+}
+
 /* The scanner has all its bytes at hand. Damage is left there. */
 static void scan_item(hdx_scanner *in, hdx_keyed_item *item)
 {

@@ -1,4 +1,4 @@
-/* Reads a hash table whose items are a key and data of any length: that of counters, and that of
+/* A hash table whose items are a key and data of any length: that of counters, and that of
    heapdex/table.h.
 
        bucket   u16 items
@@ -13,6 +13,10 @@ typedef struct hdx_keyed_item {
     hdx_bytes key, data;
     uint64_t offset; /* of the data */
 } hdx_keyed_item;
+
+/* Appends an item up to its data, which the caller appends. Gives what the second needs. */
+size_t hdx_keyed_begin_item(hdx_buffer *out, uint64_t hash, hdx_bytes key);
+hdx_status hdx_keyed_end_item(hdx_buffer *out, size_t start, hdx_error *err);
 
 /* Opens a table whose `section`, `payload` and `directory` are set. */
 hdx_status hdx_keyed_open(hdx_table *table, const hdx_env *env, const hdx_file *file,

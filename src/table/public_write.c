@@ -4,6 +4,7 @@
 #include "base/output.h"
 #include "base/vec.h"
 #include "table/generator.h"
+#include "table/keyed.h"
 
 enum {
     WORD = 8
@@ -111,17 +112,10 @@ static hdx_status emit(void *context, size_t item, hdx_sink *out, hdx_error *err
     const hdx_table_generator *self = context;
     const entry *it = &self->entries.items[item];
     hdx_buffer *bytes = &out->bytes;
-    hdx_put_u64(bytes, it->hash);
-    hdx_put_u64(bytes, it->key.size);
-    const size_t size_at = bytes->size;
-    hdx_put_u64(bytes, 0);
-    hdx_put_bytes(bytes, it->key.data, it->key.size);
-    const size_t data_at = bytes->size;
+    const size_t start = hdx_keyed_begin_item(bytes, it->hash, it->key);
     HDX_TRY(
         self->callbacks.emit(self->callbacks.context, it->record, &(hdx_table_data){bytes}, err));
-    HDX_TRY(hdx_buffer_check(bytes, err));
-    hdx_store_u64(bytes->data + size_at, bytes->size - data_at);
-    return HDX_OK;
+    return hdx_keyed_end_item(bytes, start, err);
 }
 
 static hdx_status write_file(hdx_table_generator *self, const uint64_t *hashes, hdx_sink *out,

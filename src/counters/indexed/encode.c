@@ -1,5 +1,7 @@
 #include "counters/indexed/encode.h"
 
+#include "table/keyed.h"
+
 enum {
     WORD = 8
 };
@@ -143,12 +145,8 @@ static void put_aliases(hdx_buffer *out, size_t start, const uint64_t *aliases, 
 hdx_status hdx_pgo_encode_item(const hdx_pgo_function *function, const hdx_pgo_plan *plan,
                                hdx_buffer *out, bool *has_aliases, hdx_error *err)
 {
-    hdx_put_u64(out, function->guid);
-    hdx_put_u64(out, function->name.size);
-    const size_t size_at = out->size;
-    hdx_put_u64(out, 0);
-    hdx_put_bytes(out, function->name.data, function->name.size);
-    const size_t records_at = out->size;
+    const size_t item =
+        hdx_keyed_begin_item(out, function->guid, hdx_buffer_bytes(&function->name));
     for (size_t i = 0; i < function->sum_count; i++) {
         const hdx_pgo_sum *sum = &function->sums.items[i];
         const size_t start = out->size;
@@ -158,7 +156,5 @@ hdx_status hdx_pgo_encode_item(const hdx_pgo_function *function, const hdx_pgo_p
         put_aliases(out, start, aliases, count);
         *has_aliases |= count > 0;
     }
-    HDX_TRY(hdx_buffer_check(out, err));
-    hdx_store_u64(out->data + size_at, out->size - records_at);
-    return HDX_OK;
+    return hdx_keyed_end_item(out, item, err);
 }
