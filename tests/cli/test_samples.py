@@ -112,6 +112,25 @@ def test_a_cluster_writes_the_same_bytes(tmp_path):
     assert (tmp_path / "spread").read_bytes() == (tmp_path / "alone").read_bytes()
 
 
+def of_build(checksum, count, inlined_checksum):
+    return (f"f:{2 * count}:1\n 1: {count}\n 2: g:{count}\n  1: {count}\n"
+            f"  !CFGChecksum: {inlined_checksum}\n !CFGChecksum: {checksum}\n")
+
+
+def test_partial_files_leave_the_choice_of_a_build_to_the_last_merge(tmp_path):
+    """In each pair, the other build has more samples than the one that has most in all."""
+    builds = [(1, 30, 7), (2, 40, 7), (1, 30, 7), (3, 40, 7), (1, 10, 7), (1, 50, 8)]
+    inputs = [write(tmp_path / f"in{n}", of_build(*build)) for n, build in enumerate(builds)]
+    parts = [tmp_path / f"part{first}" for first in (0, 2, 4)]
+    for first, part in zip((0, 2, 4), parts):
+        assert not heapdex("merge", "--partial", *inputs[first:first + 2], "-o", part).stderr.count(
+            "mismatch")
+        heapdex("verify", part)
+        assert "version" in run(THEIRS, "show", "--sample", part, status=1).stderr
+    expected = "f:240:4\n 1: 120\n 2: g:70\n  1: 70\n  !CFGChecksum: 7\n !CFGChecksum: 1\n"
+    assert our_text(*parts) == our_text(*inputs) == expected
+
+
 def test_the_recipes_of_the_docs_give_what_llvm_gives(tmp_path):
     script = "".join(re.findall(r"```sh\n(.*?)```", (ROOT / "docs" / "samples.md").read_text(),
                                 re.DOTALL))
@@ -320,9 +339,25 @@ def test_later_versions_are_read_as_far_as_they_are_known(tmp_path):
 
     for version in 104, 105:
         assert heapdex("show", changed((version_at, version))).stdout == SMALL
-    for edits in ([(version_at, 106)], [(version_at, 104), (names_at + 12, 8)],
+    for edits in ([(version_at, 106)], [(version_at, 104), (names_at + 12, 16)],
                   [(version_at, 105), (functions_at, 33)]):
         assert "llvm-profdata that wrote it" in heapdex("show", changed(*edits), status=1).stderr
+
+
+def test_names_in_three_spans_are_read_as_one_list(tmp_path):
+    plain = merge(THEIRS, tmp_path / "plain", "--use-md5", write(tmp_path / "text", SMALL))
+    data = bytearray(plain.read_bytes())
+    table = [list(struct.unpack_from("<4Q", data, 18 + 32 * number)) for number in range(7)]
+    _, flags, start, size = table[1]
+    assert data[start] == 3
+    data[start:start + 1] = [1, 1, 1]
+    table[1] = [2, flags | 1 << 35, start, size + 2]
+    for number, entry in enumerate(table):
+        entry[2] += 2 * (entry[2] > start)
+        struct.pack_into("<4Q", data, 18 + 32 * number, *entry)
+    data[9] = 104
+    (tmp_path / "spans").write_bytes(data)
+    assert view(merge(OURS, tmp_path / "out", tmp_path / "spans")) == view(plain)
 
 
 def test_verify_follows_the_offsets(tmp_path):

@@ -160,6 +160,15 @@ static void put_vtables(const hdx_samples_encoder *self, hdx_buffer *out,
     }
 }
 
+static void put_annotations(const hdx_samples_encoder *self, hdx_buffer *out,
+                            const hdx_samples_node *body)
+{
+    if (self->flags & HDX_SAMPLES_PROBES)
+        hdx_put_varint(out, body->checksum);
+    if (self->flags & HDX_SAMPLES_ATTRIBUTES)
+        hdx_put_varint(out, body->attributes);
+}
+
 static void put_body(const hdx_samples_encoder *self, hdx_buffer *out,
                      const hdx_samples_function *function, uint32_t body)
 {
@@ -167,6 +176,8 @@ static void put_body(const hdx_samples_encoder *self, hdx_buffer *out,
     const uint32_t *ends = function->ends.items;
     const hdx_samples_children children = hdx_samples_children_of(function, body);
     hdx_put_varint(out, nodes[body].count);
+    if (self->profile->keeps_builds)
+        put_annotations(self, out, &nodes[body]);
     hdx_put_varint(out, children.line_count);
     for (uint32_t i = children.lines; i < children.calls; i = ends[i]) {
         put_place(out, nodes[i].place);
@@ -189,9 +200,11 @@ hdx_status hdx_samples_write_function(const hdx_samples_encoder *encoder,
 {
     hdx_samples_rank_targets(function);
     HDX_TRY(hdx_samples_measure(function, err));
-    hdx_put_varint(&out->bytes, function->nodes.items[1].count);
-    hdx_put_varint(&out->bytes, key_index);
-    put_body(encoder, &out->bytes, function, 0);
+    for (uint32_t root = 0; root < function->nodes.count; root = function->ends.items[root]) {
+        hdx_put_varint(&out->bytes, function->nodes.items[root + 1].count);
+        hdx_put_varint(&out->bytes, key_index);
+        put_body(encoder, &out->bytes, function, root);
+    }
     return hdx_sink_drain(out, err);
 }
 
@@ -199,10 +212,7 @@ static void put_metadata(const hdx_samples_encoder *self, hdx_buffer *out,
                          const hdx_samples_function *function, uint32_t body)
 {
     const hdx_samples_node *nodes = function->nodes.items;
-    if (self->flags & HDX_SAMPLES_PROBES)
-        hdx_put_varint(out, nodes[body].checksum);
-    if (self->flags & HDX_SAMPLES_ATTRIBUTES)
-        hdx_put_varint(out, nodes[body].attributes);
+    put_annotations(self, out, &nodes[body]);
     if (self->flags & HDX_SAMPLES_CONTEXTS)
         return;
     const hdx_samples_children children = hdx_samples_children_of(function, body);

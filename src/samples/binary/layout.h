@@ -13,6 +13,7 @@ enum {
 enum {
     HDX_SAMPLES_VERSION = 103,
     HDX_SAMPLES_NEWEST_VERSION = 105,
+    HDX_SAMPLES_VERSION_WITH_BUILDS = 0x786468, /* heapdex's own, for a later merge */
     HDX_SAMPLES_MAX_SECTIONS = 64,
     HDX_SECTION_ENTRY_SIZE = 4 * sizeof(uint64_t)
 };
@@ -43,6 +44,7 @@ static inline const char *hdx_samples_section_name(uint64_t type)
 #define HDX_SECTION_FLAG(bit) (UINT64_C(1) << (32 + (bit)))
 
 #define HDX_NAMES_FIXED_SIZE HDX_SECTION_FLAG(1)
+#define HDX_NAMES_IN_SPANS HDX_SECTION_FLAG(3)
 #define HDX_OFFSETS_ORDERED HDX_SECTION_FLAG(0)
 #define HDX_SUMMARY_RETIRED HDX_SECTION_FLAG(3)
 

@@ -64,13 +64,18 @@ static inline uint64_t scan_place_and(hdx_scanner *in, uint64_t *number)
     return hdx_samples_check_place(in, numbers[0], numbers[1]);
 }
 
-/* Reads all that is below a body, which is to have `depth`. */
-static hdx_status scan_body(hdx_samples_decoder *self, hdx_samples_function *function,
-                            unsigned depth, hdx_error *err)
+/* Reads a body into its node, which is number `index`, and all that is below it. */
+static hdx_status scan_body(hdx_samples_decoder *self, hdx_samples_function *function, size_t index,
+                            hdx_error *err)
 {
     hdx_scanner *in = &self->in;
-    if (depth - 1 > HDX_SAMPLES_MAX_DEPTH)
+    hdx_samples_node *body = &function->nodes.items[index];
+    const unsigned depth = body->depth + 1U;
+    if (body->depth > HDX_SAMPLES_MAX_DEPTH)
         return hdx_samples_refuse_depth(in->name, err);
+    body->count = hdx_scan_varint(in);
+    if (self->tables->version == HDX_SAMPLES_VERSION_WITH_BUILDS)
+        hdx_samples_scan_annotations(in, self->tables, body);
     for (uint64_t left = hdx_scan_varint(in); left && hdx_scan_ok(in); left--) {
         uint64_t count;
         const uint64_t place = scan_place_and(in, &count);
@@ -78,13 +83,11 @@ static hdx_status scan_body(hdx_samples_decoder *self, hdx_samples_function *fun
         HDX_TRY(scan_counts(self, function, hdx_node(HDX_NODE_TARGET, depth + 1, 0, 0, 0), err));
     }
     for (uint64_t left = hdx_scan_varint(in); left && hdx_scan_ok(in); left--) {
-        uint64_t index;
-        const uint64_t place = scan_place_and(in, &index);
-        const uint32_t name = hdx_samples_name_at(in, self->tables, index);
-        const uint64_t total = hdx_scan_varint(in);
-        HDX_TRY(
-            hdx_samples_push(function, hdx_node(HDX_NODE_BODY, depth, place, name, total), err));
-        HDX_TRY(scan_body(self, function, depth + 1, err));
+        uint64_t name_index;
+        const uint64_t place = scan_place_and(in, &name_index);
+        const uint32_t name = hdx_samples_name_at(in, self->tables, name_index);
+        HDX_TRY(hdx_samples_push(function, hdx_node(HDX_NODE_BODY, depth, place, name, 0), err));
+        HDX_TRY(scan_body(self, function, function->nodes.count - 1, err));
     }
     if (!(self->tables->flags & HDX_SAMPLES_VTABLES))
         return HDX_OK;
@@ -124,9 +127,8 @@ static hdx_status decode(hdx_samples_source *source, hdx_samples_function *funct
     const uint64_t head = hdx_scan_varint(in);
     uint64_t key_index;
     HDX_TRY(hdx_samples_scan_key(in, decoder->tables, function, &key_index, err));
-    function->nodes.items[0].count = hdx_scan_varint(in);
     function->nodes.items[1].count = head;
-    HDX_TRY(scan_body(decoder, function, 1, err));
+    HDX_TRY(scan_body(decoder, function, 0, err));
     HDX_TRY(hdx_scan_check(in, "functions", err));
     HDX_TRY(hdx_samples_put_in_order(function, err));
     return add_metadata(decoder, function, key_index, err);

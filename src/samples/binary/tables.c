@@ -8,6 +8,10 @@
 #define WINDOW_SIZE (64 * HDX_KIB)
 #define NEWER_HINT "convert it with the llvm-profdata that wrote it: `merge --sample --text`"
 
+enum {
+    NAME_SPANS = 3 /* of functions with inlined calls, of those without, and of other names */
+};
+
 typedef struct opening {
     hdx_samples_tables *tables;
     hdx_samples_names *names;
@@ -77,6 +81,8 @@ static hdx_status read_names(opening *self, hdx_scanner *in, hdx_error *err)
 {
     hdx_samples_tables *tables = self->tables;
     uint64_t left = hdx_scan_fits(in, hdx_scan_varint(in), 1);
+    for (int span = 1; span < NAME_SPANS && self->section_flags & HDX_NAMES_IN_SPANS; span++)
+        left += hdx_scan_fits(in, hdx_scan_varint(in), 1);
     if (tables->flags & HDX_SAMPLES_MD5 || self->section_flags & HDX_NAMES_FIXED_SIZE)
         return read_guids(self, in, left, err);
     bool has_guids = false;
@@ -144,6 +150,16 @@ hdx_status hdx_samples_scan_key(hdx_scanner *in, const hdx_samples_tables *table
     return hdx_samples_push_root(function, root, 0, err);
 }
 
+void hdx_samples_scan_annotations(hdx_scanner *in, const hdx_samples_tables *tables,
+                                  hdx_samples_node *body)
+{
+    if (tables->flags & HDX_SAMPLES_PROBES)
+        body->checksum = hdx_scan_varint(in);
+    if (tables->flags & HDX_SAMPLES_ATTRIBUTES)
+        body->attributes = (uint8_t)hdx_scan_below(in, HDX_SAMPLES_MAX_ATTRIBUTES + 1,
+                                                   "a function has unknown attributes");
+}
+
 static hdx_status scan_body_metadata(hdx_scanner *in, const hdx_samples_tables *tables,
                                      hdx_samples_function *function, size_t index, hdx_error *err)
 {
@@ -151,11 +167,7 @@ static hdx_status scan_body_metadata(hdx_scanner *in, const hdx_samples_tables *
     const unsigned depth = body->depth;
     if (depth > HDX_SAMPLES_MAX_DEPTH)
         return hdx_samples_refuse_depth(in->name, err);
-    if (tables->flags & HDX_SAMPLES_PROBES)
-        body->checksum = hdx_scan_varint(in);
-    if (tables->flags & HDX_SAMPLES_ATTRIBUTES)
-        body->attributes = (uint8_t)hdx_scan_below(in, HDX_SAMPLES_MAX_ATTRIBUTES + 1,
-                                                   "a function has unknown attributes");
+    hdx_samples_scan_annotations(in, tables, body);
     if (tables->flags & HDX_SAMPLES_CONTEXTS)
         return HDX_OK;
     for (uint64_t left = hdx_scan_varint(in); left && hdx_scan_ok(in); left--) {
@@ -201,7 +213,7 @@ static const struct table_kind {
     hdx_status (*read)(opening *self, hdx_scanner *in, hdx_error *err);
 } table_kinds[] = {
     {HDX_SECTION_SUMMARY, HDX_SUMMARY_RETIRED, read_summary},
-    {HDX_SECTION_NAMES, HDX_NAMES_FIXED_SIZE, read_names},
+    {HDX_SECTION_NAMES, HDX_NAMES_FIXED_SIZE | HDX_NAMES_IN_SPANS, read_names},
     {HDX_SECTION_CONTEXTS, 0, read_contexts},
     {HDX_SECTION_METADATA, 0, index_metadata},
     {HDX_SECTION_SYMBOLS, 0, read_symbols},
@@ -336,7 +348,10 @@ static hdx_status read_file(opening *self, hdx_scanner *in, hdx_error *err)
     const uint64_t kind = hdx_scan_varint(in) ^ HDX_SAMPLES_MAGIC, version = hdx_scan_varint(in);
     HDX_TRY(hdx_scan_check(in, "header", err));
     const bool is_known = kind == HDX_SAMPLES_PLAIN || kind == HDX_SAMPLES_EXTENSIBLE;
-    if (!is_known || version < HDX_SAMPLES_VERSION || version > HDX_SAMPLES_NEWEST_VERSION) {
+    const bool is_of_llvm = version >= HDX_SAMPLES_VERSION && version <= HDX_SAMPLES_NEWEST_VERSION;
+    const bool is_ours =
+        kind == HDX_SAMPLES_EXTENSIBLE && version == HDX_SAMPLES_VERSION_WITH_BUILDS;
+    if (!is_known || !(is_of_llvm || is_ours)) {
         hdx_error_set(err, HDX_ERR_VERSION, in->name, NULL, HDX_NO_OFFSET,
                       "heapdex does not read version %" PRIu64 " of %s format for samples", version,
                       kind == HDX_SAMPLES_COMPACT ? "the compact binary" : "this binary");

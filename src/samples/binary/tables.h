@@ -75,6 +75,10 @@ hdx_status hdx_samples_scan_key(hdx_scanner *in, const hdx_samples_tables *table
                                 hdx_samples_function *function, uint64_t *key_index,
                                 hdx_error *err);
 
+/* Reads a body's checksum and attributes, as far as the file has such. */
+void hdx_samples_scan_annotations(hdx_scanner *in, const hdx_samples_tables *tables,
+                                  hdx_samples_node *body);
+
 /* Reads what follows a key index in the metadata, into the root of `function` and new bodies. */
 hdx_status hdx_samples_scan_metadata(hdx_scanner *in, const hdx_samples_tables *tables,
                                      hdx_samples_function *function, hdx_error *err);

@@ -101,7 +101,8 @@ static hdx_status write_metadata_of(void *context, hdx_samples_function *functio
 static hdx_status write_metadata(void *context, hdx_sink *out, hdx_error *err)
 {
     writer *self = context;
-    if (!(self->encoder.flags & (HDX_SAMPLES_PROBES | HDX_SAMPLES_ATTRIBUTES)))
+    if (!(self->encoder.flags & (HDX_SAMPLES_PROBES | HDX_SAMPLES_ATTRIBUTES)) ||
+        self->encoder.profile->keeps_builds)
         return HDX_OK;
     self->out = out;
     return hdx_samples_profile_walk(self->encoder.profile, write_metadata_of, self, err);
@@ -169,10 +170,11 @@ static hdx_status write_section(writer *self, const planned_section *section, hd
     return HDX_OK;
 }
 
-static void put_header(hdx_buffer *out, unsigned kind)
+static void put_header(const writer *self, hdx_buffer *out, unsigned kind)
 {
     hdx_put_varint(out, HDX_SAMPLES_MAGIC | kind);
-    hdx_put_varint(out, HDX_SAMPLES_VERSION);
+    hdx_put_varint(out, self->encoder.profile->keeps_builds ? HDX_SAMPLES_VERSION_WITH_BUILDS
+                                                            : HDX_SAMPLES_VERSION);
 }
 
 static hdx_status write_extensible(writer *self, hdx_sink *out, hdx_error *err)
@@ -181,7 +183,7 @@ static hdx_status write_extensible(writer *self, hdx_sink *out, hdx_error *err)
     const planned_section *plan = splits ? split_plan : default_plan;
     const size_t count = splits ? HDX_COUNT_OF(split_plan) : HDX_COUNT_OF(default_plan);
     uint8_t table[HDX_COUNT_OF(split_plan)][HDX_SECTION_ENTRY_SIZE];
-    put_header(&out->bytes, HDX_SAMPLES_EXTENSIBLE);
+    put_header(self, &out->bytes, HDX_SAMPLES_EXTENSIBLE);
     hdx_put_u64(&out->bytes, count);
     const uint64_t table_offset = hdx_sink_offset(out);
     hdx_put_zeros(&out->bytes, count * sizeof *table);
@@ -193,7 +195,7 @@ static hdx_status write_extensible(writer *self, hdx_sink *out, hdx_error *err)
 
 static hdx_status write_plain(writer *self, hdx_sink *out, hdx_error *err)
 {
-    put_header(&out->bytes, HDX_SAMPLES_PLAIN);
+    put_header(self, &out->bytes, HDX_SAMPLES_PLAIN);
     HDX_TRY(write_summary(self, out, err));
     HDX_TRY(write_names(self, out, err));
     return write_functions(self, out, err);

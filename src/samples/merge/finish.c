@@ -191,7 +191,8 @@ static hdx_status rank_function(void *context, hdx_samples_function *function, h
     finisher *self = context;
     hdx_samples_rename(function, self->new_names.items);
     HDX_TRY(hdx_samples_put_in_order(function, err));
-    HDX_TRY(keep_one_build(self, function, err));
+    if (!self->merger->shared.is_partial)
+        HDX_TRY(keep_one_build(self, function, err));
     if (!is_selected(self, function))
         return hdx_buffer_check(&self->context, err);
     if (function->is_saturated)
@@ -241,6 +242,7 @@ static hdx_status finish(finisher *self, bool wants_guids, hdx_samples_profile *
     warn_of_rest(self, &self->mismatches);
     warn_of_rest(self, &self->overflows);
     profile->flags = merger->flags | (hashes ? HDX_SAMPLES_MD5 : 0);
+    profile->keeps_builds = merger->shared.is_partial && merger->flags & HDX_SAMPLES_PROBES;
     HDX_TRY(hdx_set_sort(merger->env, &merger->symbols, hdx_bytes_compare, NULL, NULL, err));
     return hdx_samples_profile_fill(profile, &merger->sorter.source, err);
 }

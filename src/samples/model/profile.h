@@ -10,6 +10,7 @@ typedef struct hdx_samples_profile {
     const hdx_env *env;
     hdx_spool *spool;
     uint32_t flags;                 /* HDX_SAMPLES_ bits */
+    bool keeps_builds;              /* a body may have versions with different checksums */
     const hdx_samples_names *names; /* in order; they may be more than the functions use */
     const hdx_set *symbols;         /* in order, each with its NUL */
     hdx_tape functions;
