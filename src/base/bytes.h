@@ -106,6 +106,13 @@ static inline uint64_t hdx_load_varint(const uint8_t **at)
     return value;
 }
 
+/* A bit for each of 32 bytes that would end a varint. With it, one is found without reading those
+   before it, whose lengths no branch could foresee. */
+static inline uint32_t hdx_varint_ends(const uint8_t *at)
+{
+    return ~(hdx_top_bits(at) | hdx_top_bits(at + 16) << 16);
+}
+
 static inline uint64_t hdx_saturating_add(uint64_t a, uint64_t b)
 {
     uint64_t sum;

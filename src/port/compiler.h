@@ -44,3 +44,20 @@ static inline hdx_u128 hdx_multiply_wide(uint64_t a, uint64_t b)
     return (hdx_u128){(a >> 32) * (b >> 32) + (first >> 32) + (second >> 32), a * b};
 #endif
 }
+
+/* A bit for each of 16 bytes, which tells whether its top bit is set. */
+static inline uint32_t hdx_top_bits(const uint8_t *bytes)
+{
+#ifdef __SSE2__
+    typedef char vector __attribute__((vector_size(16), aligned(1), may_alias));
+    return (uint32_t)__builtin_ia32_pmovmskb128(*(const vector *)bytes);
+#else
+    uint64_t words[2];
+    __builtin_memcpy(words, bytes, sizeof words);
+    for (int i = 0; i < 2; i++) {
+        const uint64_t tops = HDX_LITTLE_ENDIAN_OF(64, words[i]) & UINT64_C(0x8080808080808080);
+        words[i] = tops * UINT64_C(0x0002040810204081) >> 56;
+    }
+    return (uint32_t)(words[0] | words[1] << 8);
+#endif
+}

@@ -52,12 +52,12 @@ static void add_stack(hdx_context_batch *batch, const hdx_stack *stack, uint32_t
 
 static hdx_bytes add_counters(hdx_buffer *out, hdx_bytes packed)
 {
-    const uint8_t *at = packed.data;
-    uint32_t fields = (uint32_t)hdx_load_varint(&at);
-    if (!(fields & HDX_FIELDS_HISTOGRAM)) {
+    if (!(hdx_packed_fields(packed) & HDX_FIELDS_HISTOGRAM)) {
         hdx_put_bytes(out, packed.data, packed.size);
         return (hdx_bytes){0};
     }
+    const uint8_t *at = packed.data;
+    uint32_t fields = (uint32_t)hdx_load_varint(&at);
     while (hdx_take_field(&fields))
         (void)hdx_load_varint(&at);
     hdx_put_bytes(out, packed.data, (size_t)(at - packed.data));

@@ -24,23 +24,21 @@ static uint8_t *pack_some(uint8_t *out, const uint64_t *values, uint32_t fields)
     return out;
 }
 
-/* Packs all of LLVM's fields. */
-HDX_WIDE_VECTORS static uint8_t *pack_all(uint8_t *out, const uint64_t *values)
+/* Packs the usual mask and its fields, or gives NULL if a value is too large for that. */
+HDX_WIDE_VECTORS static uint8_t *pack_usual(uint8_t *out, const uint64_t *values)
 {
-    uint32_t words[LANES];
-    uint8_t lengths[LANES];
+    uint32_t words[LANES], lengths[LANES];
+    uint64_t bits = 0;
     for (size_t i = 0; i < LANES; i++) {
-        uint32_t length;
-        words[i] = short_varint((int32_t)values[i], &length);
-        lengths[i] = (uint8_t)length;
+        words[i] = short_varint((int32_t)values[i], &lengths[i]);
+        bits |= values[i];
     }
-    uint64_t eight = hdx_load_u64(lengths);
+    if (bits >> SHORT_BITS)
+        return NULL;
+    out = hdx_store_varint(out, HDX_FIELDS_USUAL);
     HDX_FOR_EACH_FIELD (field) {
-        eight = field % 8 ? eight >> 8 : hdx_load_u64(lengths + field);
         hdx_store_u32(out, words[field]);
-        out = __builtin_expect(values[field] < 1 << SHORT_BITS, 1)
-                  ? out + (uint8_t)eight
-                  : hdx_store_varint(out, values[field]);
+        out += lengths[field];
     }
     return out;
 }
@@ -48,12 +46,10 @@ HDX_WIDE_VECTORS static uint8_t *pack_all(uint8_t *out, const uint64_t *values)
 uint8_t *hdx_counters_pack(uint8_t *out, const hdx_counters *counters, uint32_t keep)
 {
     const uint32_t fields = hdx_counters_kept(counters, keep);
-    const uint32_t usual = HDX_FIELDS_ALL & ~HDX_FIELDS_HISTOGRAM;
-    out = hdx_store_varint(out, fields);
-    if ((fields & usual) == usual)
-        out = pack_some(pack_all(out, counters->values), counters->values, fields & ~usual);
-    else
-        out = pack_some(out, counters->values, fields);
+    uint8_t *end = fields == HDX_FIELDS_USUAL ? pack_usual(out, counters->values) : NULL;
+    if (end)
+        return end;
+    out = pack_some(hdx_store_varint(out, fields), counters->values, fields);
     if (fields & HDX_FIELDS_HISTOGRAM) {
         out = hdx_store_varint(out, counters->histogram_length);
         for (uint32_t i = 0; i < counters->histogram_length; i++)

@@ -37,9 +37,22 @@ static inline hdx_status hdx_counters_pack_into(hdx_buffer *scratch, const hdx_c
     return HDX_OK;
 }
 
+enum {
+    HDX_USUAL_MASK_SIZE = 4
+};
+
+/* Whether they begin with the mask HDX_FIELDS_USUAL. */
+static inline bool hdx_packed_is_usual(hdx_bytes packed)
+{
+    uint8_t mask[HDX_MAX_VARINT_SIZE];
+    (void)hdx_store_varint(mask, HDX_FIELDS_USUAL);
+    return packed.size >= HDX_USUAL_MASK_SIZE &&
+           memcmp(packed.data, mask, HDX_USUAL_MASK_SIZE) == 0;
+}
+
 static inline uint32_t hdx_packed_fields(hdx_bytes packed)
 {
-    return (uint32_t)hdx_load_varint(&packed.data);
+    return hdx_packed_is_usual(packed) ? HDX_FIELDS_USUAL : (uint32_t)hdx_load_varint(&packed.data);
 }
 
 /* One value, or 0 if it is absent. */

@@ -22,6 +22,9 @@ enum {
     HDX_LAST_FIELD = HDX_ORIGIN
 };
 
+/* Those of a raw profile without histograms. Hot code has a path for just these. */
+#define HDX_FIELDS_USUAL (HDX_FIELDS_ALL & ~HDX_FIELDS_HISTOGRAM)
+
 /* Indexed by hdx_field, which is also LLVM's id. Where LLVM's folding depends on the order of
    arrival (timestamps, CPU ids, the type id), the rule here does not. */
 static const hdx_field_info hdx_fields[HDX_LAST_FIELD + 1] = {

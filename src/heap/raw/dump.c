@@ -120,7 +120,7 @@ hdx_status hdx_dump_open(const hdx_env *env, const hdx_file *file, uint64_t offs
 
 hdx_mib_reader hdx_mib_reader_open(const hdx_env *env, uint32_t version, bool keeps_histograms)
 {
-    uint32_t fields = HDX_FIELDS_ALL & ~HDX_FIELDS_HISTOGRAM;
+    uint32_t fields = HDX_FIELDS_USUAL;
     if (version < FIRST_WITH_HISTOGRAMS)
         fields &= ~HDX_FIELD_BIT(HDX_ACCESS_HISTOGRAM_SIZE);
     return (hdx_mib_reader){env, version, keeps_histograms, .counters.fields = fields};
