@@ -67,7 +67,7 @@ def main() -> None:
             ("1 raw run, coverage", coverage[:1], (1, 1)),
             ("1 raw run, PGO", pgo[:1], (1, 1)),
             (f"{RUNS} sparse shards", shards, (2, 4)),
-            (f"{len(texts)} text files", texts, (1, 1))]
+            (f"{len(texts)} text files", texts, (2, 4))]
     with scratch() as name:
         folder = Path(name)
         print_table(HEADING, [compare(job, ["-sparse", *inputs], floors, folder)

@@ -1,5 +1,5 @@
-/* Writes numbers without leading zeros, many times faster than printf(). Each function gives the
-   end, and needs HDX_MAX_DECIMAL_SIZE bytes of room. */
+/* Reads and writes numbers, many times faster than strtoull() and printf(). What stores one writes
+   no leading zeros, gives the end, and needs HDX_MAX_DECIMAL_SIZE bytes of room. */
 #pragma once
 
 #include "base/buffer.h"
@@ -7,6 +7,20 @@
 enum {
     HDX_MAX_DECIMAL_SIZE = 20
 };
+
+/* Gives the end of the digits that `text` begins with; NULL if there are none, or too many. */
+static inline const char *hdx_parse_decimal(const char *text, uint64_t *value)
+{
+    const char *at = text;
+    uint64_t number = 0;
+    for (unsigned digit; (digit = (unsigned)(*at - '0')) < 10; at++) {
+        if (number >= UINT64_MAX / 10 && number > (UINT64_MAX - digit) / 10)
+            return NULL;
+        number = number * 10 + digit;
+    }
+    *value = number;
+    return at == text ? NULL : at;
+}
 
 static inline uint8_t *hdx_store_decimal(uint8_t *at, uint64_t value)
 {

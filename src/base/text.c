@@ -1,5 +1,7 @@
 #include "base/text.h"
 
+#include "base/digits.h"
+
 #include <errno.h>
 
 enum {
@@ -69,7 +71,7 @@ static uint32_t next_unit(hdx_lines *lines)
 }
 
 /* How many of the first bytes neither end a line nor are NUL. */
-static size_t count_plain_bytes(hdx_bytes bytes)
+static inline size_t count_plain_bytes(hdx_bytes bytes)
 {
     const uint64_t ones = UINT64_MAX / 255;
     size_t count = 0;
@@ -146,18 +148,66 @@ static char *take_any_line(hdx_lines *lines, char *room, size_t room_size)
     return lines->keeps_blanks ? room : hdx_trim(room);
 }
 
-/* Nearly every line is at hand, and is plain bytes and an LF. */
-char *hdx_next_line(hdx_lines *lines, char *room, size_t room_size)
+/* Nearly every line is at hand, and is plain bytes and an LF or a CRLF. Gives the size of such a
+   one with its break, or 0. */
+static inline size_t measure_usual_line(const hdx_lines *lines, size_t *length)
 {
     const hdx_bytes at_hand = hdx_scan_at_hand(&lines->in);
-    const size_t size = lines->encoding == HDX_UTF8 ? count_plain_bytes(at_hand) : at_hand.size;
-    if (size == at_hand.size || at_hand.data[size] != '\n' || size > room_size - HDX_MAX_UTF8_SIZE)
+    *length = lines->encoding == HDX_UTF8 ? count_plain_bytes(at_hand) : at_hand.size;
+    if (at_hand.size - *length < 2)
+        return 0;
+    const size_t last = *length + (at_hand.data[*length] == '\r');
+    return at_hand.data[last] == '\n' ? last + 1 : 0;
+}
+
+static bool is_visible(char letter)
+{
+    return letter > ' ' && letter <= '~';
+}
+
+char *hdx_next_line(hdx_lines *lines, char *room, size_t room_size)
+{
+    size_t length;
+    const size_t size = measure_usual_line(lines, &length);
+    if (size == 0 || length > room_size - HDX_MAX_UTF8_SIZE)
         return take_any_line(lines, room, room_size);
-    memcpy(room, hdx_scan_take(&lines->in, size + 1), size);
-    room[size] = '\0';
+    const char *text = (const char *)hdx_scan_take(&lines->in, size);
+    memcpy(room, text, length);
+    room[length] = '\0';
     lines->number++;
-    lines->length = size;
+    lines->length = length;
     lines->was_ended = true;
     lines->was_cut = lines->has_nul = false;
-    return lines->keeps_blanks ? room : trim(room, size);
+    const bool is_trim = length && is_visible(text[0]) && is_visible(text[length - 1]);
+    return lines->keeps_blanks || is_trim ? room : trim(room, length);
+}
+
+void hdx_skip_comments(hdx_lines *lines, char mark)
+{
+    hdx_scanner *in = &lines->in;
+    for (size_t size, length; hdx_scan_at_hand(in).size; lines->number++) {
+        const char first = (char)*hdx_scan_at_hand(in).data;
+        if ((first != mark && first != '\n') || !(size = measure_usual_line(lines, &length)))
+            return;
+        (void)hdx_scan_take(in, size);
+    }
+}
+
+bool hdx_take_number_line(hdx_lines *lines, uint64_t *number)
+{
+    const hdx_bytes at_hand = hdx_scan_at_hand(&lines->in);
+    if (lines->encoding != HDX_UTF8 || at_hand.size < HDX_MAX_DECIMAL_SIZE)
+        return false;
+    size_t length = 0;
+    uint64_t value = 0;
+    for (unsigned digit;
+         (digit = (unsigned)(at_hand.data[length] - '0')) < 10 && length < HDX_MAX_DECIMAL_SIZE - 1;
+         length++)
+        value = value * 10 + digit;
+    if (length == 0 || at_hand.data[length] != '\n')
+        return false;
+    (void)hdx_scan_take(&lines->in, length + 1);
+    lines->number++;
+    *number = value;
+    return true;
 }

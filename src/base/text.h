@@ -35,6 +35,12 @@ hdx_lines hdx_lines_of(hdx_scanner in);
    after a failure of the scanner. */
 char *hdx_next_line(hdx_lines *lines, char *room, size_t room_size);
 
+/* Two short cuts past hdx_next_line(), which take only lines of the usual form, and of the last
+   line set only `number`. One skips empty lines and those that begin with `mark`; the other takes a
+   line that is a decimal number, and tells whether it has. */
+void hdx_skip_comments(hdx_lines *lines, char mark);
+bool hdx_take_number_line(hdx_lines *lines, uint64_t *number);
+
 /* Cuts the blanks off both ends, in place. */
 char *hdx_trim(char *text);
 

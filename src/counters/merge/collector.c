@@ -64,15 +64,17 @@ static hdx_status find_sum(hdx_pgo_collector *self, key wanted, uint64_t **words
     return HDX_OK;
 }
 
-static hdx_status add_record(hdx_pgo_sink *sink, const hdx_pgo_record *record, unsigned flags,
-                             uint64_t weight, hdx_error *err)
+/* The sorter gets `name` with the first record of a sum, unless it is empty. */
+static hdx_status add_plain(hdx_pgo_collector *self, const hdx_pgo_record *record, hdx_bytes name,
+                            unsigned flags, uint64_t weight, hdx_error *err)
 {
-    hdx_pgo_collector *self = (hdx_pgo_collector *)sink;
-    const size_t *sites = record->site_counts;
-    if (self->room == 0 || record->name || record->bitmap_size || sites[0] || sites[1] || sites[2])
-        return sort_record(self, record, flags, weight, err);
+    const size_t known = self->starts.count;
     uint64_t *words;
     HDX_TRY(find_sum(self, (key){record->guid, record->hash, record->counter_count}, &words, err));
+    if (self->starts.count == known)
+        flags |= HDX_PGO_IS_SUM;
+    else if (name.size)
+        HDX_TRY(hdx_pgo_sorter_add_name(&self->sorter, record->guid, name, err));
     for (size_t i = 0; i < record->counter_count; i++)
         flags |= hdx_pgo_add_count(&words[1 + i], record->counters[i], weight)
                      ? HDX_PGO_WAS_SATURATED
@@ -81,6 +83,41 @@ static hdx_status add_record(hdx_pgo_sink *sink, const hdx_pgo_record *record, u
     const uint64_t size =
         (uint64_t)self->starts.count * FUNCTION_COST + self->words.count * sizeof *words;
     return GROWTH * size > self->room ? hdx_pgo_collector_flush(self, err) : HDX_OK;
+}
+
+static hdx_status add_record(hdx_pgo_sink *sink, const hdx_pgo_record *record, unsigned flags,
+                             uint64_t weight, hdx_error *err)
+{
+    hdx_pgo_collector *self = (hdx_pgo_collector *)sink;
+    const size_t *sites = record->site_counts;
+    if (self->room == 0 || record->name || record->bitmap_size || sites[0] || sites[1] || sites[2])
+        return sort_record(self, record, flags, weight, err);
+    return add_plain(self, record, (hdx_bytes){0}, flags, weight, err);
+}
+
+static hdx_status add_packed(hdx_pgo_collector *self, uint64_t guid, hdx_bytes packed,
+                             hdx_error *err)
+{
+    const hdx_bytes name = hdx_pgo_packed_name(packed);
+    const hdx_bytes sums = {packed.data + name.size + 1, packed.size - name.size - 1};
+    hdx_pgo_record *record = &self->draft.record;
+    const hdx_status status = hdx_pgo_unpack_plain(self->sorter.env, sums, &self->draft, err);
+    if (status == HDX_NOT_FOUND || (status == HDX_OK && hdx_pgo_is_mark(record)))
+        return hdx_pgo_sorter_add_packed(&self->sorter, guid, packed, err);
+    record->guid = guid;
+    return status == HDX_OK ? add_plain(self, record, name, self->draft.flags, 1, err) : status;
+}
+
+hdx_status hdx_pgo_collector_add_tape(hdx_pgo_collector *self, hdx_pgo_tape *tape, hdx_error *err)
+{
+    if (self->room == 0 || !self->sorter.items) /* a lone input has nothing to be added to */
+        return hdx_pgo_sorter_add_tape(&self->sorter, tape, err);
+    hdx_status status;
+    uint64_t guid;
+    for (hdx_bytes packed; (status = hdx_pgo_tape_next(tape, &guid, &packed, err)) == HDX_OK;)
+        HDX_TRY(add_packed(self, guid, packed, err));
+    hdx_pgo_tape_free(tape);
+    return hdx_ended(status);
 }
 
 static hdx_status add_name(hdx_pgo_sink *sink, uint64_t guid, hdx_bytes name, uint64_t expected,
@@ -105,4 +142,5 @@ void hdx_pgo_collector_close(hdx_pgo_collector *self)
     free_sums(self);
     hdx_pgo_sorter_free(&self->sorter);
     hdx_pgo_function_free(&self->function);
+    hdx_pgo_draft_free(self->sorter.env, &self->draft);
 }

@@ -16,6 +16,7 @@ typedef struct hdx_pgo_collector {
     hdx_u64_vec words;
     uint32_t last_id;
     hdx_pgo_function function;
+    hdx_pgo_draft draft;
 } hdx_pgo_collector;
 
 void hdx_pgo_collector_open(hdx_pgo_collector *self, const hdx_env *env, hdx_spool *spool);
@@ -24,6 +25,9 @@ static inline bool hdx_pgo_collector_has_sums(const hdx_pgo_collector *self)
 {
     return self->starts.count > 0;
 }
+
+/* Uses the tape up. */
+hdx_status hdx_pgo_collector_add_tape(hdx_pgo_collector *self, hdx_pgo_tape *tape, hdx_error *err);
 
 /* Moves the sums to the sorter. */
 hdx_status hdx_pgo_collector_flush(hdx_pgo_collector *self, hdx_error *err);

@@ -134,7 +134,7 @@ static hdx_status commit_text(counter_merger *self, const char *name, hdx_pgo_te
     if (text->repeater.size)
         hdx_pgo_warn_of_repeat(self->cache.env, name, hdx_buffer_text(&text->repeater));
     HDX_TRY(hdx_pgo_profile_add_metadata(&self->profile, &text->metadata, name, err));
-    return hdx_pgo_sorter_add_tape(&self->profile.collector.sorter, &text->records, err);
+    return hdx_pgo_collector_add_tape(&self->profile.collector, &text->records, err);
 }
 
 /* An input with nothing in it, as a merge of no inputs leaves, fits any output. */

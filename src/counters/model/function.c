@@ -55,8 +55,7 @@ static hdx_pgo_shape shape_of(const hdx_pgo_record *record)
     hdx_pgo_shape shape = {.hash = record->hash,
                            .counter_count = (uint32_t)record->counter_count,
                            .bitmap_size = (uint32_t)record->bitmap_size,
-                           .is_mark =
-                               record->counter_count && record->counters[0] > HDX_PGO_MAX_COUNT};
+                           .is_mark = hdx_pgo_is_mark(record)};
     for (size_t kind = 0; kind < HDX_PGO_VALUE_KINDS; kind++)
         shape.site_counts[kind] = (uint32_t)record->site_counts[kind];
     return shape;

@@ -18,6 +18,11 @@ typedef struct hdx_pgo_shape {
     uint32_t is_mark; /* its first counter is no count, but marks it as warm or hot */
 } hdx_pgo_shape;
 
+static inline bool hdx_pgo_is_mark(const hdx_pgo_record *record)
+{
+    return record->counter_count && record->counters[0] > HDX_PGO_MAX_COUNT;
+}
+
 /* What is known of the records in a sum. Each flag is set if it is for any of them. */
 enum {
     HDX_PGO_IS_SUM = 1,     /* there was more than one */

@@ -110,6 +110,16 @@ hdx_status hdx_pgo_unpack(hdx_bytes packed, hdx_pgo_draft *room, hdx_pgo_functio
     return HDX_OK;
 }
 
+hdx_status hdx_pgo_unpack_plain(const hdx_env *env, hdx_bytes sums, hdx_pgo_draft *draft,
+                                hdx_error *err)
+{
+    const uint8_t *at = sums.data;
+    if (sums.size == 0 || at[WORD] & HAS_MORE)
+        return HDX_NOT_FOUND;
+    HDX_TRY(unpack_sum(env, &at, draft, err));
+    return at == sums.data + sums.size ? HDX_OK : HDX_NOT_FOUND;
+}
+
 hdx_status hdx_pgo_tape_put(hdx_pgo_tape *tape, const hdx_pgo_function *function, hdx_error *err)
 {
     hdx_buffer *out = &tape->pending;

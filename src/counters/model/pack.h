@@ -17,6 +17,10 @@ static inline hdx_bytes hdx_pgo_packed_name(hdx_bytes packed)
 hdx_status hdx_pgo_unpack(hdx_bytes packed, hdx_pgo_draft *room, hdx_pgo_function *function,
                           hdx_error *err);
 
+/* Decodes what follows the name, if that is one sum of counters alone. Else gives HDX_NOT_FOUND. */
+hdx_status hdx_pgo_unpack_plain(const hdx_env *env, hdx_bytes sums, hdx_pgo_draft *draft,
+                                hdx_error *err);
+
 /* Packed functions with their GUIDs, which are written once and then read once, in order.
    `(hdx_pgo_tape){.spool = spool, .pending.env = env}` is an empty one. */
 typedef struct hdx_pgo_tape {

@@ -46,16 +46,21 @@ hdx_status hdx_pgo_sorter_add_name(hdx_pgo_sorter *sorter, uint64_t guid, hdx_by
     return hdx_feed_end_item(&sorter->feed, err);
 }
 
+hdx_status hdx_pgo_sorter_add_packed(hdx_pgo_sorter *sorter, uint64_t guid, hdx_bytes packed,
+                                     hdx_error *err)
+{
+    HDX_TRY(begin_item(sorter, guid, err));
+    hdx_put_bytes(&sorter->feed.items, packed.data, packed.size);
+    return hdx_feed_end_item(&sorter->feed, err);
+}
+
 hdx_status hdx_pgo_sorter_add_tape(hdx_pgo_sorter *sorter, hdx_pgo_tape *tape, hdx_error *err)
 {
     hdx_status status;
     uint64_t guid;
     hdx_pgo_sorter_expect(sorter, tape->count);
-    for (hdx_bytes packed; (status = hdx_pgo_tape_next(tape, &guid, &packed, err)) == HDX_OK;) {
-        HDX_TRY(begin_item(sorter, guid, err));
-        hdx_put_bytes(&sorter->feed.items, packed.data, packed.size);
-        HDX_TRY(hdx_feed_end_item(&sorter->feed, err));
-    }
+    for (hdx_bytes packed; (status = hdx_pgo_tape_next(tape, &guid, &packed, err)) == HDX_OK;)
+        HDX_TRY(hdx_pgo_sorter_add_packed(sorter, guid, packed, err));
     hdx_pgo_tape_free(tape);
     return hdx_ended(status);
 }

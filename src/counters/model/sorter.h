@@ -21,6 +21,9 @@ void hdx_pgo_sorter_expect(hdx_pgo_sorter *sorter, uint64_t name_count);
 hdx_status hdx_pgo_sorter_add(hdx_pgo_sorter *sorter, const hdx_pgo_function *function,
                               hdx_error *err);
 
+hdx_status hdx_pgo_sorter_add_packed(hdx_pgo_sorter *sorter, uint64_t guid, hdx_bytes packed,
+                                     hdx_error *err);
+
 /* A name that no record has in the end is left out. */
 hdx_status hdx_pgo_sorter_add_name(hdx_pgo_sorter *sorter, uint64_t guid, hdx_bytes name,
                                    hdx_error *err);

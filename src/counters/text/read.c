@@ -1,5 +1,6 @@
 #include "counters/text/text.h"
 
+#include "base/digits.h"
 #include "base/guid.h"
 #include "base/text.h"
 #include "container/container.h"
@@ -30,9 +31,10 @@ typedef struct parser {
 static char *next_meaningful(hdx_lines *lines, char *room, size_t room_size)
 {
     char *line;
-    do
+    do {
+        hdx_skip_comments(lines, '#');
         line = hdx_next_line(lines, room, room_size);
-    while (line && !lines->has_nul && (!line[0] || line[0] == '#'));
+    } while (line && !lines->has_nul && (!line[0] || line[0] == '#'));
     return line;
 }
 
@@ -41,9 +43,9 @@ static bool parse_number(const char *text, int radix, uint64_t *number)
 {
     if (!text || text[0] < '0' || text[0] > '9')
         return false;
-    if (!text[1]) { /* as most are */
-        *number = (uint64_t)(text[0] - '0');
-        return true;
+    if (radix == 10 || text[0] != '0') {
+        const char *rest = hdx_parse_decimal(text, number);
+        return rest && !*rest;
     }
     char *end;
     errno = 0;
@@ -183,8 +185,12 @@ static hdx_status read_counters(parser *self, hdx_error *err)
         return fail_expecting(self, what, err);
     HDX_TRY(read_number(self, 10, UINT32_MAX, what, &left, err));
     for (; left; left--) {
-        HDX_TRY(read_number(self, 10, UINT64_MAX, "a counter", &count, err));
+        if (!parse_number(self->line, 10, &count))
+            return fail_expecting(self, "a counter", err);
         HDX_TRY(hdx_vec_push(self->env, &self->draft.counters, count, err));
+        for (; left > 1 && hdx_take_number_line(&self->lines, &count); left--)
+            HDX_TRY(hdx_vec_push(self->env, &self->draft.counters, count, err));
+        HDX_TRY(advance(self, err));
     }
     return HDX_OK;
 }

@@ -3,7 +3,6 @@
 #include "base/digits.h"
 #include "base/guid.h"
 #include "base/limits.h"
-#include "samples/model/number.h"
 
 #include <heapdex/samples.h>
 
@@ -28,7 +27,7 @@ static guid_member member_for(uint64_t guid)
 /* No symbol begins with a digit. LLVM prints GUIDs so, and then mistakes them for names. */
 static bool parse_guid(const char *text, uint64_t *guid)
 {
-    const char *end = text[0] == '0' && text[1] ? NULL : hdx_samples_parse_number(text, guid);
+    const char *end = text[0] == '0' && text[1] ? NULL : hdx_parse_decimal(text, guid);
     return end && *end == '\0';
 }
 

@@ -3,8 +3,8 @@
    which are then numbered all at once. */
 #include "samples/text/read.h"
 
+#include "base/digits.h"
 #include "base/text.h"
-#include "samples/model/number.h"
 #include "samples/model/order.h"
 
 #include <inttypes.h>
@@ -56,7 +56,7 @@ static bool take_last_number(const char *text, const char **end, uint64_t *numbe
     const char *digits = *end;
     while (digits > text && digits[-1] >= '0' && digits[-1] <= '9')
         digits--;
-    if (digits == text || digits[-1] != ':' || !hdx_samples_parse_number(digits, number))
+    if (digits == text || digits[-1] != ':' || !hdx_parse_decimal(digits, number))
         return false;
     *end = digits - 1;
     return true;
@@ -114,9 +114,9 @@ static uint32_t add_name(text_input *self, const char *first, const char *end)
 static const char *parse_place(const char *text, uint64_t *place)
 {
     uint64_t line, discriminator = 0;
-    text = hdx_samples_parse_number(text, &line);
+    text = hdx_parse_decimal(text, &line);
     if (text && *text == '.')
-        text = hdx_samples_parse_number(text + 1, &discriminator);
+        text = hdx_parse_decimal(text + 1, &discriminator);
     if (!text || line > HDX_SAMPLES_MAX_LINE || discriminator > UINT32_MAX)
         return NULL;
     *place = hdx_place(line, discriminator);
@@ -186,7 +186,7 @@ static bool ends_word(const char *at)
 static bool parse_labelled(const char *text, const char *label, uint64_t *value)
 {
     const char *end = hdx_begins_with(text, label)
-                          ? hdx_samples_parse_number(skip_blanks(text + strlen(label)), value)
+                          ? hdx_parse_decimal(skip_blanks(text + strlen(label)), value)
                           : NULL;
     return end && *end == '\0';
 }
@@ -217,7 +217,7 @@ static hdx_status read_counts(text_input *self, const char *text, hdx_samples_no
 {
     while (*(text = skip_blanks(text))) {
         const char *colon = strchr(text, ':'), *end = NULL;
-        while (colon && !ends_word(end = hdx_samples_parse_number(colon + 1, &node.count)))
+        while (colon && !ends_word(end = hdx_parse_decimal(colon + 1, &node.count)))
             colon = strchr(colon + 1, ':');
         if (!colon)
             return refuse(self, HDX_ERR_CORRUPT, ENTRY, err);
@@ -256,7 +256,7 @@ static hdx_status read_entry(text_input *self, hdx_error *err)
     if (!text || *text != ':')
         return refuse(self, HDX_ERR_CORRUPT, ENTRY "; a line is below 65536", err);
     text = skip_blanks(text + 1);
-    const char *end = hdx_samples_parse_number(text, &count);
+    const char *end = hdx_parse_decimal(text, &count);
     if (ends_word(end)) {
         HDX_TRY(
             hdx_samples_push(self->function, hdx_node(HDX_NODE_LINE, depth, place, 0, count), err));
