@@ -61,7 +61,8 @@ static bool has_room_for(const hdx_budget *budget, uint64_t size, uint64_t limit
 /* The pages become resident at once, so that the next allocation is judged with them. */
 static void *allocate_within(hdx_budget *budget, void *block, size_t size, bool is_for_draft)
 {
-    /* What grows does so by half, and so large a block moves without being copied. */
+    /* What grows does so by half. Whether it is copied, and so there twice, is up to the allocator.
+     */
     const size_t extra = block ? size / 3 : size;
     const uint64_t spooled = hdx_spool_resident(budget->spool);
     if (is_for_draft && budget->draft_limit &&
@@ -69,8 +70,8 @@ static void *allocate_within(hdx_budget *budget, void *block, size_t size, bool 
         atomic_store(&budget->has_refused_draft, true);
         return NULL;
     }
-    if (budget->is_strict && !has_room_for(budget, extra, budget->limit)) {
-        atomic_store(&budget->refused, hdx_resident_size() + extra);
+    if (budget->is_strict && !has_room_for(budget, size, budget->limit)) {
+        atomic_store(&budget->refused, hdx_resident_size() + size);
         return NULL;
     }
     volatile uint8_t *bytes = hdx_realloc(&budget->callers, block, size);

@@ -1,7 +1,8 @@
-"""With tens of thousands of chains, the writer of LLVM's stacks and the cursor both work ahead."""
+"""With tens of thousands of chains, the writer of LLVM's stacks and the cursor both work ahead, and
+the symbolizer's memory counts."""
 
 import pytest
-from toolbox import ROOT, assert_same_records, heapdex, run
+from toolbox import HEAPDEX, ROOT, SANITIZED, assert_same_records, heapdex, run, run_profiled
 
 FUNCTIONS = 11_000
 
@@ -34,3 +35,23 @@ def test_a_cursor_gives_llvms_records_in_turn_and_by_name(tmp_path, files):
         one = heapdex("show", ours, "--function", f"_ZN7project6detail8function{number}Ev").stdout
         record = one[one.index("  - GUID:"):].removesuffix("...\n")
         assert "AllocSites" in record and record in shown
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(SANITIZED, reason="a sanitizer's own memory would count")
+def test_many_addresses_are_symbolized_under_a_limit_that_they_fit(tmp_path):
+    """At the most that an address can take, 1 KiB, they alone would pass the limit."""
+    units, calls, limit = 20, 2500, 44
+    for unit in range(units):
+        (tmp_path / f"unit{unit}.c").write_text(
+            f"#include <stdlib.h>\nvoid unit{unit}(void) {{\n" + "free(malloc(8));\n" * calls + "}\n")
+    (tmp_path / "main.c").write_text("int main(void) {\n" + "".join(
+        f"void unit{unit}(void);\nunit{unit}();\n" for unit in range(units)) + "}\n")
+    binary, raw = tmp_path / "program", tmp_path / "raw"
+    run("clang-22", "-g", "-fmemory-profile", *tmp_path.glob("*.c"), "-o", binary)
+    command = ["merge", run_profiled(binary, raw), "--binary", binary, "-o"]
+    heapdex(*command, tmp_path / "free.hdx")
+    done = run("/usr/bin/time", "-f", "%M", HEAPDEX, *command, tmp_path / "limited.hdx",
+               f"--memory-limit={limit}M")
+    assert int(done.stderr.split()[-1]) <= limit * 1024 < units * calls
+    assert (tmp_path / "limited.hdx").read_bytes() == (tmp_path / "free.hdx").read_bytes()

@@ -117,7 +117,8 @@ static hdx_status ask_symbolizer(findings *found, const hdx_binary *binary,
                                                    destination->wants_names ? &found->owners : NULL,
                                                .places = asked->places,
                                                .memory_budget = hdx_budget_room(self->budget),
-                                               .memory_needed = &needed};
+                                               .memory_needed = &needed,
+                                               .is_last_try = has_made_room};
         const hdx_status status = hdx_symbolize(self->binaries, binary, &options, asked->addresses,
                                                 asked->count, &found->catalog, asked->chains, err);
         if (status != HDX_ERR_LIMIT || needed == 0)

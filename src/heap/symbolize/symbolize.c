@@ -16,6 +16,7 @@ typedef struct symbolizer {
     hdx_targets targets;
     hdx_set symbols;
     hdx_debug_info info;
+    hdx_estimate estimate;
     hdx_units units;
     hdx_dwarf_reader *readers; /* one for each thread, opened when it starts */
     unsigned reader_count;
@@ -53,6 +54,7 @@ static hdx_status find_units(symbolizer *self, hdx_error *err)
 static hdx_status resolve_unit(void *context, unsigned thread, size_t job, hdx_error *err)
 {
     symbolizer *self = context;
+    HDX_TRY(hdx_afford_unit(&self->estimate, err));
     HDX_TRY(need_reader(self, thread, err));
     return hdx_find_chains(&self->info, &self->symbols, self->options, &self->readers[thread],
                            &self->units.list.items[job], err);
@@ -159,14 +161,13 @@ static hdx_status gather(symbolizer *self, hdx_unit *unit, hdx_error *err)
 /* Gives HDX_NOT_FOUND, described in `err`, if there is no debug info. */
 static hdx_status use_debug_info(symbolizer *self, hdx_error *err)
 {
-    const size_t count = self->targets.count;
-    HDX_TRY(hdx_afford_unpacking(self->options, &self->info, count, err));
+    HDX_TRY(
+        hdx_estimate_open(&self->estimate, self->options, &self->info, self->targets.count, err));
     HDX_TRY(hdx_debug_info_unpack(&self->info, err));
     HDX_TRY(find_units(self, err));
 
     unsigned threads = 1;
-    HDX_TRY(hdx_afford_threads(self->options, &self->info, self->readers, &self->units, count,
-                               &threads, err));
+    HDX_TRY(hdx_afford_threads(&self->estimate, self->readers, &self->units, &threads, err));
     HDX_TRY(hdx_parallel_for(self->env, threads, self->units.list.count, resolve_unit, self, err));
     close_readers(self);
     hdx_debug_info_close(&self->info);

@@ -31,6 +31,7 @@ typedef struct hdx_symbolize_options {
        needs, it fails with HDX_ERR_LIMIT and stores the need in `*memory_needed`. */
     uint64_t memory_budget;
     uint64_t *memory_needed;
+    bool is_last_try; /* no more room can be made, so it also starts on what may well not fit */
 } hdx_symbolize_options;
 
 /* Resolves ELF virtual addresses, ascending and distinct, of `binary`. The chains and the names of
