@@ -121,9 +121,9 @@ static hdx_status commit(hdx_job *job, const load *one, hdx_error *err)
     const hdx_merger_ops *lone = lone_kind_among(kinds);
     if (lone && kinds & (kinds - 1)) {
         hdx_error_set(err, HDX_ERR_INCOMPATIBLE, one->input.file.name, NULL, HDX_NO_OFFSET,
-                      "%s do not mix with other kinds of profile, and this has %s", lone->lone_name,
-                      lone_kind_among(one->input.kinds) ? lone->lone_name
-                                                        : "none, unlike another input");
+                      "%s has %s, which do not mix with other kinds of profile",
+                      lone_kind_among(one->input.kinds) ? "this input" : "an earlier input",
+                      lone->lone_name);
         hdx_error_hint(err, "merge the %s by themselves", lone->lone_name);
         return HDX_ERR_INCOMPATIBLE;
     }

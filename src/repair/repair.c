@@ -10,6 +10,16 @@
 #include "merge/job.h"
 #include "repair/rules.h"
 
+static void explain_counters(hdx_error *err)
+{
+    const hdx_error old = *err;
+    hdx_error_set(
+        err, old.status, old.file, NULL, HDX_NO_OFFSET,
+        "has PGO counters, which cannot be repaired: they fit only the code that counted them");
+    hdx_error_hint(err, "profile the new build; 'heapdex check' tells how many still fit, and "
+                        "hdx_merge_options.drop_pgo_counters leaves any heap profile beside them");
+}
+
 /* The profile is read three times, so it is first merged into a scratch file. */
 static hdx_status gather(hdx_repairing *self, const hdx_inputs *inputs, hdx_error *err)
 {
@@ -24,6 +34,9 @@ static hdx_status gather(hdx_repairing *self, const hdx_inputs *inputs, hdx_erro
     HDX_TRY(hdx_job_new(&inputs->env, &options, NULL, &job, err));
     hdx_heap_profile *merged = hdx_heap_profile_of(job->mergers[HDX_KIND_HEAP]);
     hdx_status status = hdx_job_load(job, inputs, NULL, HDX_FORMAT_AUTO, err);
+    if (status == HDX_ERR_INCOMPATIBLE && err && !options.drop_pgo_counters &&
+        job->input_kinds & HDX_KIND_BIT(HDX_KIND_COUNTERS))
+        explain_counters(err);
     if (status == HDX_OK)
         status = hdx_heap_profile_reader(merged, NULL, &self->reader, err);
     self->output.seen_fields = merged->seen_fields;

@@ -40,10 +40,11 @@ static hdx_status choose_kinds(hdx_profile *profile, const hdx_report_options *o
     const char *name = hdx_profile_name(profile);
     if (there == 0)
         return hdx_fail(err, HDX_ERR_INCOMPATIBLE, name, "the profile is empty, and of no kind");
-    hdx_error_set(err, HDX_ERR_INCOMPATIBLE, name, NULL, HDX_NO_OFFSET,
-                  "that %s is not for %s, which the profile is",
-                  asked ? "measure" : "kind or measure", hdx_kind_phrase(asked ? asked : there));
-    hdx_error_hint(err, "leave out hdx_report_options.kinds and hdx_report_options.measure");
+    hdx_error_set(err, HDX_ERR_INCOMPATIBLE, name, NULL, HDX_NO_OFFSET, "has %s, %s",
+                  hdx_kind_phrase(asked ? asked : there),
+                  asked ? "to which that measure does not apply"
+                        : "and not the kind that was asked for");
+    hdx_error_hint(err, "leave out hdx_report_options.%s", asked ? "measure" : "kinds");
     return HDX_ERR_INCOMPATIBLE;
 }
 

@@ -115,10 +115,13 @@ static hdx_status open_before(task *self, hdx_error *err)
 {
     HDX_TRY(hdx_profile_open(&self->before, &self->report, self->other, false, err));
     self->kinds &= self->before.kinds;
-    if (self->kinds == 0)
-        return hdx_fail(err, HDX_ERR_INCOMPATIBLE, hdx_profile_name(&self->profile),
-                        "%s cannot be compared with %s", hdx_kind_phrase(self->profile.kinds),
-                        hdx_kind_phrase(self->before.kinds));
+    if (self->kinds == 0) {
+        hdx_error_set(err, HDX_ERR_INCOMPATIBLE, hdx_profile_name(&self->profile), NULL,
+                      HDX_NO_OFFSET, "%s cannot be compared with %s",
+                      hdx_kind_phrase(self->profile.kinds), hdx_kind_phrase(self->before.kinds));
+        hdx_error_hint(err, "name two profiles of one kind; 'heapdex info' tells each one's");
+        return HDX_ERR_INCOMPATIBLE;
+    }
     warn_of_lone_kind(self, &self->before);
     warn_of_lone_kind(self, &self->profile);
     return HDX_OK;

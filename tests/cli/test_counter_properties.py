@@ -124,3 +124,15 @@ def test_the_memory_limit_holds_and_changes_no_byte(form, tmp_path):
                "-o", tmp_path / "limited")
     assert (tmp_path / "limited").read_bytes() == merged(path, path)
     assert int(done.stderr.split()[-1]) <= 32 * 1024
+
+
+def test_marks_and_variants_in_later_texts_are_kept_apart(tmp_path):
+    """From the second text on, plain records are added up before they are sorted."""
+    hot = 2**64 - 1
+    records = [f"f\n1\n2\n{hot}\n3\ng\n1\n1\n5\ng\n2\n2\n1\n{2**63}\n"] * 3 + ["h\n9\n1\n7\n"]
+    for number, text in enumerate(records):
+        (tmp_path / f"in{number}").write_text(":ir\n" + text)
+    done = heapdex("merge", *sorted(tmp_path.iterdir()), TEXT, "-o", "-")
+    lines = [line for line in done.stdout.splitlines() if line and line[0] != "#"]
+    assert lines == f":ir f 1 2 {hot} 9 g 1 1 15 g 2 2 3 {2**64 - 3} h 9 1 7".split()
+    assert "g: counter overflow" in done.stderr

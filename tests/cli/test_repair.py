@@ -104,6 +104,14 @@ def test_a_repaired_profile_is_repaired_again_and_keeps_its_counters(old, new, t
     assert_same_records(tmp_path / "old.profdata", tmp_path / "twice.profdata")
 
 
+def test_pgo_counters_are_refused_with_the_reason(new, tmp_path):
+    (tmp_path / "in.proftext").write_text("f\n1\n1\n5\n")
+    said = heapdex("repair", tmp_path / "in.proftext", "--against", new, "-o", tmp_path / "out",
+                   status=1).stderr
+    assert "in.proftext: has PGO counters, which cannot be repaired" in said
+    assert "profile the new build" in said and not (tmp_path / "out").exists()
+
+
 def test_threads_and_a_memory_limit_change_nothing(old, new, tmp_path):
     repair(old / "p.hdx", new, tmp_path / "a.hdx", "-j", "1")
     repair(old / "p.hdx", new, tmp_path / "b.hdx", "-j", "4", "--memory-limit", "64M")

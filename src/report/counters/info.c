@@ -92,8 +92,6 @@ static void write_facts(const census *found, const hdx_function_source *source, 
     hdx_put_format(out, HDX_FACT_LABEL "%s", "instrumented", level_of(found));
     hdx_put_flags(out, kinds, HDX_COUNT_OF(kinds), found->kind);
     hdx_put_u8(out, '\n');
-    for (size_t i = 0; i < source->build_id_count; i++)
-        hdx_put_fact(out, i ? "" : "build ids", "%s", hdx_build_id_at(source, i).text);
     hdx_put_share_fact(out, "functions", found->functions, found->functions_run, "ran");
     hdx_put_share_fact(out, "blocks", found->counters, found->counters_run, "ran");
     hdx_put_fact(out, "counts", "%s in all, at most %s", hdx_grouped_text(found->total_count).text,
@@ -105,6 +103,8 @@ static void write_facts(const census *found, const hdx_function_source *source, 
         if (found->sites[kind])
             hdx_put_fact(out, "value sites", "%s %s", hdx_grouped_text(found->sites[kind]).text,
                          sites[kind].meaning);
+    for (size_t i = 0; i < source->build_id_count; i++)
+        hdx_put_fact(out, i ? "" : "build ids", "%s", hdx_build_id_at(source, i).text);
 }
 
 hdx_status hdx_counters_describe(hdx_function_source *source, hdx_json *json, hdx_buffer *out,
