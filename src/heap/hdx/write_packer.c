@@ -8,8 +8,8 @@ enum {
     MAX_THREADS = 8, /* one thread gathering contexts keeps no more than these busy */
     SLOTS_PER_THREAD = 4,
     COMPRESSION_LEVEL = 1,
-    BATCH_HASH_LOG = 8,
-    BATCH_LEAST_MATCH = 7,
+    DETAILS_HASH_LOG = 8,
+    DETAILS_LEAST_MATCH = 7,
     SMALL_BLOCK_SIZE = 8 * HDX_KIB
 };
 
@@ -66,16 +66,17 @@ static bool serves_look_ups(hdx_section_kind kind)
     return kind == HDX_RECORDS || (form_of(kind) == HDX_ROWS && kind < HDX_TIMELINE);
 }
 
-/* A batch's columns gain little from short or distant matches, unlike names, so few are sought. 0
+/* Columns of counters gain little from matches, unlike stacks and names, so few are sought. 0
    stands for the level's own choice. */
-static void tune(ZSTD_CCtx *compressor, bool is_batch)
+static void tune(ZSTD_CCtx *compressor, bool has_details)
 {
     (void)ZSTD_CCtx_setParameter(compressor, ZSTD_c_compressionLevel, COMPRESSION_LEVEL);
-    (void)ZSTD_CCtx_setParameter(compressor, ZSTD_c_hashLog, is_batch ? BATCH_HASH_LOG : 0);
-    (void)ZSTD_CCtx_setParameter(compressor, ZSTD_c_minMatch, is_batch ? BATCH_LEAST_MATCH : 0);
+    (void)ZSTD_CCtx_setParameter(compressor, ZSTD_c_hashLog, has_details ? DETAILS_HASH_LOG : 0);
+    (void)ZSTD_CCtx_setParameter(compressor, ZSTD_c_minMatch,
+                                 has_details ? DETAILS_LEAST_MATCH : 0);
 }
 
-static hdx_status compress(worker *tools, block *piece, bool is_batch, hdx_error *err)
+static hdx_status compress(worker *tools, block *piece, bool has_details, hdx_error *err)
 {
     const size_t size = piece->plain.size, bound = ZSTD_compressBound(size);
     if (!tools->compressor)
@@ -83,7 +84,7 @@ static hdx_status compress(worker *tools, block *piece, bool is_batch, hdx_error
     uint8_t *room = hdx_buffer_reserve(&piece->compressed, bound);
     if (!tools->compressor || !room)
         return hdx_fail_memory(err);
-    tune(tools->compressor, is_batch);
+    tune(tools->compressor, has_details);
     const size_t result = ZSTD_compress2(tools->compressor, room, bound, piece->plain.data, size);
     if (ZSTD_isError(result))
         return hdx_fail(err, HDX_ERR_MEMORY, NULL, "cannot compress: %s",
@@ -116,7 +117,7 @@ static hdx_status prepare_blocks(void *context, unsigned worker_number, size_t s
     for (block *piece = task->blocks; piece < task->blocks + block_count_of(task); piece++) {
         piece->stored = hdx_buffer_bytes(&piece->plain);
         if (self->shape.is_compressed && piece->plain.size && !serves_look_ups(task->kind))
-            HDX_TRY(compress(tools, piece, task->kind == HDX_CONTEXTS, err));
+            HDX_TRY(compress(tools, piece, piece != task->blocks, err));
         piece->checksum = hdx_checksum(piece->stored, 0);
     }
     return HDX_OK;
