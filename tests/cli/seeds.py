@@ -115,7 +115,8 @@ def sample_profiles(scratch):
             *((path, flags) for path in paths
               for flags in ("--extbinary-write-vtable-type-prof", "--use-md5",
                             "--compress-all-sections"))]
-    return [path.read_bytes() for path in paths], [
+    partial = heapdex("merge", "--partial", paths[2], "-o", "-", text=False).stdout
+    return [path.read_bytes() for path in paths], [partial] + [
         sampling.merge(sampling.THEIRS, scratch / "samples", path, *flags.split()).read_bytes()
         for path, flags in jobs]
 

@@ -42,9 +42,10 @@ def test_a_cursor_gives_llvms_records_in_turn_and_by_name(tmp_path, files):
 def test_many_addresses_are_symbolized_under_a_limit_that_they_fit(tmp_path):
     """At the most that an address can take, 1 KiB, they alone would pass the limit."""
     units, calls, limit = 20, 2500, 44
+    body = "free(malloc(8));\n" * calls
     for unit in range(units):
         (tmp_path / f"unit{unit}.c").write_text(
-            f"#include <stdlib.h>\nvoid unit{unit}(void) {{\n" + "free(malloc(8));\n" * calls + "}\n")
+            f"#include <stdlib.h>\nvoid unit{unit}(void) {{\n{body}}}\n")
     (tmp_path / "main.c").write_text("int main(void) {\n" + "".join(
         f"void unit{unit}(void);\nunit{unit}();\n" for unit in range(units)) + "}\n")
     binary, raw = tmp_path / "program", tmp_path / "raw"

@@ -123,12 +123,27 @@ def test_partial_files_leave_the_choice_of_a_build_to_the_last_merge(tmp_path):
     inputs = [write(tmp_path / f"in{n}", of_build(*build)) for n, build in enumerate(builds)]
     parts = [tmp_path / f"part{first}" for first in (0, 2, 4)]
     for first, part in zip((0, 2, 4), parts):
-        assert not heapdex("merge", "--partial", *inputs[first:first + 2], "-o", part).stderr.count(
-            "mismatch")
+        done = heapdex("merge", "--partial", *inputs[first:first + 2], "-o", part)
+        assert "mismatch" not in done.stderr
         heapdex("verify", part)
         assert "version" in run(THEIRS, "show", "--sample", part, status=1).stderr
     expected = "f:240:4\n 1: 120\n 2: g:70\n  1: 70\n  !CFGChecksum: 7\n !CFGChecksum: 1\n"
     assert our_text(*parts) == our_text(*inputs) == expected
+
+
+@pytest.mark.parametrize("flavour", FLAVOURS)
+def test_partial_files_give_the_bytes_of_one_merge(flavour, tmp_path):
+    """Most functions have other checksums in each input."""
+    chance = random.Random(1)
+    texts = [re.sub(r"(?<=!CFGChecksum: )\d+", lambda _: str(chance.randrange(1, 4)),
+                    random_text(seed, flavour)) for seed in range(6)]
+    inputs = [write(tmp_path / f"in{number}", text) for number, text in enumerate(texts)]
+    parts = [tmp_path / f"part{number}" for number in range(3)]
+    heapdex("merge", "--partial", *inputs[:2], "-o", parts[0])
+    heapdex("merge", "--partial", *inputs[2:4], "-o", parts[1])
+    heapdex("merge", "--partial", parts[1], *inputs[4:], "-o", parts[2])
+    assert (merge(OURS, tmp_path / "spread", parts[0], parts[2]).read_bytes()
+            == merge(OURS, tmp_path / "alone", *inputs).read_bytes())
 
 
 def test_the_recipes_of_the_docs_give_what_llvm_gives(tmp_path):

@@ -190,6 +190,8 @@ hdx_status hdx_samples_scan_metadata(hdx_scanner *in, const hdx_samples_tables *
 static hdx_status index_metadata(opening *self, hdx_scanner *in, hdx_error *err)
 {
     hdx_samples_tables *tables = self->tables;
+    (void)hdx_scan_require(in, tables->version != HDX_SAMPLES_VERSION_WITH_BUILDS,
+                           "a partial file has its metadata with the functions");
     for (size_t i = 0; i < hdx_samples_key_count(tables); i++)
         HDX_TRY(hdx_vec_push(tables->env, &tables->metadata_offsets, 0, err));
     hdx_samples_function function = {.env = tables->env};
