@@ -56,3 +56,17 @@ def test_many_addresses_are_symbolized_under_a_limit_that_they_fit(tmp_path):
                f"--memory-limit={limit}M")
     assert int(done.stderr.split()[-1]) <= limit * 1024 < units * calls
     assert (tmp_path / "limited.hdx").read_bytes() == (tmp_path / "free.hdx").read_bytes()
+
+
+@pytest.mark.slow
+def test_a_large_library_with_line_tables_alone_spoils_no_check(tmp_path):
+    """Its rows fill more than one of the batches in which a build is read."""
+    (tmp_path / "library.cpp").write_text("volatile int sink;\n" + "".join(
+        f"void work{number}() {{\n" + "sink = 1;\n" * 500 + "}\n" for number in range(300)))
+    (tmp_path / "main.cpp").write_text("int main() { delete new int; }\n")
+    run("clang++-22", "-gline-tables-only", "-c", "library.cpp", cwd=tmp_path)
+    run("clang++-22", "-g", "-fmemory-profile", "main.cpp", "library.o", "-o", "app", cwd=tmp_path)
+    binary = tmp_path / "app"
+    done = heapdex("check", run_profiled(binary, tmp_path / "raw"), "--binary", binary,
+                   "--against", binary, "--min-match=100")
+    assert done.stderr.count("1 of the 2 units") == 1

@@ -85,7 +85,7 @@ static hdx_status add_frame(finder *self, hdx_target *target, uint32_t function,
     target->frame_count++;
     const bool is_at_home =
         !place.line || (known->file.unit == self->entries && known->file.number == place.file);
-    const hdx_frame_source source = {known->number, is_at_home ? HDX_NO_ID : place.file, 0};
+    const hdx_frame_source source = {known->number, is_at_home ? HDX_NO_ID : place.file};
     if (!self->options->omits_names)
         HDX_TRY(hdx_vec_push(self->reader->env, &self->unit->sources, source, err));
     return hdx_vec_push(self->reader->env, &self->unit->frames, frame, err);
@@ -163,7 +163,7 @@ static hdx_status put_frame_paths(finder *self, size_t *paths, hdx_error *err)
             HDX_TRY(hdx_source_files_put_path(&self->files, source->file, texts, err));
             hdx_put_u8(texts, '\0');
         }
-        source->path = paths[source->file];
+        source->file = (uint32_t)HDX_MIN(paths[source->file], (size_t)HDX_NO_ID);
     }
     return HDX_OK;
 }

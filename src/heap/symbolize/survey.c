@@ -2,11 +2,12 @@
 
 #include "base/parallel.h"
 #include "binary/locate.h"
+#include "heap/symbolize/bare_units.h"
 #include "heap/symbolize/symbolize.h"
 
 enum {
-    LEAST_BATCH = 1 << 18, /* addresses; the symbolizer's memory grows with them */
-    MOST_BATCHES = 8       /* each opens the debug info again */
+    LEAST_BATCH = 1 << 16, /* addresses; the symbolizer's memory grows with them */
+    MOST_BATCHES = 32      /* each opens the debug info again */
 };
 
 typedef struct survey {
@@ -14,6 +15,7 @@ typedef struct survey {
     hdx_catalog *catalog;
     hdx_found_calls *calls;
     hdx_frame_owners owners;
+    hdx_bare_units bare_units;
     hdx_u64_vec addresses;
     hdx_u32_vec chains;
 } survey;
@@ -24,8 +26,10 @@ static hdx_status symbolize(survey *self, const hdx_binary *binary, size_t first
                             hdx_error *err)
 {
     bool met_gcc_cxx = false;
-    hdx_symbolize_options options = {
-        .threads = hdx_core_count(), .met_gcc_cxx = &met_gcc_cxx, .owners = &self->owners};
+    hdx_symbolize_options options = {.threads = hdx_core_count(),
+                                     .met_gcc_cxx = &met_gcc_cxx,
+                                     .bare_units = &self->bare_units,
+                                     .owners = &self->owners};
     HDX_TRY(hdx_vec_reserve(self->catalog->env, &self->chains, count, err));
     do {
         options.names_internal_functions = met_gcc_cxx;
@@ -85,6 +89,7 @@ hdx_status hdx_survey(const hdx_paths *paths, const hdx_paths *debug_dirs, hdx_c
         status = survey_rows(&self, binary, err);
         if (status == HDX_OK && calls)
             status = survey_calls(&self, binary, err);
+        status = hdx_bare_units_end(catalog->env, &self.bare_units, binary, status, err);
         /* A directory may hold any program besides those that matter. */
         if (status == HDX_ERR_SYMBOLS && !binary->was_named)
             status = HDX_OK;

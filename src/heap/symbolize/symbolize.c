@@ -2,6 +2,7 @@
 
 #include "base/parallel.h"
 #include "heap/model/namesakes.h"
+#include "heap/symbolize/bare_units.h"
 #include "heap/symbolize/chains.h"
 #include "heap/symbolize/estimate.h"
 #include "heap/symbolize/symbol_table.h"
@@ -84,31 +85,15 @@ static hdx_status check_split_parts(const symbolizer *self, hdx_error *err)
     return HDX_OK;
 }
 
-/* Bare names hash to GUIDs that no compiler looks up. That spoils a profile if it is so with the
-   whole program, but not if it is so with some library that was linked in. */
 static hdx_status check_names(const symbolizer *self, hdx_error *err)
 {
-    static const char hint[] = "add -fdebug-info-for-profiling, or build with -g";
-    size_t bare = 0, total = 0;
-    for (size_t i = 0; i < self->units.list.count; i++) {
-        const hdx_unit *unit = &self->units.list.items[i];
-        total += !unit->is_runtime;
-        bare += !unit->is_runtime && unit->has_bare_names;
-    }
-    if (bare == 0 || self->options->use_symbol_table)
+    if (self->options->use_symbol_table)
         return HDX_OK;
-    if (bare < total) {
-        hdx_warn(self->env, self->binary->path, hint,
-                 "%zu of the %zu units in the profile have line tables without linkage names, so "
-                 "clang will not match their frames",
-                 bare, total);
-        return HDX_OK;
-    }
-    (void)hdx_fail(
-        err, HDX_ERR_SYMBOLS, self->binary->path,
-        "has line tables without linkage names, so clang would match none of its frames");
-    hdx_error_hint(err, "%s", hint);
-    return HDX_ERR_SYMBOLS;
+    if (self->options->bare_units)
+        return hdx_bare_units_add(self->env, self->options->bare_units, &self->units, err);
+    hdx_bare_units own = {0};
+    const hdx_status status = hdx_bare_units_add(self->env, &own, &self->units, err);
+    return hdx_bare_units_end(self->env, &own, self->binary, status, err);
 }
 
 static hdx_status note_sources(const symbolizer *self, const hdx_unit *unit,
@@ -125,7 +110,7 @@ static hdx_status note_sources(const symbolizer *self, const hdx_unit *unit,
                                          symbol, err));
         if (source->file != HDX_NO_ID)
             HDX_TRY(hdx_note_file_of_frame(self->catalog, chain.frames[i], symbol,
-                                           (const char *)unit->functions.texts.data + source->path,
+                                           (const char *)unit->functions.texts.data + source->file,
                                            err));
     }
     return HDX_OK;

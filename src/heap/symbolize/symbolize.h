@@ -20,6 +20,9 @@ typedef struct hdx_symbolize_options {
     bool names_internal_functions;
     bool *met_gcc_cxx;
 
+    /* For a binary whose addresses come in several calls: the caller then ends it. Or NULL. */
+    struct hdx_bare_units *bare_units;
+
     bool omits_names; /* the catalog gets only frames and the build id */
 
     /* If not NULL, this learns whose frames they are. `places` has the number of each address, or

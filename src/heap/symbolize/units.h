@@ -10,8 +10,10 @@
 /* Where a frame comes from. */
 typedef struct hdx_frame_source {
     uint32_t function; /* its `number` */
-    uint32_t file; /* of its line, in the unit's table; HDX_NO_ID if it is plainly the function's */
-    size_t path;   /* that file's: an offset in the functions' `texts` */
+
+    /* That of its line, or HDX_NO_ID if it is plainly the function's: first its number in the
+       unit's table, and in the end the offset of its path in the functions' `texts`. */
+    uint32_t file;
 } hdx_frame_source;
 
 /* A unit that covers some of the addresses. */
