@@ -99,9 +99,9 @@ static inline void hdx_put_varint(hdx_buffer *out, uint64_t value)
 void hdx_put_zeros(hdx_buffer *out, size_t count);
 
 /* The zeros that bring `size` bytes to a multiple of 8. */
-static inline void hdx_put_padding(hdx_buffer *out, size_t size)
+static inline void hdx_put_padding(hdx_buffer *out, uint64_t size)
 {
-    hdx_put_zeros(out, -size % sizeof(uint64_t));
+    hdx_put_zeros(out, (size_t)(-size % sizeof(uint64_t)));
 }
 
 void hdx_put_format(hdx_buffer *out, const char *format, ...) HDX_PRINTF(2, 3);

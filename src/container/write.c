@@ -59,7 +59,7 @@ static hdx_status write_trailer(hdx_container_writer *writer, hdx_trailer traile
     hdx_buffer *content = &writer->trailers[trailer];
     if (trailer == HDX_TRAILER_TRACES && !(writer->header.flags & HDX_PGO_TEMPORAL))
         return HDX_OK;
-    hdx_put_zeros(&out->bytes, -hdx_sink_offset(out) % WORD);
+    hdx_put_padding(&out->bytes, hdx_sink_offset(out));
     *offset = hdx_sink_offset(out);
     if (content->size == 0)
         hdx_put_u64(content, 0);

@@ -48,7 +48,7 @@ static hdx_status write_directory(hdx_table_directory *self, uint64_t item_count
     hdx_sink *out = self->out;
     HDX_TRY(pass_empty_buckets(self, self->bucket_count, err));
     HDX_TRY(hdx_buffer_check(&self->offsets, err));
-    hdx_put_zeros(&out->bytes, -hdx_sink_offset(out) % 8);
+    hdx_put_padding(&out->bytes, hdx_sink_offset(out));
     *offset = hdx_sink_offset(out);
     hdx_put_u64(&out->bytes, self->bucket_count);
     hdx_put_u64(&out->bytes, item_count);

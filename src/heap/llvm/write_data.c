@@ -88,7 +88,7 @@ static hdx_status write_names(data_writer *self, hdx_error *err)
     hdx_put_u64(out, used + text.size);
     hdx_put_bytes(out, sizes, used);
     HDX_TRY(hdx_sink_write(self->out, text, err));
-    hdx_put_zeros(out, -(used + text.size) % 8);
+    hdx_put_padding(out, used + text.size);
     return HDX_OK;
 }
 
