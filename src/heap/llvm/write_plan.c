@@ -4,7 +4,6 @@
 #include <stdio.h>
 
 #define SIZE_OF_HISTOGRAM HDX_FIELD_BIT(HDX_ACCESS_HISTOGRAM_SIZE)
-#define ALL_VALUES (HDX_FIELDS_ALL & ~HDX_FIELDS_HISTOGRAM)
 
 /* The fields from which a clang tells cold from not cold. */
 #define BY_AVERAGES (HDX_FIELDS_CLANG & ~HDX_FIELD_BIT(HDX_TOTAL_SIZE))
@@ -48,9 +47,9 @@ static uint32_t section_version(const hdx_llvm_options *options, bool needs_extr
 static uint32_t schema_ids(const hdx_llvm_options *options, uint32_t section)
 {
     if (section == 0)
-        return ALL_VALUES & ~SIZE_OF_HISTOGRAM;
+        return HDX_FIELDS_USUAL & ~SIZE_OF_HISTOGRAM;
     if (section == 1 || options->full_schema)
-        return ALL_VALUES | HDX_FIELD_BIT(HDX_LLVM_POINTER_FIELD);
+        return HDX_FIELDS_USUAL | HDX_FIELD_BIT(HDX_LLVM_POINTER_FIELD);
     return HDX_FIELDS_CLANG;
 }
 
@@ -105,7 +104,8 @@ static hdx_status check_needed_fields(const hdx_llvm_options *options, const hdx
 static void warn_of_fields(const hdx_env *env, const hdx_catalog *catalog, uint32_t written)
 {
     /* Without a histogram, its size truly is zero. */
-    const uint32_t invented = written & catalog->fields_absent & ALL_VALUES & ~SIZE_OF_HISTOGRAM;
+    const uint32_t invented =
+        written & catalog->fields_absent & HDX_FIELDS_USUAL & ~SIZE_OF_HISTOGRAM;
     char names[FIELD_LIST_SIZE];
     if (invented)
         hdx_warn(env, NULL,

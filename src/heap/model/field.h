@@ -22,7 +22,7 @@ enum {
     HDX_LAST_FIELD = HDX_ORIGIN
 };
 
-/* Those of a raw profile without histograms. Hot code has a path for just these. */
+/* All of LLVM's fields but the histogram, as in most profiles. Hot code has a path for them. */
 #define HDX_FIELDS_USUAL (HDX_FIELDS_ALL & ~HDX_FIELDS_HISTOGRAM)
 
 /* Indexed by hdx_field, which is also LLVM's id. Where LLVM's folding depends on the order of

@@ -108,7 +108,7 @@ static hdx_status print_frames(printer *self, const char *heading, const hdx_fra
 
 static void print_counters(printer *self, const hdx_counters *counters)
 {
-    uint32_t fields = counters->fields & HDX_FIELDS_ALL & ~HDX_FIELDS_HISTOGRAM;
+    uint32_t fields = counters->fields & HDX_FIELDS_USUAL;
     hdx_put_text(self->out, fields ? INDENT_8 "MemInfoBlock:\n" : INDENT_8 "MemInfoBlock: {}\n");
     for (hdx_field field; (field = hdx_take_field(&fields));) {
         const uint64_t value = counters->values[field];

@@ -270,8 +270,7 @@ void hdx_heap_info_json_absent(hdx_json *json, bool is_there)
 void hdx_heap_info_facts(const hdx_heap_info *info, hdx_buffer *out)
 {
     const hdx_reader_info *file = info->file;
-    hdx_put_fact(out, "fields", "%d of %d%s",
-                 __builtin_popcount(file->fields & HDX_FIELDS_ALL & ~HDX_FIELDS_HISTOGRAM),
+    hdx_put_fact(out, "fields", "%d of %d%s", __builtin_popcount(file->fields & HDX_FIELDS_USUAL),
                  HDX_LAST_LLVM_FIELD,
                  file->fields & HDX_FIELDS_HISTOGRAM ? ", and histograms" : "");
     hdx_put_fact(out, "functions", "%s", hdx_grouped_text(file->record_count).text);
