@@ -28,6 +28,13 @@ static uint64_t shared_memory(const hdx_debug_info *info)
            hdx_dwarf_file_memory(&info->package);
 }
 
+/* What surely suffices for one thread. */
+static uint64_t most_memory(const hdx_estimate *self)
+{
+    return shared_memory(self->info) + THREAD_MEMORY + self->split_file +
+           (uint64_t)self->address_count * ADDRESS_MEMORY;
+}
+
 static bool fits(const hdx_estimate *self, uint64_t need)
 {
     return self->options->memory_budget == 0 || need <= self->options->memory_budget;
@@ -35,8 +42,7 @@ static bool fits(const hdx_estimate *self, uint64_t need)
 
 static hdx_status refuse(const hdx_estimate *self, hdx_error *err)
 {
-    const uint64_t need = shared_memory(self->info) + THREAD_MEMORY + self->split_file +
-                          (uint64_t)self->address_count * ADDRESS_MEMORY;
+    const uint64_t need = most_memory(self);
     if (self->options->memory_needed)
         *self->options->memory_needed = need;
     return hdx_fail(err, HDX_ERR_LIMIT, self->info->binary->path,
@@ -88,7 +94,7 @@ hdx_status hdx_afford_threads(hdx_estimate *self, hdx_dwarf_reader *reader, cons
     if (options->memory_budget)
         HDX_TRY(largest_split_file(self->info, reader, units, &self->split_file, err));
     const uint64_t shared = shared_memory(self->info), each = THREAD_MEMORY + self->split_file;
-    const uint64_t with_all = shared + each + (uint64_t)self->address_count * ADDRESS_MEMORY;
+    const uint64_t with_all = most_memory(self);
     *threads = 1;
     if (fits(self, with_all)) {
         const uint64_t budget = options->memory_budget ? options->memory_budget : UINT64_MAX;
