@@ -43,9 +43,9 @@ def by_function(result, key="bytes"):
     return {row["function"]: row[key] for row in result["rows"]}
 
 
-def merged(output, *flags, runs=(1, 2)):
+def merged(output, *flags, runs=(1, 2), built_with=()):
     """Some runs of shop.cpp in one file."""
-    binary, raws = profiled(SHOP.name, runs=2)
+    binary, raws = profiled(SHOP.name, *built_with, runs=2)
     heapdex("merge", *(raws[run - 1] for run in runs), "--binary", binary, *flags, "-o", output)
     return output
 

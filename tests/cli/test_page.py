@@ -12,7 +12,7 @@ from selenium.webdriver.common.action_chains import ActionChains
 from selenium.webdriver.common.by import By
 from selenium.webdriver.common.keys import Keys
 from selenium.webdriver.support.select import Select
-from toolbox import heapdex, run, workload
+from toolbox import PROGRAMS, heapdex, run, workload
 
 pytestmark = pytest.mark.slow
 pytest_plugins = ["browsing"]
@@ -20,7 +20,9 @@ pytest_plugins = ["browsing"]
 
 @pytest.fixture
 def shop(show, tmp_path):
-    return show(merged(tmp_path / "shop.hdx"), *ANY_LIFETIME)
+    """A search finds paths too, so that of the checkout is left out."""
+    flags = [f"-fdebug-prefix-map={PROGRAMS}=/src"]
+    return show(merged(tmp_path / "shop.hdx", built_with=flags), *ANY_LIFETIME)
 
 
 def test_boxes_have_the_width_and_the_colour_of_their_bytes(shop):
